@@ -58,6 +58,8 @@ export interface ImportReport {
   /** Files that hold no capture. */
   unrelated: number;
   skipped: { file: string; line: number | null; reason: string }[];
+  /** What was assumed, such as where times came from. */
+  remarks: string[];
 }
 
 export type TaskStatus =

@@ -1,4 +1,12 @@
-import type { Alert, Attachment, CaptureFailure, ControlAction, DemoFault, Origin } from './model/recording.ts';
+import type {
+  Alert,
+  Attachment,
+  CaptureFailure,
+  ControlAction,
+  Credentials,
+  DemoFault,
+  Origin,
+} from './model/recording.ts';
 import type { EntityId, Millis } from './model/snapshot.ts';
 
 export interface RecordingStatus {
@@ -59,9 +67,12 @@ export interface LiveApi {
   saveProfile(request: Profile & { from?: string }): Profile[];
   deleteProfile(request: { name: string }): Profile[];
   /** One tick, of which nothing is stored. `summary` says what it saw. */
-  testConnection(request: { origin: Origin }): { summary: string | null; failure: CaptureFailure | null };
+  testConnection(request: { origin: Origin; credentials?: Credentials }): {
+    summary: string | null;
+    failure: CaptureFailure | null;
+  };
   /** Records into a new trace in the user's data folder, or goes on with `trace`. */
-  attach(request: { attachment: Attachment; profile?: string; trace?: string }): Attached;
+  attach(request: { attachment: Attachment; credentials?: Credentials; profile?: string; trace?: string }): Attached;
   /** Returns once the trace is closed. */
   detach(request: { trace: string }): Attached;
   /** Cheap enough to ask every second. */

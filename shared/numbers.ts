@@ -10,9 +10,13 @@ export function formatRate(perSecond: number): string {
   return `${perSecond < 10 ? Number(perSecond.toPrecision(2)) : formatCount(perSecond)}/s`;
 }
 
+export function plural(noun: string): string {
+  return noun.endsWith('tex') ? `${noun.slice(0, -2)}ices` : /(ch|s)$/.test(noun) ? `${noun}es` : `${noun}s`;
+}
+
 /** "1 PE", "3 PEs". */
 export function counted(count: number, noun: string): string {
-  return `${formatCount(count)} ${noun}${count === 1 ? '' : 's'}`;
+  return `${formatCount(count)} ${count === 1 ? noun : plural(noun)}`;
 }
 
 /** The upper one of an even count, since a sample that caught the start of trouble reads low. */

@@ -66,6 +66,8 @@ function rangeIn(trace: Trace, at: string | undefined, from = 'start', to = 'end
 }
 
 function captureAt(trace: Trace, time: Millis, select: keyof typeof KINDS = 'jobs'): string {
+  if (trace.vocabulary.system !== 'streams')
+    throw new UserError(`Only a trace of Streams can be written as XML, and this is one of ${trace.vocabulary.title}.`);
   const part = trace.reader.worldAt(time).parts.get(KINDS[select]);
   if (!part) throw new UserError(`The trace holds no capture of ${select} at or before ${isoTime(time)}.`);
   return writeCapture(part);

@@ -34,7 +34,8 @@ export function addImportCommand(program: Command): void {
             warn(`Skipped ${file}${line === null ? '' : `, line ${line}`}: ${reason}.`),
         });
       })();
-      const { imported, duplicates, unrelated, skipped } = report;
+      const { imported, duplicates, unrelated, skipped, remarks } = report;
+      for (const remark of remarks) warn(remark);
       if (duplicates > 0) warn(`Left out ${counted(duplicates, 'duplicate')}.`);
       if (unrelated > 0) warn(`Passed over ${counted(unrelated, 'unrelated file')}.`);
       const lost = skipped.length > 0 ? `; skipped ${skipped.length} that could not be read` : '';

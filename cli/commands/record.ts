@@ -7,24 +7,22 @@ import type { RecorderReport } from '../../engine/record/recorder.ts';
 import { DEFAULT_RULES } from '../../shared/alerts.ts';
 import { UserError } from '../../shared/errors.ts';
 import type { AlertSettings, Origin } from '../../shared/model/recording.ts';
-import { counted } from '../../shared/numbers.ts';
+import { counted, plural } from '../../shared/numbers.ts';
 import { dateAndTime, parseDuration } from '../../shared/time.ts';
 import { checkedBy, jsonOption, thresholdOption } from '../options.ts';
 import { printJsonLine, printLines, warn } from '../output.ts';
 import { progressReporter } from '../progress.ts';
 
-const STREAMTOOL_OPTIONS = [
+const STREAMTOOL_ONLY = [
   'streamtool',
   'ssh',
   'profile',
   'domain',
   'instance',
-  'user',
   'zkconnect',
   'jobs',
   'jobnames',
   'users',
-  'timeout',
 ];
 
 export function addRecordCommand(program: Command): void {
@@ -49,24 +47,39 @@ export function addRecordCommand(program: Command): void {
     .option('--streamtool [path]', 'run streamtool here or, with --ssh, this one there')
     .option('--ssh <host>', 'run streamtool on that host')
     .addOption(
-      new Option('--watch <folder>', 'read the captures that something else writes there').conflicts(
-        STREAMTOOL_OPTIONS,
-      ),
+      new Option('--watch <folder>', 'read the captures that something else writes there').conflicts([
+        ...STREAMTOOL_ONLY,
+        'url',
+        'user',
+        'timeout',
+      ]),
     )
+    .addOption(
+      new Option(
+        '--url <url>',
+        'ask Flink, a StreamSets Data Collector, or a Kafka exporter or Jolokia; repeat for each broker',
+      )
+        .argParser((url, earlier: string[] = []) => [...earlier, url])
+        .conflicts(STREAMTOOL_ONLY),
+    )
+    .optionsGroup('For streamtool and URLs:')
+    .option('-U, --user <name>', "the user to log in as; a URL's password is asked for, or is in HEADWATER_PASSWORD")
+    .option('--timeout <seconds>', 'end a call that takes longer (default: 60, or 20 for a URL)', positive)
+    .option('--ca <file>', 'with --url: the certificate of a private authority')
     .optionsGroup('For streamtool:')
     .option('--profile <script>', 'with --ssh: a script to source first, such as streamsprofile.sh')
     .option('-d, --domain <id>')
     .option('-i, --instance <id>')
-    .option('-U, --user <name>', 'the user to log in as')
     .option('--zkconnect <hosts>', 'ZooKeeper as host:port, or "embedded"')
     .option('-j, --jobs <ids>', 'only these jobs', list)
     .option('--jobnames <names>', 'only the jobs with these names', list)
-    .option('--users <names>', 'only the jobs of these users', list)
-    .option('--timeout <seconds>', 'end a call that takes longer (default: 60)', positive);
+    .option('--users <names>', 'only the jobs of these users', list);
 
   command.action(async (options) => {
-    const { streamtool, ssh, watch, profile, output, keep, json } = options;
-    if (!streamtool && !ssh && !watch) command.error('error: name a source: --streamtool, --ssh or --watch');
+    const { streamtool, ssh, watch, url, ca, profile, output, keep, json } = options;
+    if (!streamtool && !ssh && !watch && !url)
+      command.error('error: name a source: --streamtool, --ssh, --watch or --url');
+    if (ca && !url) command.error('error: --ca goes with --url');
     if (profile && !ssh) command.error('error: --profile goes with --ssh');
     if (options.keepFailures && !keep) command.error('error: --keep-failures goes with --keep');
     const settings = {
@@ -82,10 +95,13 @@ export function addRecordCommand(program: Command): void {
     };
     const origin: Origin = watch
       ? { type: 'watch', folder: resolve(watch) }
-      : ssh
-        ? { type: 'ssh', host: ssh, profile, ...settings }
-        : { type: 'streamtool', ...settings };
+      : url
+        ? { type: 'url', urls: url, user: options.user, caFile: ca, timeoutSeconds: options.timeout }
+        : ssh
+          ? { type: 'ssh', host: ssh, profile, ...settings }
+          : { type: 'streamtool', ...settings };
     const alerts = options.alerts === undefined ? { rules: DEFAULT_RULES } : await readAlerts(options.alerts);
+    const password = url && (await askForPassword(options.user));
 
     const stopping = new AbortController();
     // One Ctrl-C may arrive several times: from the terminal, from npm and from the launcher.
@@ -101,12 +117,22 @@ export function addRecordCommand(program: Command): void {
       count: options.count,
       failuresCap: options.keepFailures,
       thresholds: options.set,
-      createFeed: (position) => createFeed(origin, position),
+      createFeed: (position) => createFeed(origin, position, { password }),
       onReport: reporter(json),
     });
     warn(`Recording ${recorder.feed.title} into ${output}. Stop with Ctrl-C.`);
     const ticks = await recorder.run(stopping.signal);
     warn(`Stopped after ${counted(ticks, watch ? 'capture' : 'tick')}.`);
+  });
+}
+
+async function askForPassword(user = process.env.HEADWATER_USER): Promise<string | undefined> {
+  if (!user || process.env.HEADWATER_PASSWORD !== undefined || process.env.HEADWATER_TOKEN) return undefined;
+  if (!process.stdin.isTTY)
+    throw new UserError(`There is no terminal to ask for ${user}'s password. Set HEADWATER_PASSWORD.`);
+  const { default: ask } = await import('@inquirer/password');
+  return ask({ message: `Password for ${user}:` }, { output: process.stderr }).catch(() => {
+    throw new UserError('No password was given.');
   });
 }
 
@@ -124,7 +150,7 @@ function reporter(json = false): (report: RecorderReport) => void {
 
 function describe(report: RecorderReport): string[] {
   if (report.type === 'snapshot')
-    return [`${dateAndTime(report.time)}  stored ${report.kinds.map((kind) => `${kind}s`).join(' and ')}`];
+    return [`${dateAndTime(report.time)}  stored ${report.kinds.map(plural).join(' and ')}`];
   if (report.type === 'saved') return [`Saved ${report.path}`];
   if (report.type !== 'alert') return [];
   const { rule, message, start, end } = report.alert;

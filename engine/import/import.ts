@@ -3,7 +3,9 @@ import type { Thresholds } from '../../shared/analysis/thresholds.ts';
 import type { ImportProgress, ImportReport } from '../../shared/api.ts';
 import { UserError } from '../../shared/errors.ts';
 import type { Snapshot } from '../../shared/model/snapshot.ts';
-import { streams } from '../sources/streams/source.ts';
+import { describeIdentity, identityOf } from '../sources/identity.ts';
+import { type Attributed, MixedReader } from '../sources/mixed-reader.ts';
+import { SOURCES } from '../sources/sources.ts';
 import { closeTraceFile, isTraceFile, openTraceFile, readIdentity, type TraceIdentity } from '../store/trace-file.ts';
 import { type FileVisitor, listFiles, visitFile } from './inputs.ts';
 import { Intake } from './intake.ts';
@@ -27,30 +29,29 @@ export async function importCaptures(options: ImportOptions): Promise<ImportRepo
   if (exists && !mode) {
     throw new UserError(`${output} already exists. Use --append to add to it, or --force to replace it.`);
   }
-  const report: ImportReport = { output, imported: 0, duplicates: 0, unrelated: 0, skipped: [] };
+  const report: ImportReport = { output, imported: 0, duplicates: 0, unrelated: 0, skipped: [], remarks: [] };
   using cleanup = new DisposableStack();
   let intake: Intake | undefined;
-  let first = exists && mode === 'append' ? { ...identityOf(output), file: output } : undefined;
+  let first = exists && mode === 'append' ? { ...storedIdentity(output), file: output } : undefined;
 
-  await readInputs(options, report, (snapshot, file, line) => {
-    const { system } = streams.vocabulary;
-    const instance = snapshot.layout.entities[0]!.key;
-    first ??= { system, instance, file };
-    if (instance !== first.instance) {
+  await readInputs(options, report, (found) => {
+    const identity = identityOf(found);
+    first ??= { ...identity, file: found.file };
+    if (identity.system !== first.system || identity.instance !== first.instance) {
       throw new UserError(
-        `A trace holds one instance, but these are two: "${first.instance}" in ${first.file}, and "${instance}" ` +
-          `in ${file}, line ${line}. Import each into a trace of its own.`,
+        `A trace holds one instance, but these are two: ${describeIdentity(first)} in ${first.file}, and ` +
+          `${describeIdentity(identity)} in ${placeOf(found)}. Import each into a trace of its own.`,
       );
     }
     intake ??= cleanup.use(new Intake(options, first, report));
-    intake.add(snapshot);
+    intake.add(found.snapshot);
   });
   if (!intake) throw new UserError(nothingUsable(report, options.inputs));
   await intake.finish();
   return report;
 }
 
-function identityOf(path: string): TraceIdentity {
+function storedIdentity(path: string): TraceIdentity {
   const db = openTraceFile(path);
   const identity = readIdentity(db);
   closeTraceFile(db);
@@ -60,9 +61,9 @@ function identityOf(path: string): TraceIdentity {
 async function readInputs(
   options: ImportOptions,
   report: ImportReport,
-  take: (snapshot: Snapshot, file: string, line: number) => void,
+  take: (found: Attributed & { snapshot: Snapshot }) => void,
 ): Promise<void> {
-  const read = streams.createReader();
+  const reader = new MixedReader();
   const skip = (file: string, line: number | null, reason: string) => {
     report.skipped.push({ file, line, reason });
     options.onSkipped?.({ file, line, reason });
@@ -72,35 +73,32 @@ async function readInputs(
   await refuseToReplaceCaptures(options);
 
   let done = 0;
+  const note = (found: Attributed, noteCapture?: () => void) => {
+    if ('problem' in found) return skip(found.file, found.line, found.problem);
+    noteCapture?.();
+    if (found.remark && !report.remarks.includes(found.remark)) report.remarks.push(found.remark);
+    try {
+      options.signal?.throwIfAborted();
+      take(found);
+    } catch (error) {
+      throw new Fatal(error);
+    }
+    // One capture to a file is a guess, given up as soon as logs or archives prove it wrong.
+    options.onProgress?.({
+      phase: 'reading',
+      done: ++done,
+      total: files.length > 1 && done <= files.length ? files.length : null,
+    });
+  };
   const visitor: FileVisitor = {
     unreadable,
-    async file(file, bytes, noteCapture) {
-      let related = false;
-      for await (const found of read(bytes)) {
-        related = true;
-        if ('problem' in found) {
-          skip(file, found.line, found.problem);
-          continue;
-        }
-        noteCapture?.();
-        try {
-          options.signal?.throwIfAborted();
-          take(found.snapshot, file, found.line);
-        } catch (error) {
-          throw new Fatal(error);
-        }
-        // One capture to a file is a guess, given up as soon as logs or archives prove it wrong.
-        options.onProgress?.({
-          phase: 'reading',
-          done: ++done,
-          total: files.length > 1 && done <= files.length ? files.length : null,
-        });
-      }
-      if (!related) report.unrelated++;
+    async file(file, noteCapture) {
+      if (!(await reader.read(file, (found) => note(found, noteCapture)))) report.unrelated++;
     },
   };
   try {
     for await (const { path, bytes } of readAhead(files)) await visitFile(path, visitor, bytes);
+    for (const found of reader.finish()) note(found);
   } catch (error) {
     throw error instanceof Fatal ? error.cause : error;
   }
@@ -118,8 +116,8 @@ async function refuseToReplaceCaptures({ output, mode }: ImportOptions): Promise
   if (mode !== 'force' || !existsSync(output) || isTraceFile(output)) return;
   await visitFile(output, {
     unreadable() {},
-    async file(_name, bytes) {
-      for await (const _found of streams.createReader()(bytes))
+    async file(file) {
+      if (await new MixedReader().read(file, () => {}))
         throw new UserError(`${output} holds captures. Choose another name for the trace.`);
     },
   });
@@ -130,9 +128,12 @@ function nothingUsable({ skipped, unrelated }: ImportReport, inputs: readonly st
   if (trace) return `${trace} is a trace already. Use "headwater open" to look at it.`;
   const [first] = skipped;
   if (first) {
-    const place = first.line === null ? first.file : `${first.file}, line ${first.line}`;
-    return `No usable capture was found. ${place}: ${first.reason}${skipped.length > 1 ? ` (and ${skipped.length - 1} more)` : ''}.`;
+    return `No usable capture was found. ${placeOf(first)}: ${first.reason}${skipped.length > 1 ? ` (and ${skipped.length - 1} more)` : ''}.`;
   }
   const files = unrelated === 1 ? 'the file' : `${unrelated} files`;
-  return `No capture was found in ${files}. Headwater reads the XML that "streamtool capturestate" writes.`;
+  return `No capture was found in ${files}. Headwater reads:\n${SOURCES.map((source) => `  ${source.files}`).join('\n')}`;
+}
+
+function placeOf({ file, line }: { file: string; line: number | null }): string {
+  return line === null ? file : `${file}, line ${line}`;
 }

@@ -10,6 +10,8 @@ import tar from 'tar-stream';
 import xz from 'xz-decompress';
 import yauzl from 'yauzl';
 import { messageOf, UserError } from '../../shared/errors.ts';
+import { peek } from '../sources/bytes.ts';
+import type { InputFile } from '../sources/source.ts';
 import { mayBeLocked } from '../store/trace-file.ts';
 import { Expansion, ExpansionError } from './expansion.ts';
 
@@ -23,8 +25,8 @@ const READ_BYTES = 2 ** 20;
 type Bytes = AsyncIterable<Buffer>;
 
 export interface FileVisitor {
-  /** Must read `bytes` to its end, and call `noteCapture` for each that it finds. */
-  file(name: string, bytes: Bytes, noteCapture?: () => void): Promise<void>;
+  /** Must read the file to its end, and call `noteCapture` for each that it finds. */
+  file(file: InputFile, noteCapture?: () => void): Promise<void>;
   unreadable(name: string, reason: string): void;
 }
 
@@ -64,47 +66,51 @@ export function visitFile(path: string, visitor: FileVisitor, bytes?: Buffer): P
         ? Readable.from([bytes])
         : createReadStream(path, { highWaterMark: READ_BYTES });
   const expansion = new Expansion();
-  return unpack(path === STDIN ? 'standard input' : path, expansion.packed(stream), visitor, expansion, 0).finally(() =>
-    stream.destroy(),
-  );
+  const stats = path === STDIN ? undefined : statSync(path, { throwIfNoEntry: false });
+  const file = {
+    name: path === STDIN ? 'standard input' : path,
+    modified: stats?.isFile() ? Math.floor(stats.mtimeMs) : undefined,
+    bytes: expansion.packed(stream),
+  };
+  return unpack(file, visitor, expansion, 0).finally(() => stream.destroy());
 }
 
-async function unpack(
-  name: string,
-  stream: Bytes,
-  visitor: FileVisitor,
-  expansion: Expansion,
-  depth: number,
-): Promise<void> {
+async function unpack(file: InputFile, visitor: FileVisitor, expansion: Expansion, depth: number): Promise<void> {
+  const { name } = file;
   try {
     if (depth > MAX_NESTING) throw new Error(`archives are nested more than ${MAX_NESTING} deep`);
-    const { head, bytes } = await peek(stream);
-    const member = (memberName: string, content: Bytes) => unpack(memberName, content, visitor, expansion, depth + 1);
-    const inner = (innerName: string, content: Bytes) => member(innerName, expansion.unpacked(content));
+    const { head, bytes } = await peek(file.bytes, HEAD_BYTES);
+    const member = (content: InputFile) => unpack(content, visitor, expansion, depth + 1);
+    const inner = (content: Bytes, as: Omit<InputFile, 'bytes'> = file) =>
+      member({ ...as, bytes: expansion.unpacked(content) });
     const type = (await fileTypeFromBuffer(head).catch(() => undefined))?.ext;
     switch (type) {
       case 'gz':
       case 'tar.gz':
-        return await inner(name, through(bytes, createGunzip({ chunkSize: READ_BYTES / 4 })));
+        return await inner(through(bytes, createGunzip({ chunkSize: READ_BYTES / 4 })));
       case 'zst':
-        return await inner(name, through(bytes, createZstdDecompress({ chunkSize: READ_BYTES / 4 })));
+        return await inner(through(bytes, createZstdDecompress({ chunkSize: READ_BYTES / 4 })));
       case 'xz':
-        return await inner(name, Readable.from(new xz.XzReadableStream(ReadableStream.from(bytes))).map(Buffer.from));
+        return await inner(Readable.from(new xz.XzReadableStream(ReadableStream.from(bytes))).map(Buffer.from));
       case 'tar':
         for await (const entry of through(bytes, tar.extract())) {
-          if (entry.header.type === 'file') await member(`${name}/${entry.header.name}`, entry as Bytes);
+          const { type, name: path, mtime } = entry.header;
+          if (type === 'file')
+            await member({ name: `${name}/${path}`, modified: mtime?.getTime(), bytes: entry as Bytes });
           else entry.resume();
         }
         return;
       case 'zip':
-        return await unzip(bytes, (entry, content) => inner(`${name}/${entry}`, content));
+        return await unzip(bytes, (entry, content) =>
+          inner(content, { name: `${name}/${entry.fileName}`, modified: entry.getLastModDate().getTime() }),
+        );
       case 'bz2':
       case '7z':
       case 'rar':
         for await (const _ of bytes);
         return visitor.unreadable(name, `Headwater cannot open .${type} files; unpack it first`);
       default:
-        return await visitor.file(name, bytes, expansion.noteCapture);
+        return await visitor.file({ ...file, bytes }, expansion.noteCapture);
     }
   } catch (error) {
     if (error instanceof UserError || (error instanceof ExpansionError && depth > 0)) throw error;
@@ -118,30 +124,15 @@ function through<Transform extends Duplex | tar.Extract>(bytes: Bytes, transform
   return transform;
 }
 
-async function peek(stream: Bytes): Promise<{ head: Buffer; bytes: Bytes }> {
-  const iterator = stream[Symbol.asyncIterator]();
-  let first: Buffer = Buffer.alloc(0);
-  while (first.length < HEAD_BYTES) {
-    const next = await iterator.next();
-    if (next.done) break;
-    first = first.length > 0 ? Buffer.concat([first, next.value]) : next.value;
-  }
-  async function* bytes() {
-    yield first;
-    yield* { [Symbol.asyncIterator]: () => iterator };
-  }
-  return { head: first.subarray(0, HEAD_BYTES), bytes: bytes() };
-}
-
 /** A zip's directory is at its end, so it cannot be read as a stream. */
-async function unzip(bytes: Bytes, visit: (name: string, content: Bytes) => Promise<void>): Promise<void> {
+async function unzip(bytes: Bytes, visit: (entry: yauzl.Entry, content: Bytes) => Promise<void>): Promise<void> {
   const folder = await mkdtemp(join(tmpdir(), 'headwater-'));
   try {
     const path = join(folder, 'archive.zip');
     await pipelineToEnd(bytes, createWriteStream(path));
     const zip = await yauzl.openPromise(path);
     for await (const entry of zip.eachEntry()) {
-      if (!entry.fileName.endsWith('/')) await visit(entry.fileName, await zip.openReadStreamPromise(entry));
+      if (!entry.fileName.endsWith('/')) await visit(entry, await zip.openReadStreamPromise(entry));
     }
   } finally {
     await rm(folder, { recursive: true, force: true });

@@ -1,6 +1,6 @@
 import type { CatalogEntry } from '../../shared/model/scene.ts';
 import type { EntityId } from '../../shared/model/snapshot.ts';
-import type { Vocabulary } from '../../shared/model/vocabulary.ts';
+import { hasPorts, type Vocabulary } from '../../shared/model/vocabulary.ts';
 import type { EntityState } from '../../shared/model/world.ts';
 
 /** What a match needs to know of one side. `states` has parents first. */
@@ -40,7 +40,8 @@ export function keysByName(side: Population, other: Population): Map<EntityId, s
       const twins = [side, other].some((each) => countRunning(each, application) > 1);
       give(entity, kind, application ?? name ?? key, twins && namesThere.has(name) ? name : '');
     } else if (entry.role === 'node') give(entity, within, kind, entry.label);
-    else if (entry.role === 'step') give(entity, keys.get(side.entries.get(parent!)!.parent!), kind, key);
+    else if (entry.role === 'step' && hasPorts(side.vocabulary))
+      give(entity, keys.get(side.entries.get(parent!)!.parent!), kind, key);
     else if (entry.link) links.push(entry);
     else give(entity, within ?? parent!, kind, key);
   }

@@ -1,4 +1,4 @@
-import { childrenWithRole } from '../../shared/analysis/catalog.ts';
+import { countersOf } from '../../shared/analysis/catalog.ts';
 import { metricNames } from '../../shared/model/metrics.ts';
 import type { Millis } from '../../shared/model/snapshot.ts';
 import { type MetricMeaning, own } from '../../shared/model/vocabulary.ts';
@@ -50,12 +50,10 @@ export class Surroundings {
   /** What a node takes in or, if it only sends, what it sends. */
   throughput(node: EntityState): number | null {
     const { vocabulary } = this.trace;
-    const [inputs, outputs] = [
-      childrenWithRole(vocabulary, node, 'input'),
-      childrenWithRole(vocabulary, node, 'output'),
-    ];
-    const names = metricNames(vocabulary)(inputs.length > 0 ? 'tuplesIn' : 'tuplesOut');
-    const rates = (inputs.length > 0 ? inputs : outputs).map((port) => this.rate(port, names));
+    const names = metricNames(vocabulary);
+    const inputs = countersOf(vocabulary, node, 'input');
+    const counters = inputs.length > 0 ? inputs : countersOf(vocabulary, node, 'output');
+    const rates = counters.map((counter) => this.rate(counter, names(inputs.length > 0 ? 'tuplesIn' : 'tuplesOut')));
     return rates.length === 0 || rates.includes(null) ? null : sum(rates, (rate) => rate!);
   }
 

@@ -1,4 +1,5 @@
 import { MISHAPS, type Mishap, type NodeMishaps } from '../../shared/diagnostics-api.ts';
+import { REPORT_TIME } from '../../shared/model/reports.ts';
 import type { EntityId, Millis } from '../../shared/model/snapshot.ts';
 import { kindWithRole, type Role } from '../../shared/model/vocabulary.ts';
 import { maxBy, sum } from '../../shared/numbers.ts';
@@ -18,6 +19,7 @@ interface Mark {
 const MARKS = `
   SELECT node, mishap, min(time) AS time, count(*) AS count, max(seq) AS lastSeq FROM (
     SELECT seq, time, coalesce(link ->> 'from', subject) AS node, CASE
+        WHEN events.entity <> subject AND field IS NOT :reportTime AND events.kind <> 'arrived' THEN NULL
         WHEN events.kind = 'restarted' THEN 'restart'
         WHEN events.kind = 'reconnected' THEN 'break'
         WHEN events.kind <> 'changed' OR field <> :state THEN 'error'
@@ -25,7 +27,7 @@ const MARKS = `
         WHEN role = 'node' AND before IN (SELECT value FROM json_each(:nodeUp)) THEN 'outage'
       END AS mishap
     FROM events CROSS JOIN entities ON entities.entity = subject
-    WHERE (tone = 'error' OR events.kind = 'reconnected' OR events.kind = 'changed' AND tone = 'warning')
+    WHERE (tone = 'error' OR events.kind = 'reconnected' OR events.kind IN ('changed', 'arrived') AND tone = 'warning')
       AND role IN ('node', 'link')
   ) WHERE mishap IS NOT NULL GROUP BY node, mishap, CAST((time - :start) / :slot AS INTEGER) ORDER BY time`;
 
@@ -38,6 +40,7 @@ export function mishapsOf(trace: Trace): NodeMishaps[] {
   };
   const marks = db.prepare<object, Mark>(MARKS).all({
     state: vocabulary.fields.state,
+    reportTime: REPORT_TIME,
     linkUp: upStates('link'),
     nodeUp: upStates('node'),
     start,

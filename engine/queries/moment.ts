@@ -1,14 +1,13 @@
-import { childrenWithRole } from '../../shared/analysis/catalog.ts';
 import type { ApiReply, EntityDetail } from '../../shared/api.ts';
 import { sameAttributes } from '../../shared/model/builder.ts';
 import type { Condition } from '../../shared/model/events.ts';
-import { metricNames } from '../../shared/model/metrics.ts';
-import type { Flow, Scene } from '../../shared/model/scene.ts';
+import type { Scene } from '../../shared/model/scene.ts';
 import type { EntityId, Millis } from '../../shared/model/snapshot.ts';
 import { own, roleOf } from '../../shared/model/vocabulary.ts';
 import type { EntityState } from '../../shared/model/world.ts';
 import type { Trace } from '../store/trace.ts';
 import { eventsAt } from './events.ts';
+import { flowsOf } from './flows.ts';
 import { Rates } from './rates.ts';
 
 export function momentAt(trace: Trace, time: Millis, base?: Millis): ApiReply<'moment'> {
@@ -49,34 +48,6 @@ function conditionsAt({ db }: Trace, time: Millis): Map<EntityId, Condition[]> {
   const conditions = new Map<EntityId, Condition[]>();
   for (const [entity, condition] of rows) conditions.set(entity, [...(conditions.get(entity) ?? []), condition]);
   return conditions;
-}
-
-function flowsOf(trace: Trace, states: EntityState[]): Record<EntityId, Flow> {
-  const { vocabulary } = trace;
-  const names = metricNames(vocabulary);
-  const rates = new Rates(trace);
-  const flows: Record<EntityId, Flow> = {};
-  for (const state of states) {
-    const role = roleOf(vocabulary, state.kind);
-    if (role !== 'node' && role !== 'step') continue;
-    const totals: { input?: number | null; output?: number | null } = {};
-    for (const port of state.children) {
-      const side = roleOf(vocabulary, port.kind);
-      if (side !== 'input' && side !== 'output') continue;
-      const rate = rates.of(port, names(side === 'input' ? 'tuplesIn' : 'tuplesOut'));
-      totals[side] = rate === null || totals[side] === null ? null : (totals[side] ?? 0) + rate;
-      for (const link of childrenWithRole(vocabulary, port, 'link')) {
-        const passed = rate === null ? undefined : Math.max(0, rate - (rates.of(link, names('filteredOut')) ?? 0));
-        flows[link.entity] = { rateIn: passed, rateOut: passed, congestion: link.value(names('congestion')) };
-      }
-    }
-    flows[state.entity] = {
-      rateIn: totals.input ?? undefined,
-      rateOut: totals.output ?? undefined,
-      cost: state.value(names('cost')),
-    };
-  }
-  return flows;
 }
 
 export function detailsOf(trace: Trace, states: EntityState[]): EntityDetail[] {

@@ -1,6 +1,6 @@
 import { indexOfLayout, seriesIn } from '../../shared/model/layout-index.ts';
 import type { Layout, Snapshot } from '../../shared/model/snapshot.ts';
-import { roleOf } from '../../shared/model/vocabulary.ts';
+import { isCollected } from '../../shared/model/vocabulary.ts';
 import type { EntityState } from '../../shared/model/world.ts';
 import { type CounterSample, rateBetween } from '../../shared/rates.ts';
 import { SECOND } from '../../shared/time.ts';
@@ -41,8 +41,7 @@ export class Rates {
 
   #holderOf(layout: Layout, entity: number): number {
     const { kind, parent } = layout.entities[entity]!;
-    const role = roleOf(this.#trace.vocabulary, kind);
-    return role === 'node' || role === 'host' || parent <= 0 ? entity : this.#holderOf(layout, parent);
+    return isCollected(this.#trace.vocabulary, kind) || parent <= 0 ? entity : this.#holderOf(layout, parent);
   }
 
   #pairOf(snapshot: Snapshot, holder: number): Pair {

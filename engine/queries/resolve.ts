@@ -1,7 +1,7 @@
 import { UserError } from '../../shared/errors.ts';
 import type { Named } from '../../shared/model/incidents.ts';
 import type { EntityId } from '../../shared/model/snapshot.ts';
-import { kindWithRole } from '../../shared/model/vocabulary.ts';
+import { hasPorts, kindWithRole } from '../../shared/model/vocabulary.ts';
 import type { Trace } from '../store/trace.ts';
 
 const CANDIDATES_SHOWN = 12;
@@ -15,7 +15,8 @@ export function resolveEntity(trace: Trace, text: string): EntityId {
     .records(0, Number.MAX_SAFE_INTEGER)
     .flatMap(({ origins }) => origins.filter(({ entity }) => !trace.entry(entity)));
   const byName = catalog.filter(
-    ({ role }) => role === 'step' || role === 'group' || role === 'host' || role === 'root',
+    // A node with ports is named after one of its steps.
+    ({ role }) => [hasPorts(trace.vocabulary) ? 'step' : 'node', 'group', 'host', 'root'].includes(role ?? ''),
   );
   const lower = text.toLowerCase();
   const attempts: (() => Named[])[] = [

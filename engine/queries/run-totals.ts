@@ -1,11 +1,11 @@
 import { metricNames } from '../../shared/model/metrics.ts';
 import type { CatalogEntry } from '../../shared/model/scene.ts';
 import type { Attributes, EntityId, Millis } from '../../shared/model/snapshot.ts';
-import type { MetricRole } from '../../shared/model/vocabulary.ts';
+import { hasPorts, type MetricRole } from '../../shared/model/vocabulary.ts';
 import { sum } from '../../shared/numbers.ts';
 import type { Launch, Totals } from '../../shared/review-api.ts';
 import type { Trace } from '../store/trace.ts';
-import { childrenIn } from './children.ts';
+import { childrenIn, countersIn, linksFrom } from './children.ts';
 import { countByLaunch } from './counting.ts';
 import type { Standing } from './histories.ts';
 import { paceOf } from './overview.ts';
@@ -26,10 +26,10 @@ export function totalsOf(
   attributesOf: (entity: EntityId) => Attributes | null | undefined,
 ): { totals: Totals; byLaunch: Map<Launch, Totals> } {
   const { times } = paceOf(trace);
-  const ports = (of: CatalogEntry, side: 'input' | 'output') => childrenIn(trace, of.entity, side);
+  const ports = (of: CatalogEntry, side: 'input' | 'output') => countersIn(trace, of.entity, side);
   const linksOf = (output: CatalogEntry) => childrenIn(trace, output.entity, 'link');
   const members = new Set<EntityId | null | undefined>(nodes.map(({ entry }) => entry.entity));
-  const links = nodes.flatMap(({ entry }) => ports(entry, 'output').flatMap(linksOf));
+  const links = nodes.flatMap(({ entry }) => linksFrom(trace, entry.entity));
   const isFedWithin = (input: CatalogEntry) =>
     links.some(
       ({ entity, link }) =>
@@ -55,8 +55,13 @@ export function totalsOf(
     }
     const [inputs, outputs] = [ports(node.entry, 'input'), ports(node.entry, 'output')];
     const [taken, sent] = [count(inputs, 'tuplesIn'), count(outputs, 'tuplesOut')];
-    job.in.push(...taken.filter((_, index) => !isFedWithin(inputs[index]!)));
-    job.out.push(...sent.filter((_, index) => leaves(outputs[index]!)));
+    if (hasPorts(trace.vocabulary)) {
+      job.in.push(...taken.filter((_, index) => !isFedWithin(inputs[index]!)));
+      job.out.push(...sent.filter((_, index) => leaves(outputs[index]!)));
+    } else {
+      if (!links.some(({ link }) => link?.to === node.entry.entity)) job.in.push(...sent);
+      if (leaves(node.entry)) job.out.push(...taken);
+    }
     job.dropped.push(...dropped);
     node.launches.forEach((launch, index) => {
       byLaunch.set(launch, { in: added(taken, index), out: added(sent, index), dropped: added(dropped, index) });

@@ -1,6 +1,7 @@
+import { subjectIn } from '../../shared/analysis/readings/casebook.ts';
 import type { ApiReply, ApiRequest } from '../../shared/api.ts';
 import type { EntityId, Millis } from '../../shared/model/snapshot.ts';
-import { own } from '../../shared/model/vocabulary.ts';
+import { isCollected, own } from '../../shared/model/vocabulary.ts';
 import { type CounterSample, rateBetween } from '../../shared/rates.ts';
 import { SECOND } from '../../shared/time.ts';
 import { ANCHOR_DEPTH } from '../store/series-directory.ts';
@@ -14,7 +15,7 @@ export function seriesOf(
 ): ApiReply<'series'> {
   const { fields, metrics } = trace.vocabulary;
   const lineage = lineageOf(trace, entity).reverse();
-  const holder = lineage.find((id) => ['node', 'host'].includes(trace.entry(id)?.role ?? '')) ?? entity;
+  const holder = lineage.findLast((id) => isCollected(trace.vocabulary, trace.entry(id)?.kind ?? '')) ?? entity;
   const wanted = [
     { entity, name: metric },
     { entity: holder, name: fields.collected },
@@ -41,12 +42,12 @@ export function seriesOf(
 }
 
 /** An attribute at ascending times, from its events, which cost far less to read than the snapshots. Undefined if it never changes. */
-function attributeHistory({ db }: Trace, subject: EntityId, field: string): (time: Millis) => string | undefined {
-  const changes = db
-    .prepare<{ subject: EntityId; field: string }, { time: Millis; before: string | null; after: string | null }>(
-      'SELECT time, before, after FROM events WHERE subject = :subject AND entity = :subject AND field = :field ORDER BY time, seq',
+function attributeHistory(trace: Trace, entity: EntityId, field: string): (time: Millis) => string | undefined {
+  const changes = trace.db
+    .prepare<object, { time: Millis; before: string | null; after: string | null }>(
+      'SELECT time, before, after FROM events WHERE subject = :subject AND entity = :entity AND field = :field ORDER BY time, seq',
     )
-    .all({ subject, field });
+    .all({ subject: subjectIn(trace, entity), entity, field });
   let passed = 0;
   return (time) => {
     while (passed < changes.length && changes[passed]!.time <= time) passed++;

@@ -23,7 +23,7 @@ export async function control(
   const { role, verb } = ACTIONS[action];
   if (!feed.control) throw new UserError(`Nothing can be controlled through ${feed.title}.`);
   const state = live?.world.get(entity);
-  if (!live || !state || roleOf(feed.vocabulary, state.kind) !== role)
+  if (!live || !state || roleOf(live.trace.vocabulary, state.kind) !== role)
     throw new UserError(`The newest capture shows no ${entity} to ${verb}.`);
 
   const { db } = live.trace;

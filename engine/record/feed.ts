@@ -1,12 +1,10 @@
 import type { CaptureFailure, ControlAction, DemoFault } from '../../shared/model/recording.ts';
 import type { Snapshot } from '../../shared/model/snapshot.ts';
-import type { Vocabulary } from '../../shared/model/vocabulary.ts';
 
-export type Arrival = { snapshot: Snapshot } | { failure: CaptureFailure };
+export type Arrival = { system: string; snapshot: Snapshot } | { failure: CaptureFailure };
 
 /** A running system, or something that stands between it and the recorder. The recorder never overlaps calls. */
 export interface Feed {
-  vocabulary: Vocabulary;
   /** For people: "streamtool on node01". Holds no credential. */
   title: string;
   /**

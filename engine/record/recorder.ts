@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import type { Thresholds } from '../../shared/analysis/thresholds.ts';
 import type { ImportProgress } from '../../shared/api.ts';
 import { messageOf, UserError } from '../../shared/errors.ts';
@@ -7,10 +8,11 @@ import type { Alert, Attachment, CaptureFailure, ControlAction } from '../../sha
 import type { EntityId, Millis, Snapshot } from '../../shared/model/snapshot.ts';
 import { roleOf } from '../../shared/model/vocabulary.ts';
 import { MINUTE, parseDuration, SECOND } from '../../shared/time.ts';
+import { describeIdentity, identityOf } from '../sources/identity.ts';
 import { addFailedCapture } from '../store/annotations.ts';
 import { takeLease } from '../store/lease.ts';
 import { LiveTrace } from '../store/live-trace.ts';
-import { closeTraceFile, isTraceFile, openTraceFile, readMeta, writeMeta } from '../store/trace-file.ts';
+import { closeTraceFile, isTraceFile, openTraceFile, readIdentity, readMeta, writeMeta } from '../store/trace-file.ts';
 import { Alerter } from './alerter.ts';
 import { control } from './control.ts';
 import { DEFAULT_FAILURES_CAP, FailureSnapshots } from './failure-snapshots.ts';
@@ -138,8 +140,9 @@ export class Recorder {
         this.#options.onReport({ type: 'failure', ...failure });
         continue;
       }
-      const isNew = this.#store(arrival.snapshot);
-      sawFlow ||= !feed.asks || arrival.snapshot.scope.kinds.some((kind) => roleOf(feed.vocabulary, kind) !== 'host');
+      const isNew = this.#store(arrival.system, arrival.snapshot);
+      const { vocabulary } = this.#live!.trace;
+      sawFlow ||= !feed.asks || arrival.snapshot.scope.kinds.some((kind) => roleOf(vocabulary, kind) !== 'host');
       if (!feed.asks && isNew && ++this.#recorded >= count) {
         whole = false;
         break;
@@ -154,18 +157,17 @@ export class Recorder {
   /** A stray file must not end a recording. A system that answers as another instance was misnamed. */
   #ofThisInstance(arrival: Arrival): Arrival {
     if ('failure' in arrival || !this.#live) return arrival;
-    const [own, instance] = [this.#live.trace.instance, arrival.snapshot.layout.entities[0]!.key];
-    if (instance === own) return arrival;
-    const message = `${this.#options.output} records instance "${own}", but this capture is of "${instance}".`;
+    const [own, arrived] = [readIdentity(this.#live.trace.db), identityOf(arrival)];
+    if (isDeepStrictEqual(own, arrived)) return arrival;
+    const message = `${this.#options.output} records ${describeIdentity(own)}, but this capture is of ${describeIdentity(arrived)}.`;
     if (this.feed.asks) throw new UserError(message);
     return { failure: { message, remedy: 'Give each instance a folder and a trace of its own.' } };
   }
 
-  #store(arrived: Snapshot): boolean {
+  #store(system: string, arrived: Snapshot): boolean {
     const { output, mode, thresholds, onReport } = this.#options;
     let snapshot: Snapshot | null = arrived;
-    if (!this.#live)
-      this.#adopt(LiveTrace.create(output, this.feed.vocabulary.system, arrived, mode === 'force', thresholds));
+    if (!this.#live) this.#adopt(LiveTrace.create(output, system, arrived, mode === 'force', thresholds));
     else {
       snapshot = place(this.#live, arrived, this.feed.asks);
       if (!snapshot) return false;

@@ -2,8 +2,9 @@ import { z } from 'zod';
 import { messageOf, UserError } from '../../shared/errors.ts';
 import { compileFilter } from '../../shared/filter/filter.ts';
 import { SEVERITIES } from '../../shared/model/incidents.ts';
-import type { AlertSettings, Attachment, Origin } from '../../shared/model/recording.ts';
+import type { AlertSettings, Attachment, Credentials, Origin } from '../../shared/model/recording.ts';
 import { parseDuration } from '../../shared/time.ts';
+import { checkedUrl } from './endpoint.ts';
 
 const name = z.string().trim().min(1).max(200);
 const text = z.string().min(1).max(4096);
@@ -37,6 +38,8 @@ export const ALERT_SETTINGS: z.ZodType<AlertSettings> = z.strictObject({
   webhook: z.url({ protocol: /^https?$/, error: 'The webhook must be an http or https URL.' }).optional(),
 });
 
+const timeoutSeconds = z.number().positive().max(86_400).optional();
+
 const streamtool = {
   path: text.optional(),
   domain: text.optional(),
@@ -46,15 +49,24 @@ const streamtool = {
   jobs: z.array(text).optional(),
   jobNames: z.array(text).optional(),
   jobUsers: z.array(text).optional(),
-  timeoutSeconds: z.number().positive().max(86_400).optional(),
+  timeoutSeconds,
 };
 
 export const ORIGIN: z.ZodType<Origin> = z.discriminatedUnion('type', [
   z.object({ type: z.literal('streamtool'), ...streamtool }),
   z.object({ type: z.literal('ssh'), host: text, profile: text.optional(), ...streamtool }),
   z.object({ type: z.literal('watch'), folder: text }),
+  z.object({
+    type: z.literal('url'),
+    urls: z.array(parsedBy(checkedUrl)).min(1).max(1000),
+    user: text.optional(),
+    caFile: text.optional(),
+    timeoutSeconds,
+  }),
   z.object({ type: z.literal('demo') }),
 ]);
+
+export const CREDENTIALS: z.ZodType<Credentials> = z.object({ password: text.optional(), token: text.optional() });
 
 export const ATTACHMENT: z.ZodType<Attachment> = z.object({
   origin: ORIGIN,

@@ -3,7 +3,7 @@ import { messageOf, UserError } from '../../shared/errors.ts';
 import type { Snapshot } from '../../shared/model/snapshot.ts';
 import { redact } from '../../shared/redact.ts';
 import { Spool } from '../import/spool.ts';
-import type { Source } from '../sources/source.ts';
+import { MixedReader } from '../sources/mixed-reader.ts';
 import type { Arrival, Feed } from './feed.ts';
 import { type Reading, readNewCaptures } from './watch-file.ts';
 import { forgetSettledFiles, type Scan, scanFolders } from './watch-folder.ts';
@@ -13,32 +13,41 @@ const HELD_IN_MEMORY = 4;
 const MAX_PROBLEMS = 20;
 
 /** Collects the captures that something else writes under `folder`. Those of one poll come oldest first. */
-export function watchFeed(source: Source, folder: string, position?: string): Feed {
+export function watchFeed(folder: string, position?: string, reader = new MixedReader()): Feed {
   if (folder.trim() === '') throw new UserError('Name the folder to watch.');
   const root = resolve(folder);
-  const read = source.createReader();
   let folders = restored(position);
 
   async function* collect(scan: Scan, signal: AbortSignal): AsyncGenerator<Arrival> {
-    using sorter = new Sorter();
+    using cleanup = new DisposableStack();
+    const sorters = new Map<string, Sorter>();
     const { problems } = scan;
     const reading: Reading = {
-      read,
+      reader,
       signal,
-      capture: (snapshot) => sorter.add(snapshot),
+      capture({ system, snapshot }) {
+        if (!sorters.has(system)) sorters.set(system, cleanup.use(new Sorter()));
+        sorters.get(system)!.add(snapshot);
+      },
       problem: (message) => problems.push(message),
     };
     for (const file of scan.changed) {
       signal.throwIfAborted();
       file.remember(await readNewCaptures(file.path, file, file.earlier, reading));
     }
+    for (const found of reader.finish()) {
+      if ('problem' in found) problems.push(`${found.file}: ${found.problem}`);
+      else reading.capture(found);
+    }
     for (const message of problems.slice(0, MAX_PROBLEMS)) {
       yield failure(message, 'Check what writes into the folder. The file is read again if it changes.');
     }
     if (problems.length > MAX_PROBLEMS) yield failure(`${problems.length - MAX_PROBLEMS} more are broken.`, null);
-    for (const snapshot of sorter.inOrder()) {
-      signal.throwIfAborted();
-      yield { snapshot };
+    for (const [system, sorter] of sorters) {
+      for (const snapshot of sorter.inOrder()) {
+        signal.throwIfAborted();
+        yield { system, snapshot };
+      }
     }
     // Only now, so that a poll that was cut short is done again.
     for (const memory of scan.folders.values()) forgetSettledFiles(memory);
@@ -46,7 +55,6 @@ export function watchFeed(source: Source, folder: string, position?: string): Fe
   }
 
   return {
-    vocabulary: source.vocabulary,
     title: `the folder ${root}`,
     asks: false,
     async *poll(signal) {

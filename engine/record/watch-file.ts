@@ -5,7 +5,7 @@ import { messageOf, UserError } from '../../shared/errors.ts';
 import type { Millis, Snapshot } from '../../shared/model/snapshot.ts';
 import { MINUTE } from '../../shared/time.ts';
 import { type FileVisitor, visitFile } from '../import/inputs.ts';
-import type { Source } from '../sources/source.ts';
+import type { MixedReader } from '../sources/mixed-reader.ts';
 
 /** How long a file may end in half a capture before that is reported. */
 const PATIENCE = MINUTE;
@@ -33,10 +33,10 @@ export interface FileMemory extends Stamp {
 }
 
 export interface Reading {
-  read: ReturnType<Source['createReader']>;
+  reader: MixedReader;
   signal: AbortSignal;
   /** Throws only a UserError. */
-  capture(snapshot: Snapshot): void;
+  capture(found: { system: string; snapshot: Snapshot }): void;
   problem(message: string): void;
 }
 
@@ -67,26 +67,27 @@ export async function readNewCaptures(path: string, stamp: Stamp, earlier: FileM
       unreadable(name, reason) {
         problem ??= `${name} cannot be read to its end: ${reason}`;
       },
-      async file(name, bytes, noteCapture) {
-        for await (const found of reading.read(bytes)) {
+      async file(file, noteCapture) {
+        await reading.reader.read(file, (found) => {
           // Only a UserError ends the visit of an archive.
           if (reading.signal.aborted) throw new UserError('The recording has stopped.');
           if ('problem' in found) {
-            problem ??= `${name}, line ${found.line}${start ? ` after byte ${start}` : ''}: ${found.problem}`;
-            continue;
+            const line = found.line === null ? '' : `, line ${found.line}`;
+            problem ??= `${file.name}${line}${start ? ` after byte ${start}` : ''}: ${found.problem}`;
+            return;
           }
           noteCapture?.();
           if (++count > memory.captures) {
             report();
-            reading.capture(found.snapshot);
+            reading.capture(found);
             memory.captures = count;
             memory.reported = false;
           }
           problem = undefined;
-          if (start === undefined || found.end === undefined) continue;
+          if (start === undefined || found.end === undefined) return;
           memory.offset = start + found.end;
           memory.capturesBeforeOffset = count;
-        }
+        });
       },
     };
   };
@@ -105,7 +106,8 @@ export async function readNewCaptures(path: string, stamp: Stamp, earlier: FileM
     // Text with zeros in it is UTF-16.
     if ((type && type.ext !== 'xml') || head.includes(0)) await visitFile(path, visitor(undefined));
     else if (start < size) {
-      await visitor(start).file(path, file.createReadStream({ start, end: size - 1, autoClose: false }));
+      const bytes = file.createReadStream({ start, end: size - 1, autoClose: false });
+      await visitor(start).file({ name: path, modified: Math.floor((await file.stat()).mtimeMs), bytes });
       if (!problem) memory.offset = Math.max(memory.offset, size - OVERLAP_BYTES);
     }
   } catch (error) {

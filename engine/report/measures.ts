@@ -6,7 +6,7 @@ import { metricNames } from '../../shared/model/metrics.ts';
 import type { EntityId, Millis } from '../../shared/model/snapshot.ts';
 import { type MetricRole, own } from '../../shared/model/vocabulary.ts';
 import { sum } from '../../shared/numbers.ts';
-import { childrenIn } from '../queries/children.ts';
+import { childrenIn, countersIn } from '../queries/children.ts';
 import { seriesOf } from '../queries/series.ts';
 import type { Trace } from '../store/trace.ts';
 import type { Series } from './charts.ts';
@@ -29,7 +29,7 @@ export function measuresOf(trace: Trace, record: IncidentRecord): Series[] {
   const { start: from, end: to } = windowOf(trace, record);
   const read = (entity: EntityId, metric: string) => seriesOf(trace, { trace: trace.path, entity, metric, from, to });
   const ports = (entity: EntityId, side: 'input' | 'output') =>
-    childrenIn(trace, entity, side).map((port) => port.entity);
+    countersIn(trace, entity, side).map((port) => port.entity);
 
   const summed = (title: string, entities: EntityId[], role: MetricRole, measure: string): Series => {
     const all = entities
@@ -42,10 +42,8 @@ export function measuresOf(trace: Trace, record: IncidentRecord): Series[] {
     return { title, measure: `${vocabulary.items} ${measure}, per second`, times, values: times.map(at) };
   };
   const flow = (title: string, node: EntityId) => {
-    const inputs = ports(node, 'input');
-    return inputs.length > 0
-      ? summed(title, inputs, 'tuplesIn', 'in')
-      : summed(title, ports(node, 'output'), 'tuplesOut', 'out');
+    const intake = summed(title, ports(node, 'input'), 'tuplesIn', 'in');
+    return intake.times.length > 0 ? intake : summed(title, ports(node, 'output'), 'tuplesOut', 'out');
   };
   const drops = (title: string, node: EntityId) => {
     const inputs = childrenIn(trace, node, 'step').flatMap(({ entity }) => ports(entity, 'input'));

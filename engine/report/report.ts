@@ -6,7 +6,7 @@ import type { Incident } from '../../shared/model/incidents.ts';
 import { gravityOf } from '../../shared/model/incidents.ts';
 import type { Millis } from '../../shared/model/snapshot.ts';
 import { kindWithRole } from '../../shared/model/vocabulary.ts';
-import { counted, formatCount, sum } from '../../shared/numbers.ts';
+import { counted, formatCount, plural, sum } from '../../shared/numbers.ts';
 import type { Export } from '../../shared/review-api.ts';
 import { clockTime, dateAndTime, duration } from '../../shared/time.ts';
 import { gapsOf, isSimulated, paceOf } from '../queries/overview.ts';
@@ -85,7 +85,7 @@ function severalIncidents(setting: Setting, incidents: Incident[], notes: Block[
     lengthOf(incident, trace),
     formatCount(incident.victims),
   ]);
-  const nodes = `${capitalised(kindWithRole(trace.vocabulary, 'node').noun)}s reached`;
+  const nodes = `${plural(capitalised(kindWithRole(trace.vocabulary, 'node').noun))} reached`;
   const tight = ['Severity', 'First seen', 'Lasted'].map((title) => ({ title, fit: 'tight' as const }));
   const lists = incidents.length > MOST_LISTED ? `are among the worst ${MOST_LISTED}, listed above, and ` : '';
   const gaps = gapsOf(trace);

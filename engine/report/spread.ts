@@ -5,7 +5,7 @@ import type { Effect } from '../../shared/model/incidents.ts';
 import type { EntityId } from '../../shared/model/snapshot.ts';
 import { kindWithRole, own } from '../../shared/model/vocabulary.ts';
 import { counted } from '../../shared/numbers.ts';
-import { childrenIn } from '../queries/children.ts';
+import { linksFrom } from '../queries/children.ts';
 import type { Trace } from '../store/trace.ts';
 
 /** As many as can be read on a page. The other victims are counted. */
@@ -92,10 +92,6 @@ export function spreadOf(trace: Trace, record: IncidentRecord): { boxes: Box[]; 
 }
 
 const isDownstream = (effect: Effect) => effect === 'starved' || effect === 'down';
-
-function linksFrom(trace: Trace, node: EntityId) {
-  return childrenIn(trace, node, 'output').flatMap(({ entity }) => childrenIn(trace, entity, 'link'));
-}
 
 /** The drawn entity by way of which the trouble came to a victim. */
 function borderOf(victim: Victim, victims: Map<EntityId, Victim>, drawn: Map<EntityId, Box>): EntityId {

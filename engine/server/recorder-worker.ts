@@ -16,7 +16,7 @@ const stopping = new AbortController();
 
 const recorder = new Recorder({
   ...job,
-  createFeed: (position) => createFeed(job.attachment.origin, position),
+  createFeed: (position) => createFeed(job.attachment.origin, position, job.credentials),
   onReport(report) {
     if (report.type === 'snapshot') update({ state: 'recording', failure: null });
     if (report.type === 'failure') update({ failure: { message: report.message, remedy: report.remedy } });

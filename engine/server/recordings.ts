@@ -2,13 +2,14 @@ import { on } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { messageOf, UserError } from '../../shared/errors.ts';
 import type { Attached } from '../../shared/live-api.ts';
-import type { Attachment, ControlAction } from '../../shared/model/recording.ts';
+import type { Attachment, ControlAction, Credentials } from '../../shared/model/recording.ts';
 import type { EntityId } from '../../shared/model/snapshot.ts';
 import { inPackage } from '../paths.ts';
 
 export interface RecorderJob {
   output: string;
   attachment: Attachment;
+  credentials?: Credentials;
   mode?: 'append';
 }
 

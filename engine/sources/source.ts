@@ -1,15 +1,41 @@
-import type { Snapshot } from '../../shared/model/snapshot.ts';
+import type { Millis, Snapshot } from '../../shared/model/snapshot.ts';
 import type { Vocabulary } from '../../shared/model/vocabulary.ts';
+import type { Endpoint } from '../record/endpoint.ts';
+import type { Feed } from '../record/feed.ts';
 
-/** One capture found in a file: read whole, or not at all. */
-export type Found = ({ snapshot: Snapshot } | { problem: string }) & {
-  line: number;
+export interface InputFile {
+  /** As users know it. A member of an archive has the archive's name before its own. */
+  name: string;
+  /** Undefined for a pipe. */
+  modified?: Millis;
+  bytes: AsyncIterable<Buffer>;
+}
+
+/** One capture found in a file: read whole, or not at all. `remark` tells the user of something that was assumed. */
+export type Found = ({ snapshot: Snapshot; remark?: string } | { problem: string }) & {
+  line: number | null;
   /** The byte after it, if a reader can start afresh there. */
   end?: number;
 };
 
+/** It may share work between the files that it is given. */
+export interface Reader {
+  /** Reads the file to its end. */
+  read(file: InputFile): AsyncIterable<Found>;
+  /** What it held back, because it depends on several of the files so far. */
+  finish?(): Iterable<Found & { file: string }>;
+}
+
+/** What a feed does once it is known which system answers. A failed request may simply throw. */
+export type Connection = Pick<Feed, 'poll' | 'control'>;
+
 export interface Source {
   vocabulary: Vocabulary;
-  /** A reader may share work between the files that it is given. A file with nothing of this system yields nothing. */
-  createReader(): (bytes: AsyncIterable<Buffer>) => AsyncIterable<Found>;
+  /** What it reads, for a list in a sentence. */
+  files: string;
+  /** Whether a file that begins with this text is its own. */
+  recognises(head: string): boolean;
+  createReader(): Reader;
+  /** Undefined if something else answers there. It may only read. */
+  connect?(endpoints: Endpoint[], signal: AbortSignal): Promise<Connection | undefined>;
 }

@@ -1,8 +1,10 @@
 import { UserError } from '../../shared/errors.ts';
+import { flink } from './flink/source.ts';
 import type { Source } from './source.ts';
 import { streams } from './streams/source.ts';
 
-const SOURCES: readonly Source[] = [streams];
+/** A file or a URL goes to the first that recognises it. */
+export const SOURCES: readonly Source[] = [flink, streams];
 
 export function sourceNamed(system: string): Source {
   const source = SOURCES.find(({ vocabulary }) => vocabulary.system === system);

@@ -1,5 +1,8 @@
 import { PanelBottomClose, PanelBottomOpen } from 'lucide-react';
 import type { ComponentType } from 'react';
+import { capitalised } from '../../shared/capitalised.ts';
+import { hasRole, kindWithRole } from '../../shared/model/vocabulary.ts';
+import { plural } from '../../shared/numbers.ts';
 import { ConnectionsPanel } from '../diagnostics/ConnectionsPanel.tsx';
 import { ErrorsPanel } from '../diagnostics/ErrorsPanel.tsx';
 import { HostsPanel } from '../diagnostics/HostsPanel.tsx';
@@ -7,28 +10,43 @@ import { EventList } from '../events/EventList.tsx';
 import { ComparePanel } from '../review/ComparePanel.tsx';
 import { RunsPanel } from '../review/RunsPanel.tsx';
 import { COMMANDS } from '../state/commands.ts';
-import { useDebugger } from '../state/debugger.ts';
+import { useDebugger, useTrace } from '../state/debugger.ts';
 import { type Panels, usePanels } from '../state/panels.ts';
+import type { Trace } from '../state/trace.ts';
 import { CommandButton } from '../ui/buttons.tsx';
 import { TabbedPanel } from '../ui/TabbedPanel.tsx';
 
-const PANELS: Record<Panels['dock'], ComponentType> = {
-  events: EventList,
-  connections: ConnectionsPanel,
-  errors: ErrorsPanel,
-  hosts: HostsPanel,
-  runs: RunsPanel,
-  compare: ComparePanel,
+interface Panel {
+  View: ComponentType;
+  /** By default it has something to show of every system. */
+  suits?(trace: Trace): boolean;
+  title?(trace: Trace): string;
+}
+
+const PANELS: Record<Panels['dock'], Panel> = {
+  events: { View: EventList },
+  connections: { View: ConnectionsPanel, suits: ({ vocabulary }) => !!kindWithRole(vocabulary, 'link').states },
+  errors: { View: ErrorsPanel },
+  hosts: {
+    View: HostsPanel,
+    suits: ({ vocabulary }) => hasRole(vocabulary, 'host'),
+    title: (trace) => plural(capitalised(trace.noun('host'))),
+  },
+  runs: { View: RunsPanel, suits: ({ vocabulary }) => hasRole(vocabulary, 'group') },
+  compare: { View: ComparePanel },
 };
 
 /** Only the panel that shows is mounted, so that the others cost nothing on a step. */
 export function Dock() {
-  const { dock, enlarged } = usePanels();
+  const trace = useTrace();
+  const { dock: wanted, enlarged } = usePanels();
   const events = useDebugger((state) => state.total);
-  const Panel = PANELS[dock];
-  const tabs = (Object.keys(PANELS) as Panels['dock'][]).map((id) => ({
+  const offered = (Object.keys(PANELS) as Panels['dock'][]).filter((id) => PANELS[id].suits?.(trace) ?? true);
+  const dock = offered.includes(wanted) ? wanted : 'events';
+  const { View } = PANELS[dock];
+  const tabs = offered.map((id) => ({
     id,
-    title: COMMANDS[id].title,
+    title: PANELS[id].title?.(trace) ?? COMMANDS[id].title,
     command: COMMANDS[id],
     count: id === 'events' ? events : undefined,
   }));
@@ -40,7 +58,7 @@ export function Dock() {
       onChange={(id) => usePanels.setState({ dock: id })}
       tools={<CommandButton command={COMMANDS.enlarge} icon={enlarged ? PanelBottomClose : PanelBottomOpen} />}
     >
-      <Panel />
+      <View />
     </TabbedPanel>
   );
 }

@@ -7,7 +7,7 @@ import { LEVEL_ICONS } from '../ui/signs.tsx';
 export function ImportNotice() {
   const report = useApp((app) => app.report);
   if (!report) return null;
-  const { output, imported, duplicates, unrelated, skipped } = report;
+  const { output, imported, duplicates, unrelated, skipped, remarks } = report;
   const level = skipped.length > 0 ? 'warning' : 'ok';
   const Icon = LEVEL_ICONS[level];
   const asides = [
@@ -30,6 +30,13 @@ export function ImportNotice() {
         <span className="spacer" />
         <IconButton icon={X} label="Dismiss the import report" onClick={() => useApp.setState({ report: null })} />
       </div>
+      {remarks.length > 0 && (
+        <ul aria-label="What was assumed">
+          {remarks.map((remark) => (
+            <li key={remark}>{remark}</li>
+          ))}
+        </ul>
+      )}
       {skipped.length > 0 && (
         <ul aria-label="Skipped captures">
           {skipped.map(({ file, line, reason }) => (

@@ -3,6 +3,7 @@ import { capitalised } from '../../shared/capitalised.ts';
 import type { LinkOutage } from '../../shared/diagnostics-api.ts';
 import type { Scene } from '../../shared/model/scene.ts';
 import { statusOf } from '../../shared/model/vocabulary.ts';
+import { plural } from '../../shared/numbers.ts';
 import { duration } from '../../shared/time.ts';
 import { useApi } from '../api/queries.ts';
 import { clockTime } from '../format.ts';
@@ -61,7 +62,7 @@ export function ConnectionsPanel() {
   const rows = down.toSorted((one, other) => Number(one.link.optional) - Number(other.link.optional));
   return (
     <Table
-      label={`${capitalised(noun)}s that are not connected`}
+      label={`${plural(capitalised(noun))} that are not connected`}
       columns={columns}
       rows={error ? [] : rows}
       empty={error?.message ?? `Every ${noun} is connected at ${clockTime(time)}.`}

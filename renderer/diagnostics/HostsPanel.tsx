@@ -2,6 +2,7 @@ import { useMemo } from 'react';
 import { capitalised } from '../../shared/capitalised.ts';
 import type { Health, Level } from '../../shared/health.ts';
 import type { CatalogEntry } from '../../shared/model/scene.ts';
+import { plural } from '../../shared/numbers.ts';
 import { exact } from '../format.ts';
 import { useDebugger, useTrace } from '../state/debugger.ts';
 import { selectAndReveal } from '../state/questions.ts';
@@ -93,19 +94,19 @@ export function HostsPanel() {
       },
     },
     trace.withRole('service').length > 0 && {
-      title: `${capitalised(service)}s`,
+      title: plural(capitalised(service)),
       width: 'minmax(0, 1.1fr)',
       cell: (row) => <Services services={withHealth(servicesOf(row))} />,
     },
     {
-      title: `${capitalised(node)}s`,
+      title: plural(capitalised(node)),
       width: 'minmax(0, 1.6fr)',
       cell: (row) => <Nodes nodes={withHealth(row.nodes)} />,
     },
   ];
   return (
     <Table
-      label={`${capitalised(host)}s`}
+      label={plural(capitalised(host))}
       columns={columns.filter((column) => column !== false)}
       rows={rows}
       empty={`The captures name no ${host}.`}

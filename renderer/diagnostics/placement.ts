@@ -20,13 +20,13 @@ export function placementIn(trace: Trace, scene: Scene): Placed[] {
       .flatMap((host): [string, Placed][] => (scene[host.entity] ? [[host.key, { host, nodes: [] }]] : [])),
   );
   for (const node of trace.withRole('node')) {
-    const key = scene[node.entity]?.attributes[trace.vocabulary.fields.host];
-    if (!key) continue;
-    if (!placed.has(key)) {
-      const entity = childId(ROOT, prefix, key);
-      placed.set(key, { host: { entity, kind, role: 'host', key, parent: ROOT, name: key, label: key }, nodes: [] });
+    for (const key of trace.hostsOf(node, scene)) {
+      if (!placed.has(key)) {
+        const entity = childId(ROOT, prefix, key);
+        placed.set(key, { host: { entity, kind, role: 'host', key, parent: ROOT, name: key, label: key }, nodes: [] });
+      }
+      placed.get(key)!.nodes.push(node);
     }
-    placed.get(key)!.nodes.push(node);
   }
   return [...placed.values()].sort((one, other) => byName(one.host.name, other.host.name));
 }

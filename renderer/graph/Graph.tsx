@@ -1,3 +1,4 @@
+import { plural } from '../../shared/numbers.ts';
 import './graph.css';
 import './far.css';
 import './heat.css';
@@ -64,7 +65,7 @@ export function Graph() {
         </p>
       )}
       {layout && !layout.extent && (
-        <p className="graph-message">This trace holds no {trace.noun(layout.placement ? 'host' : 'group')}s.</p>
+        <p className="graph-message">This trace holds no {plural(trace.noun(layout.placement ? 'host' : 'group'))}.</p>
       )}
       {layout && colouring.by !== 'condition' && (
         <HeatScale key={JSON.stringify(colouring)} layout={layout} colouring={colouring} />

@@ -1,6 +1,6 @@
 import { ChevronsDownUp, ChevronsUpDown, Info, Minus, Plus, Scan } from 'lucide-react';
 import { useMemo, useState } from 'react';
-import { counted } from '../../shared/numbers.ts';
+import { counted, plural } from '../../shared/numbers.ts';
 import type { Placed } from '../diagnostics/placement.ts';
 import { COMMANDS } from '../state/commands.ts';
 import { useDebugger, useTrace } from '../state/debugger.ts';
@@ -88,7 +88,7 @@ function CollapseAll() {
   return (
     <IconButton
       icon={expands ? ChevronsUpDown : ChevronsDownUp}
-      label={`${expands ? 'Expand' : 'Collapse'} all ${trace.noun(placement ? 'host' : 'group')}s`}
+      label={`${expands ? 'Expand' : 'Collapse'} all ${plural(trace.noun(placement ? 'host' : 'group'))}`}
       onClick={() => setAllExpanded(expands)}
     />
   );

@@ -1,6 +1,7 @@
 import { Server } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { LEVELS, type Sign } from '../../shared/health.ts';
+import { plural } from '../../shared/numbers.ts';
 import { useTrace } from '../state/debugger.ts';
 import { SIGN_ICONS } from '../ui/signs.tsx';
 import { AlertBadge, EventPointer, HopBadge, IconBadge } from './badges.tsx';
@@ -78,8 +79,8 @@ export function Legend() {
       </ul>
       <p className="muted">
         {byHost
-          ? `Only the ${trace.noun('link')}s in trouble are drawn, and those of the selection or the answer.`
-          : `Double-click a ${trace.noun('node')} for its ${trace.noun('step')}s. Their arrows are inferred from port names.`}
+          ? `Only the ${plural(trace.noun('link'))} in trouble are drawn, and those of the selection or the answer.`
+          : `Double-click a ${trace.noun('node')} for its ${plural(trace.noun('step'))}.${trace.hasParallelSteps ? '' : ' Their arrows are inferred from port names.'}`}
       </p>
     </aside>
   );

@@ -59,9 +59,9 @@ function Choices() {
           </Menu>
         </MenuProvider>
       </MenuGroup>
-      <MenuGroup>
+      <MenuGroup hidden={trace.groupings.length < 2}>
         <MenuGroupLabel className="graph-menu-label">Group by</MenuGroupLabel>
-        {(['group', 'host'] as const).map((role) => (
+        {trace.groupings.map((role) => (
           <Choice key={role} name="group" value={role} chosen={grouping === role} onChoose={() => groupBy(role)}>
             {capitalised(trace.noun(role))}
           </Choice>

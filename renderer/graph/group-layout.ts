@@ -12,7 +12,7 @@ export interface StepShape extends Box {
 }
 
 export interface NodeShape extends StepShape {
-  /** How many steps it holds besides the one that it is named for: "+2". */
+  /** How many steps it holds besides the one that it is named for, "+2", or in parallel, "×4". */
   more: string;
   /** Of an expanded node, from its own corner. */
   inside?: { steps: StepShape[]; arrows: Arrow[] };
@@ -100,7 +100,7 @@ function withLinkEnds(closed: GroupLayout, { incoming, outgoing }: GroupLinks): 
 
 export async function nodeShape(trace: Trace, entry: CatalogEntry, expanded: boolean): Promise<NodeShape> {
   const members = trace.children(entry.entity, 'step');
-  const more = members.length > 1 ? `+${members.length - 1}` : '';
+  const more = members.length < 2 ? '' : trace.hasParallelSteps ? `×${members.length}` : `+${members.length - 1}`;
   const named = boxFor(entry, 84, NODE_HEIGHT);
   const shape = { ...named, more, width: Math.max(named.width, widthOf(named.label.text + more) + LABEL_MARGIN + 2) };
   if (!expanded || members.length === 0) return shape;

@@ -72,6 +72,7 @@ function rearrange(change: Partial<GraphView> = {}): void {
 }
 
 export function groupBy(role: 'group' | 'host'): void {
+  if (!useDebugger.getState().trace.groupings.includes(role)) return;
   const { trace, scene, selection } = useDebugger.getState();
   rearrange({ placement: role === 'host' ? placementIn(trace, scene) : null });
   moveCamera({ to: selection === null ? 'everything' : 'answer' });

@@ -2,7 +2,8 @@ import { useShallow } from 'zustand/react/shallow';
 import { capitalised } from '../../shared/capitalised.ts';
 import { LEVELS } from '../../shared/health.ts';
 import type { CatalogEntry } from '../../shared/model/scene.ts';
-import { own } from '../../shared/model/vocabulary.ts';
+import { hasPorts, own } from '../../shared/model/vocabulary.ts';
+import { plural } from '../../shared/numbers.ts';
 import { SECOND } from '../../shared/time.ts';
 import { useApi } from '../api/queries.ts';
 import { dateAndTime, perSecond } from '../format.ts';
@@ -12,6 +13,7 @@ import { Change } from '../ui/Change.tsx';
 import { HealthTag, RoleIcon } from '../ui/signs.tsx';
 import { HistorySection } from './HistorySection.tsx';
 import { EntityLink, Section } from './parts.tsx';
+import { Reports } from './Reports.tsx';
 
 export function StatePanel({ entry }: { entry: CatalogEntry }) {
   const trace = useTrace();
@@ -22,7 +24,8 @@ export function StatePanel({ entry }: { entry: CatalogEntry }) {
     <>
       {present ? <Flow entry={entry} /> : <p className="empty">Not present at the cursor.</p>}
       {entry.link && history}
-      {present && <Attributes entry={entry} />}
+      <Reports entry={entry} />
+      {present && entry.role !== 'report' && <Attributes entry={entry} />}
       {!entry.link && history}
       {relativesOf(trace, entry, hosted).map(
         ([title, relatives]) =>
@@ -45,16 +48,24 @@ function Flow({ entry }: { entry: CatalogEntry }) {
   const { items } = trace.vocabulary;
   const { rateIn, rateOut, congestion, cost } = useDebugger(({ flows }) => flows[entry.entity]) ?? {};
   const percent = (share: number) => `${Math.round(share)}%`;
-  const [takes, sends] = (['input', 'output'] as const).map((role) => trace.children(entry.entity, role).length > 0);
+  const [takes, sends] = sidesOf(trace, entry);
   if (!takes && !sends && !entry.link) return null;
   return (
     <dl className="figures">
       {takes && <Figure name={`${items} in`} value={rateIn} format={perSecond} />}
       {(sends || entry.link) && <Figure name={`${items} out`} value={rateOut} format={perSecond} />}
-      {entry.link && <Figure name="congestion" value={congestion} format={percent} />}
+      {entry.link && hasPorts(trace.vocabulary) && <Figure name="congestion" value={congestion} format={percent} />}
       {entry.role === 'step' && <Figure name="share of time" value={cost} format={percent} />}
     </dl>
   );
+}
+
+/** Whether it counts what it takes in, and what it sends. */
+function sidesOf(trace: Trace, entry: CatalogEntry): boolean[] {
+  if (hasPorts(trace.vocabulary))
+    return (['input', 'output'] as const).map((role) => trace.children(entry.entity, role).length > 0);
+  const node = entry.role === 'node' ? entry.entity : entry.role === 'step' ? entry.parent : undefined;
+  return (['to', 'from'] as const).map((end) => trace.links.some(({ link }) => link[end] === node));
 }
 
 /** Shown also while its value is unknown, so that the panel holds still. */
@@ -93,7 +104,7 @@ function Attributes({ entry }: { entry: CatalogEntry }) {
     if (event?.field === name) return <Change before={event.before} after={value} />;
     const host = name === fields.host && trace.withRole('host').find(({ key }) => key === value);
     if (host) return <EntityLink entity={host.entity}>{value}</EntityLink>;
-    const isTime = (name === fields.collected || name === fields.submitted) && /^\d{1,11}$/.test(value);
+    const isTime = (name === fields.collected || name === fields.submitted) && /^\d{1,11}(\.\d+)?$/.test(value);
     return isTime ? <span title={value}>{dateAndTime(Number(value) * SECOND)}</span> : value;
   };
 
@@ -121,7 +132,12 @@ function Attributes({ entry }: { entry: CatalogEntry }) {
 function relativesOf(trace: Trace, entry: CatalogEntry, hosted: CatalogEntry[]): [string, CatalogEntry[]][] {
   const { entity, link } = entry;
   const ends = (node: string | null | undefined) => [trace.entry(node ?? null) ?? []].flat();
-  const children = [...Map.groupBy(trace.children(entity), ({ kind }) => kind)];
+  const children = [
+    ...Map.groupBy(
+      trace.children(entity).filter(({ role }) => role !== 'report' && (role !== 'link' || entry.role !== 'node')),
+      ({ kind }) => kind,
+    ),
+  ];
   return [
     ['Sender', ends(link?.from)],
     ['Receiver', ends(link?.to)],
@@ -133,10 +149,10 @@ function relativesOf(trace: Trace, entry: CatalogEntry, hosted: CatalogEntry[]):
     ],
     ['Feeds, inferred from port names', (entry.feeds ?? []).flatMap(ends)],
     ...children.map(([kind, members]): [string, CatalogEntry[]] => [
-      `${capitalised(trace.nounOfKind(kind))}s`,
+      plural(capitalised(trace.nounOfKind(kind))),
       members,
     ]),
-    [`${capitalised(trace.noun('node'))}s placed here`, hosted],
+    [`${plural(capitalised(trace.noun('node')))} placed here`, hosted],
   ];
 }
 

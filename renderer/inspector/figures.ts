@@ -78,11 +78,19 @@ export function figuresOf(trace: Trace, entry: CatalogEntry, details: EntityDeta
     outermost(role).some(({ value }) => value !== 0)
       ? figure(title, outermost(role), { total: true, note: 'in all' })
       : [];
+  const share = (title: string, role: MetricRole) =>
+    figure(title, outermost(role), {
+      unit: '%',
+      note: outermost(role).length > 1 ? `of the time, at the worst ${trace.noun('step')}` : 'of the time',
+      combine: (rates) => Math.min(100, processorShare(Math.max(...rates))),
+    });
   const [load, processors] = [all('load'), all('processors')];
 
   return [
     ...figure(`${items} in`, outermost('tuplesIn')),
     ...figure(`${items} out`, outermost('tuplesOut')),
+    ...share('Busy', 'busyTime'),
+    ...share('Unable to send', 'waitingTime'),
     ...figure('Congestion', all('congestion')),
     ...figure('Filtered out', all('filteredOut')),
     ...ofQueues,

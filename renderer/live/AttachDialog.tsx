@@ -1,6 +1,6 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { CircleCheck, Trash2 } from 'lucide-react';
-import { type InputHTMLAttributes, useRef } from 'react';
+import { useRef } from 'react';
 import { create } from 'zustand';
 import type { ApiReply } from '../../shared/api.ts';
 import { HIDDEN_WEBHOOK } from '../../shared/live-api.ts';
@@ -10,15 +10,13 @@ import { closeDialog } from '../state/app.ts';
 import { IconButton } from '../ui/buttons.tsx';
 import { Modal } from '../ui/Modal.tsx';
 import { AlertRules } from './AlertRules.tsx';
-import { type AttachForm, attachmentOf, formOf, NEW_ATTACHMENT, originOf, type TextField } from './attach-form.ts';
+import { type AttachForm, attachmentOf, credentialsOf, formOf, NEW_ATTACHMENT, originOf } from './attach-form.ts';
 import { attach } from './attaching.ts';
 import { Failure } from './Failure.tsx';
 import { askToNotify } from './notifications.ts';
+import { type Field, ORIGINS, OriginFields, SECONDS } from './OriginFields.tsx';
 
 type Outcome = Partial<ApiReply<'testConnection'>>;
-
-const ORIGINS = { streamtool: 'Local streamtool', ssh: 'Over ssh', watch: 'Watched folder' };
-const SECONDS = { type: 'number', min: 0.1, max: 86_400, step: 'any' };
 
 /** Outlasts the dialog, so that neither a stray Escape nor a failed attempt loses what was typed. `profile` is the one loaded. */
 const useDraft = create<{ form: AttachForm; profile?: string; name: string }>(() => ({
@@ -38,7 +36,7 @@ export function AttachDialog() {
   const change = (changed: Partial<AttachForm>) => useDraft.setState({ form: { ...form, ...changed } });
   const checked = (run: () => Promise<Outcome>) => () => element.current!.reportValidity() && task.mutate(run);
 
-  const test = () => call('testConnection', { origin: originOf(form) });
+  const test = () => call('testConnection', { origin: originOf(form), credentials: credentialsOf(form) });
   const load = (chosen: string) => {
     const found = profiles.find((each) => each.name === chosen);
     useDraft.setState({ form: formOf(found?.attachment ?? NEW_ATTACHMENT), profile: found?.name, name: chosen });
@@ -59,18 +57,13 @@ export function AttachDialog() {
   const start = async () => {
     const attachment = attachmentOf(form);
     if (attachment.alerts.rules.length > 0) void askToNotify();
-    await attach({ attachment, profile });
+    await attach({ attachment, credentials: credentialsOf(form), profile });
     // Control is allowed anew for each attachment, unless a profile says so.
-    if (!profile) change({ allowControl: false });
+    change({ allowControl: form.allowControl && !!profile, password: '', token: '' });
     return {};
   };
 
-  const field = (
-    label: string,
-    part: TextField,
-    placeholder = '',
-    more: InputHTMLAttributes<HTMLInputElement> = {},
-  ) => (
+  const field: Field = (label, part, placeholder = '', more = {}) => (
     <label className={`labelled ${more.className ?? ''}`}>
       <span>{label}</span>
       <input
@@ -111,28 +104,7 @@ export function AttachDialog() {
                 </label>
               ))}
             </div>
-            {form.type === 'ssh' && field('Host', 'host', 'user@host, or an ssh alias', { required: true })}
-            {form.type === 'ssh' && field('Script to source first', 'profile', 'streamsprofile.sh')}
-            {form.type === 'watch' ? (
-              <>
-                {field('Folder', 'folder', 'On the machine that runs Headwater', { required: true, className: 'wide' })}
-                <p className="muted wide">Each capture that appears there is recorded. Half-written files wait.</p>
-              </>
-            ) : (
-              <>
-                {field('Domain', 'domain', '$STREAMS_DOMAIN_ID')}
-                {field('Instance', 'instance', '$STREAMS_INSTANCE_ID')}
-                {field('ZooKeeper', 'zookeeper', 'host:port, or embedded')}
-                {field('User', 'user', 'Logs in by key, not password')}
-                {field('Path of streamtool', 'path', 'Found on the PATH')}
-                {field('Timeout, in seconds', 'timeoutSeconds', '60', SECONDS)}
-                <div className="form-grid thirds wide">
-                  {field('Only job ids', 'jobs', 'All')}
-                  {field('Only job names', 'jobNames', 'All')}
-                  {field('Only jobs of users', 'jobUsers', 'All')}
-                </div>
-              </>
-            )}
+            <OriginFields type={form.type} field={field} />
           </fieldset>
           <div>
             <fieldset className="form-grid">
@@ -146,7 +118,7 @@ export function AttachDialog() {
                     checked={form.allowControl}
                     onChange={({ target }) => change({ allowControl: target.checked })}
                   />
-                  Allow control <span className="muted">to stop or restart PEs and cancel jobs</span>
+                  Allow control <span className="muted">such as stopping and restarting</span>
                 </label>
               )}
             </fieldset>

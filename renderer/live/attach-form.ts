@@ -1,14 +1,14 @@
 import { DEFAULT_RULES } from '../../shared/alerts.ts';
 import { UserError } from '../../shared/errors.ts';
-import type { AlertRule, Attachment, Origin } from '../../shared/model/recording.ts';
+import type { AlertRule, Attachment, Credentials, Origin } from '../../shared/model/recording.ts';
 import { parseDuration } from '../../shared/time.ts';
 import { mistakeIn } from '../ui/filter-mistakes.ts';
 
-const TEXTS = ['host', 'profile', 'folder', 'path', 'domain', 'instance', 'user', 'zookeeper'] as const;
-const LISTS = ['jobs', 'jobNames', 'jobUsers'] as const;
+const TEXTS = ['host', 'profile', 'folder', 'path', 'domain', 'instance', 'user', 'zookeeper', 'caFile'] as const;
+const LISTS = ['jobs', 'jobNames', 'jobUsers', 'urls'] as const;
 
 export type TextField =
-  (typeof TEXTS)[number] | (typeof LISTS)[number] | 'timeoutSeconds' | 'every' | 'keep' | 'webhook';
+  (typeof TEXTS)[number] | (typeof LISTS)[number] | 'timeoutSeconds' | 'every' | 'keep' | 'webhook' | keyof Credentials;
 
 /** `key` tells rules apart while their names are being typed. */
 export type FormRule = AlertRule & { key: string };
@@ -58,6 +58,10 @@ export function originOf(form: AttachForm): Origin {
     ...Object.fromEntries([...texts, ...lists]),
     timeoutSeconds: Number(form.timeoutSeconds) || undefined,
   };
+}
+
+export function credentialsOf({ type, password, token }: AttachForm): Credentials {
+  return type === 'url' ? { password: password || undefined, token: given(token) } : {};
 }
 
 /** Throws at a mistake that a form's own checks cannot find. */

@@ -1,7 +1,7 @@
 import { Crosshair, Pin } from 'lucide-react';
 import type { Overview } from '../../shared/api.ts';
 import type { Millis } from '../../shared/model/snapshot.ts';
-import { counted } from '../../shared/numbers.ts';
+import { counted, plural } from '../../shared/numbers.ts';
 import { indexAtOrBefore, SECOND } from '../../shared/time.ts';
 import { useApi } from '../api/queries.ts';
 import { exact } from '../format.ts';
@@ -29,7 +29,7 @@ export function ComparePanel() {
     before: { trace: baseline?.path ?? path, time: from },
     after: { trace: path, time: to },
   });
-  const uncaptured = data?.notCompared.map((kind) => `; ${trace.nounOfKind(kind)}s not compared`).join('');
+  const uncaptured = data?.notCompared.map((kind) => `; ${plural(trace.nounOfKind(kind))} not compared`).join('');
   return (
     <>
       <div className="compare-bar">

@@ -3,7 +3,7 @@ import { type Health, healthOf } from '../../shared/health.ts';
 import type { Named } from '../../shared/model/incidents.ts';
 import type { CatalogEntry, Scene } from '../../shared/model/scene.ts';
 import type { EntityId, Millis } from '../../shared/model/snapshot.ts';
-import { kindWithRole, own, type Role, statusOf, type Vocabulary } from '../../shared/model/vocabulary.ts';
+import { hasRole, kindWithRole, own, type Role, statusOf, type Vocabulary } from '../../shared/model/vocabulary.ts';
 import { indexAtOrBefore } from '../../shared/time.ts';
 
 export type LinkEntry = CatalogEntry & Required<Pick<CatalogEntry, 'link'>>;
@@ -77,8 +77,22 @@ export class Trace {
   }
 
   nodesOn(host: CatalogEntry, scene: Scene): CatalogEntry[] {
-    const field = this.vocabulary.fields.host;
-    return this.withRole('node').filter((node) => scene[node.entity]?.attributes[field] === host.key);
+    return this.withRole('node').filter((node) => this.hostsOf(node, scene).includes(host.key));
+  }
+
+  /** Their keys. A node with parallel steps may be spread over several. */
+  hostsOf(node: CatalogEntry, scene: Scene): string[] {
+    const placed = this.hasParallelSteps ? this.children(node.entity, 'step') : [node];
+    return [...new Set(placed.flatMap(({ entity }) => scene[entity]?.attributes[this.vocabulary.fields.host] || []))];
+  }
+
+  get hasParallelSteps(): boolean {
+    return !!kindWithRole(this.vocabulary, 'step').isParallel;
+  }
+
+  /** What the graph can be grouped by. */
+  get groupings(): ('group' | 'host')[] {
+    return hasRole(this.vocabulary, 'host') && !this.hasParallelSteps ? ['group', 'host'] : ['group'];
   }
 
   health(entry: CatalogEntry, scene: Scene): Health {
@@ -91,6 +105,12 @@ export class Trace {
       const node = this.entry(end ?? null);
       return node && (statusOf(this.vocabulary, node.kind, scene[node.entity]?.attributes ?? {}) ?? 'up') !== 'up';
     });
+  }
+
+  /** "PE 12", unless the key means nothing to people, or is the label already. */
+  keyOf({ kind, key, label }: CatalogEntry): string {
+    const text = `${this.nounOfKind(kind)} ${key}`;
+    return own(this.vocabulary.kinds, kind)?.hasOpaqueKey || text === label ? '' : text;
   }
 
   nounOfKind(kind: string): string {

@@ -12,6 +12,7 @@ import {
   LogIn,
   LogOut,
   type LucideIcon,
+  MessageSquareWarning,
   MoveRight,
   OctagonAlert,
   Pause,
@@ -71,6 +72,7 @@ const ROLE_ICONS: Record<Role, LucideIcon> = {
   output: LogOut,
   link: MoveRight,
   channel: Split,
+  report: MessageSquareWarning,
 };
 
 export function RoleIcon({ of, size = 13 }: { of: Role | null; size?: number }) {

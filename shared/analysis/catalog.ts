@@ -1,7 +1,11 @@
+import { metricNames } from '../model/metrics.ts';
 import type { CatalogEntry } from '../model/scene.ts';
 import { type EntityId, type Millis, ROOT } from '../model/snapshot.ts';
-import { kindWithRole, own, type Role, roleOf, type Vocabulary } from '../model/vocabulary.ts';
+import { hasPorts, kindWithRole, own, type Role, roleOf, type Vocabulary } from '../model/vocabulary.ts';
 import type { EntityState } from '../model/world.ts';
+
+/** A node that is generated from a query may be named by all of it. */
+const LONGEST_LABEL = 100;
 
 /** Every entity that is present, with the name that people know it by. */
 export class Catalog {
@@ -67,14 +71,23 @@ export class Catalog {
     switch (meaning?.role) {
       case 'root':
       case 'host':
-        return { name: key, label: key };
+        return { name: meaning.hasOpaqueKey ? plain : key, label: key };
       case 'group':
       case 'node': {
-        const label = meaning.role === 'node' ? (headSteps(this.#vocabulary, state)[0]?.key ?? given) : given;
-        return label ? { name: `${label} (${plain})`, label } : { name: plain, label: plain };
+        const head =
+          meaning.role === 'node' && hasPorts(this.#vocabulary) ? headSteps(this.#vocabulary, state)[0] : undefined;
+        const label =
+          head?.key ?? (given && given.length > LONGEST_LABEL ? `${given.slice(0, LONGEST_LABEL)}…` : given);
+        if (!label) return { name: plain, label: plain };
+        if (!meaning.hasOpaqueKey) return { name: `${label} (${plain})`, label };
+        // The same program is often run again under the same name.
+        return { name: meaning.role === 'node' ? label : `${label} (${meaning.noun} ${key.slice(0, 8)})`, label };
       }
       case 'step':
+        if (meaning.isParallel) return { name: `${plain} of ${parent?.name}`, label: plain };
         return { name: `${key} (in ${kindWithRole(this.#vocabulary, 'node').noun} ${parent?.key})`, label: key };
+      case 'report':
+        return { name: `${plain} of ${parent?.name}`, label: key };
       case 'service':
         return { name: `${plain} on ${parent?.name}`, label: key };
       default:
@@ -94,14 +107,20 @@ export function childrenWithRole(vocabulary: Vocabulary, state: EntityState, rol
   return state.children.filter(({ kind }) => roleOf(vocabulary, kind) === role);
 }
 
+/** Those that count what an entity takes in or sends: its ports or, in a system without any, itself if it does. */
+export function countersOf(vocabulary: Vocabulary, state: EntityState, side: 'input' | 'output'): EntityState[] {
+  if (hasPorts(vocabulary)) return childrenWithRole(vocabulary, state, side);
+  return state.seriesIndex(metricNames(vocabulary)(side === 'input' ? 'tuplesIn' : 'tuplesOut')) < 0 ? [] : [state];
+}
+
 /** The steps that nothing else in their node feeds. */
 export function headSteps(vocabulary: Vocabulary, node: EntityState): EntityState[] {
   const edges = innerEdges(vocabulary, node);
   const fed = new Set([...edges.values()].flat());
   const heads = [...edges.keys()].filter(({ entity }) => !fed.has(entity));
   // A step without ports is a helper, and says little about the node.
-  const hasPorts = (step: EntityState) => Number(step.children.length > 0);
-  return (heads.length > 0 ? heads : [...edges.keys()]).sort((a, b) => hasPorts(b) - hasPorts(a));
+  const isConnected = (step: EntityState) => Number(step.children.length > 0);
+  return (heads.length > 0 ? heads : [...edges.keys()]).sort((a, b) => isConnected(b) - isConnected(a));
 }
 
 /** Captures hold no edges inside a node, but an input is usually named after the stream that feeds it. */

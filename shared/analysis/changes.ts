@@ -1,5 +1,6 @@
 import { sameAttributes } from '../model/builder.ts';
 import type { Tone, TraceEvent } from '../model/events.ts';
+import { REPORT_TIME, reportIn } from '../model/reports.ts';
 import type { Attributes } from '../model/snapshot.ts';
 import { own, type Status, statusOf, type Vocabulary } from '../model/vocabulary.ts';
 import type { EntityState } from '../model/world.ts';
@@ -43,22 +44,33 @@ export class Differ {
       remaining?.delete(state.entity);
       if (!earlier) {
         this.#onArrival(state);
-        into.push(presence(state, 'arrived'));
+        into.push(this.#told(state, presence(state, 'arrived')));
         return;
       }
       this.compareAttributes(earlier.attributes, state, widened, into);
       if (earlier.children.length + state.children.length > 0)
         this.compare(earlier.children, state.children, widened, into);
     });
-    for (const state of remaining?.values() ?? []) into.push(presence(state, 'departed'));
+    for (const state of remaining?.values() ?? []) into.push(this.#told(state, presence(state, 'departed')));
   }
 
   compareAttributes(before: Attributes, state: EntityState, widened: boolean, into: Change[]): void {
     if (sameAttributes(before, state.attributes)) return;
     for (const field of new Set([...Object.keys(before), ...Object.keys(state.attributes)])) {
       const [was, is] = [own(before, field) ?? null, own(state.attributes, field) ?? null];
-      if (was !== is && !(widened && was === null)) into.push(this.#change(state, field, was, is));
+      if (was !== is && !(widened && was === null)) into.push(this.#told(state, this.#change(state, field, was, is)));
     }
+  }
+
+  /** All the changes that one occurrence makes to its report are one piece of news. */
+  #told({ kind, attributes }: EntityState, change: Change): Change {
+    const meaning = own(this.#vocabulary.kinds, kind);
+    if (meaning?.role !== 'report') return change;
+    if (change.kind !== 'arrived' && change.field !== REPORT_TIME)
+      return { ...change, summary: change.field ? `${change.field} changed` : change.summary, hidden: true };
+    const { time, message, part } = reportIn(attributes);
+    const summary = part ? `in ${part}: ${message}` : message;
+    return { ...change, summary, tone: meaning.isFatal ? 'error' : 'warning', earliest: time, latest: time };
   }
 
   #change(

@@ -77,10 +77,10 @@ export class EventLog {
     return { events, blips };
   }
 
-  /** An entity arrives before anything can happen to it, and what sums up others changes after them. */
+  /** An entity arrives before anything can happen to it, a report tells why things did, and what sums up others changes after them. */
   #stage({ kind, entity, field }: Change): number {
-    if (kind === 'arrived') return 0;
     const { role } = this.#catalog.entries.get(entity)!;
+    if (kind === 'arrived' || role === 'report') return 0;
     return role === 'root' || (role === 'group' && this.#vocabulary.summaries.includes(field ?? '')) ? 2 : 1;
   }
 

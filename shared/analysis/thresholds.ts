@@ -4,6 +4,16 @@ export const THRESHOLDS = {
     value: 55,
     reason: 'A sender that waits more than it works is held up. Healthy connections swing to about 40.',
   },
+  waitingPercent: {
+    value: 20,
+    reason:
+      'Of its time, that a sender must be unable to send, where time is accounted for. A healthy one hardly waits.',
+  },
+  saturatedPercent: {
+    value: 85,
+    reason:
+      'Of its time, that a receiver must be without a pause for input, to be the one that such a sender waits on.',
+  },
   fullQueueShare: {
     value: 0.5,
     reason: 'A waiting producer is woken at half full, so a saturated queue reads anywhere from there up.',

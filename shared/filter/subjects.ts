@@ -107,7 +107,8 @@ function ownerOf(entity: EntityId, kind: string, context: FilterContext): Catalo
   const { vocabulary } = context;
   const entry = context.entryOf(entity);
   if (!entry || entry.kind === kind) return entry;
-  if (entry.role !== 'node' || roleOf(vocabulary, kind) !== 'host') {
+  const isPlaced = entry.role === 'node' || own(vocabulary.kinds, entry.kind)?.isParallel;
+  if (!isPlaced || roleOf(vocabulary, kind) !== 'host') {
     return entry.parent === null ? null : ownerOf(entry.parent, kind, context);
   }
   const key = context.attributeOf(entity, vocabulary.fields.host);

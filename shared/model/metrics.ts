@@ -5,10 +5,15 @@ import type { EntityState } from './world.ts';
 
 export type MetricNames = (role: MetricRole) => readonly string[];
 
+const known = new WeakMap<Vocabulary, MetricNames>();
+
 /** Looks up the names of the metrics that play a role. */
-export function metricNames({ metrics }: Vocabulary): MetricNames {
-  const byRole = Map.groupBy(Object.keys(metrics), (name) => metrics[name]!.role);
-  return (role) => byRole.get(role) ?? [];
+export function metricNames(vocabulary: Vocabulary): MetricNames {
+  if (!known.has(vocabulary)) {
+    const byRole = Map.groupBy(Object.keys(vocabulary.metrics), (name) => vocabulary.metrics[name]!.role);
+    known.set(vocabulary, (role) => byRole.get(role) ?? []);
+  }
+  return known.get(vocabulary)!;
 }
 
 /** When the metrics under a node or host were collected, and whether they merely repeat older ones. */

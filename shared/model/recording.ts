@@ -17,12 +17,28 @@ export interface StreamtoolSettings {
   timeoutSeconds?: number;
 }
 
+export interface UrlSettings {
+  /** One, or one for each node of a system that has no single address. */
+  urls: string[];
+  user?: string;
+  /** The certificate of a private authority, which is then the only one trusted. */
+  caFile?: string;
+  timeoutSeconds?: number;
+}
+
+/** Kept apart from an attachment, so that they are never saved with one. */
+export interface Credentials {
+  password?: string;
+  token?: string;
+}
+
 /** Where a recording gets its captures. */
 export type Origin =
   | ({ type: 'streamtool' } & StreamtoolSettings)
   /** `profile` is a script on that host to source first. */
   | ({ type: 'ssh'; host: string; profile?: string } & StreamtoolSettings)
   | { type: 'watch'; folder: string }
+  | ({ type: 'url' } & UrlSettings)
   /** The simulator's stand-in for streamtool. */
   | { type: 'demo' };
 

@@ -1,3 +1,4 @@
+import type { CauseKind, NextStep } from './incidents.ts';
 import type { Attributes } from './snapshot.ts';
 
 /** The part that a kind of entity plays. The analysis and the views know these, and no vendor's words. */
@@ -16,7 +17,9 @@ export type Role =
   /** A connection from the node that holds it to another node. */
   | 'link'
   /** Places a step in a parallel region. */
-  | 'channel';
+  | 'channel'
+  /** Something that the system says has happened to the node or group above it. See reports.ts. */
+  | 'report';
 
 export type Status =
   | 'up'
@@ -53,7 +56,10 @@ export type MetricRole =
   | 'filteredOut'
   /** A step's share of its node's time, in percent. */
   | 'cost'
-  /** In milliseconds. */
+  /** These four are in milliseconds. Time at work, unable to send, and without input. */
+  | 'busyTime'
+  | 'waitingTime'
+  | 'idleTime'
   | 'cpuTime'
   | 'memory'
   | 'memoryTotal'
@@ -78,6 +84,14 @@ export interface KindMeaning {
   prefix: string;
   /** What each value of the state attribute means. A value not listed has no known status. */
   states?: Record<string, Status>;
+  /** Its key alone means nothing to people. */
+  hasOpaqueKey?: true;
+  /** Of a group: when one of its nodes fails, the system stops the others. */
+  failsTogether?: true;
+  /** Of a step: it is one of its node's workers, with a share of the input, a host and a collection of its own. */
+  isParallel?: true;
+  /** Of a report: it tells why its node or group went down. */
+  isFatal?: true;
 }
 
 /** What one system's kinds, attributes and metrics mean. Plain data, so that the page can have it too. */
@@ -124,6 +138,11 @@ export interface Vocabulary {
   customDetail: string;
   /** Commands to suggest. `{node}`, `{group}` and `{host}` stand for keys. */
   commands: Partial<Record<'nodeLog' | 'restartNode' | 'hostState', string>>;
+  /**
+   * What to do about each cause, where the steps for a process on a host do not fit. `{root}`, `{group}`, `{host}` and
+   * `{window}` stand for names and the time; in a command, `{node}`, `{group}` and `{host}` for keys.
+   */
+  advice?: Partial<Record<CauseKind, NextStep[]>>;
 }
 
 /** Looks up text that came from a user's file, where `constructor` must find nothing. */
@@ -138,6 +157,20 @@ export function roleOf(vocabulary: Vocabulary, kind: string): Role | undefined {
 export function kindWithRole(vocabulary: Vocabulary, role: Role): KindMeaning & { kind: string } {
   const found = Object.entries(vocabulary.kinds).find(([, meaning]) => meaning.role === role);
   return found ? { kind: found[0], ...found[1] } : { kind: role, role, noun: role, prefix: role };
+}
+
+export function hasRole({ kinds }: Vocabulary, role: Role): boolean {
+  for (const kind in kinds) if (kinds[kind]!.role === role) return true;
+  return false;
+}
+
+/** Without ports, nodes and steps count their items themselves, and links hang directly under their sender. */
+export const hasPorts = (vocabulary: Vocabulary) => hasRole(vocabulary, 'output');
+
+/** Whether its metrics, and those under it, are collected at a time of their own. */
+export function isCollected(vocabulary: Vocabulary, kind: string): boolean {
+  const meaning = own(vocabulary.kinds, kind);
+  return meaning?.role === 'node' || meaning?.role === 'host' || !!meaning?.isParallel;
 }
 
 export function statusOf(vocabulary: Vocabulary, kind: string, attributes: Attributes): Status | undefined {

@@ -141,7 +141,10 @@ test('a watched folder may hold a capture of another instance, but must exist', 
   const words = ['record', '-o', 't', '--watch', 'in', '--every', '0.1', '--count'];
   expect(headwater([...words, '1'])).toMatchObject({ status: 1, stderr: expect.stringMatching(/Gave up.*not exist/) });
   write({ ...asFiles(taken, 'in'), 'in/stray': taken[5].xml.replace(/ id="[^"]*"/, ' id="test"') });
-  expect(headwater([...words, '24'])).toMatchObject({ status: 0, stderr: expect.stringContaining('is of "test"') });
+  expect(headwater([...words, '24'])).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining('is of the Streams instance "test"'),
+  });
   expect(json('info', 't').snapshots).toBe(24);
 });
 

@@ -3,7 +3,6 @@ import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { Recorder } from '../../engine/record/recorder.ts';
-import { vocabulary } from '../../engine/sources/streams/vocabulary.ts';
 
 /** Runs a real recorder in this process, as fast as it goes. Each item of `ticks` is what one poll brings. */
 export async function record(
@@ -15,13 +14,12 @@ export async function record(
   const done = new AbortController();
   const upcoming = ticks[Symbol.iterator]();
   const feed = {
-    vocabulary,
     title: 'a script',
     asks,
     async *poll() {
       const { value = [], done: isOver } = upcoming.next();
       if (isOver) done.abort();
-      for (const item of value) yield item.layout ? { snapshot: item } : item;
+      for (const item of value) yield item.layout ? { system: 'streams', snapshot: item } : item;
     },
   };
   const attachment = { origin: { type: 'demo' }, everySeconds: 0.0001, keep, allowControl: false, alerts };

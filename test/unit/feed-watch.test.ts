@@ -6,6 +6,7 @@ import * as fc from 'fast-check';
 import { afterEach, expect, test, vi } from 'vitest';
 import { createFeed } from '../../engine/record/feeds.ts';
 import { watchFeed } from '../../engine/record/watch-feed.ts';
+import { MixedReader } from '../../engine/sources/mixed-reader.ts';
 import { streams } from '../../engine/sources/streams/source.ts';
 import { ROOT, workspace } from '../support/command.ts';
 import { pollOnce } from '../support/streamtool.ts';
@@ -87,14 +88,15 @@ test('a growing log is read from where it was left, also by a later run and afte
       yield chunk;
     }
   }
-  const source = { ...streams, createReader: () => (bytes) => streams.createReader()(counted(bytes)) };
-  const first = watchFeed(source, folder);
+  const read = (file) => streams.createReader().read({ ...file, bytes: counted(file.bytes) });
+  const reader = new MixedReader([{ ...streams, createReader: () => ({ read }) }]);
+  const first = watchFeed(folder, undefined, reader);
   write({ log: log(...range(1, 100)) });
   await news(first);
   minutesPass(10);
   await news(first);
 
-  const later = watchFeed(source, folder, first.position());
+  const later = watchFeed(folder, first.position(), reader);
   bytesRead = 0;
   fs.appendFileSync(path('log'), log(100));
   fs.renameSync(path('log'), path('log.1'));

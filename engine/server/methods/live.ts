@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { LiveApi } from '../../../shared/live-api.ts';
 import { dateAndTime } from '../../../shared/time.ts';
 import { createFeed } from '../../record/feeds.ts';
-import { ATTACHMENT, ORIGIN } from '../../record/settings.ts';
+import { ATTACHMENT, CREDENTIALS, ORIGIN } from '../../record/settings.ts';
 import { readStatus } from '../../record/status.ts';
 import { testFeed } from '../../record/test-feed.ts';
 import { readAlerts } from '../../store/annotations.ts';
@@ -15,17 +15,24 @@ export const liveMethods: Methods<LiveApi> = {
   attachments: method(z.object({}), (_, { recordings }) => ({ profiles: listProfiles(), attached: recordings.list() })),
   saveProfile: method(PROFILE.extend({ from: text.optional() }), saveProfile),
   deleteProfile: method(z.object({ name: text }), deleteProfile),
-  testConnection: method(z.object({ origin: ORIGIN }), ({ origin }, session) =>
-    testFeed(createFeed(origin), session.closing),
+  testConnection: method(
+    z.object({ origin: ORIGIN, credentials: CREDENTIALS.optional() }),
+    ({ origin, credentials }, session) => testFeed(createFeed(origin, undefined, credentials), session.closing),
   ),
   attach: method(
-    z.object({ attachment: ATTACHMENT, profile: text.optional(), trace: text.optional() }),
-    ({ attachment, profile, trace }, session) => {
+    z.object({
+      attachment: ATTACHMENT,
+      credentials: CREDENTIALS.optional(),
+      profile: text.optional(),
+      trace: text.optional(),
+    }),
+    ({ attachment, credentials, profile, trace }, session) => {
       const stem = `${profile?.replace(/[^\p{L}\p{N}_-]+/gu, '-') ?? attachment.origin.type}-${dateAndTime(Date.now()).slice(0, 10)}`;
       const output = trace === undefined ? session.freeName(stem) : resolve(trace);
       const job = {
         output,
         attachment: revealed(attachment, profile),
+        credentials,
         mode: trace === undefined ? undefined : ('append' as const),
       };
       return session.recordings.start(job, () => noteOpened(output));

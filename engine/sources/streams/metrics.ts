@@ -1,10 +1,5 @@
-import type { MetricMeaning, MetricRole } from '../../../shared/model/vocabulary.ts';
-
-const meaning =
-  (type: MetricMeaning['type']) =>
-  (description: string, unit?: string, role?: MetricRole): MetricMeaning => ({ type, description, unit, role });
-const counter = meaning('counter');
-const gauge = meaning('gauge');
+import type { MetricMeaning } from '../../../shared/model/vocabulary.ts';
+import { counter, gauge } from '../meanings.ts';
 
 /** Host metrics go by different names in different versions of Streams; all are listed. */
 export const metrics: Record<string, MetricMeaning> = {

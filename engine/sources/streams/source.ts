@@ -5,11 +5,16 @@ import { vocabulary } from './vocabulary.ts';
 
 export const streams: Source = {
   vocabulary,
+  files: 'the XML that "streamtool capturestate" writes',
+  // Captures may lie anywhere in a log, so this source comes last and takes what no other wants.
+  recognises: () => true,
   createReader() {
     const parser = new CaptureParser();
-    return async function* (bytes) {
-      for await (const piece of splitDocuments(bytes))
-        yield 'problem' in piece ? piece : { ...parser.parse(piece), end: piece.end };
+    return {
+      async *read({ bytes }) {
+        for await (const piece of splitDocuments(bytes))
+          yield 'problem' in piece ? piece : { ...parser.parse(piece), end: piece.end };
+      },
     };
   },
 };

@@ -11,7 +11,7 @@ import { DEFAULT_TIMEOUT_SECONDS, type Streamtool } from './streamtool-process.t
 /** Asks for the jobs and then, if they came, for the hosts. */
 export function streamtoolFeed(title: string, streamtool: Streamtool, settings: StreamtoolSettings): Feed {
   const commands = new StreamtoolArguments(settings);
-  const read = streams.createReader();
+  const reader = streams.createReader();
   const summaries: Partial<Record<Outcome['end'], string>> = {
     timeout: `streamtool did not finish within ${settings.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS} s.`,
     'too-much-output': `streamtool printed more than the limit of ${MAX_DOCUMENT_BYTES / 2 ** 20} MB.`,
@@ -22,7 +22,7 @@ export function streamtoolFeed(title: string, streamtool: Streamtool, settings: 
     const outcome = await streamtool(commands.capture(select), signal);
     if (outcome.end !== 0) return { failure: failureOf(outcome, summaries[outcome.end]) };
     let summary = 'streamtool printed no capture.';
-    for await (const found of read(Readable.from(outcome.stdout))) {
+    for await (const found of reader.read({ name: title, bytes: Readable.from(outcome.stdout) })) {
       if ('problem' in found) {
         summary = `streamtool printed no usable capture: ${found.problem}.`;
         continue;
@@ -34,6 +34,7 @@ export function streamtoolFeed(title: string, streamtool: Streamtool, settings: 
       }
       const { within } = commands;
       return {
+        system: streams.vocabulary.system,
         snapshot: select === 'jobs' && within ? { ...snapshot, scope: { ...snapshot.scope, within } } : snapshot,
       };
     }
@@ -41,7 +42,6 @@ export function streamtoolFeed(title: string, streamtool: Streamtool, settings: 
   }
 
   return {
-    vocabulary: streams.vocabulary,
     title,
     asks: true,
     async *poll(signal) {

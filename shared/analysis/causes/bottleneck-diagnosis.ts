@@ -1,8 +1,9 @@
 import type { Evidence } from '../../model/incidents.ts';
 import { kindWithRole } from '../../model/vocabulary.ts';
-import { counted, formatRate, maxBy, median, sum } from '../../numbers.ts';
+import { counted, formatRate, maxBy, median, plural, sum } from '../../numbers.ts';
 import type { Host, Node, Step } from '../flow/graph.ts';
 import { queueFill } from '../flow/metric-reader.ts';
+import { isTimed, worstStep } from '../flow/timed-pressure.ts';
 import type { Alternative } from '../record.ts';
 import type { Episode } from './bottlenecks.ts';
 import {
@@ -13,6 +14,7 @@ import {
   rateEvidence,
   readingEvidence,
   riseEvidence,
+  saturationEvidence,
 } from './evidence.ts';
 import { type Diagnosis, type Finding, named, originOf, placeOf, type Scan, type SeedVictim } from './finding.ts';
 
@@ -40,6 +42,8 @@ export function diagnoseBottleneck(scan: Scan, episode: Draft, channels = 1): Di
   };
   const hot = channels === 1 ? heat(scan, node) : undefined;
   if (hot) return asHotChannel(node, hot, common);
+  const straggler = stragglerOf(scan, node);
+  if (straggler) return asStraggler(scan, node, straggler, common);
   const source = surgeOrigin(scan, episode);
   return source ? asSurge(node, source, common) : asSlow(scan, episode, channels, common);
 }
@@ -56,6 +60,43 @@ function asHotChannel(node: Node, { others, othersRate }: Heat, common: Common):
     headline: 'became a hot channel',
     detail: `it took ${formatRate(node.intake.rate ?? 0)} while the other channels averaged ${formatRate(othersRate)}`,
     evidence: [...common.evidence, ...siblings],
+  };
+}
+
+/** The one parallel step that has no time to spare, while the others do. */
+function stragglerOf({ thresholds }: Scan, node: Node): Step | undefined {
+  const { step, percent } = worstStep(node, 'engaged');
+  const others = node.steps.filter((other) => other !== step && other.time.engaged !== null);
+  const theirs = sum(others, ({ time }) => time.engaged!) / others.length;
+  return percent >= theirs * thresholds.hotChannelFactor ? step : undefined;
+}
+
+/** It either gets more than its share, or takes longer over the same. */
+function asStraggler({ vocabulary, thresholds }: Scan, node: Node, step: Step, common: Common): Diagnosis {
+  const { noun } = kindWithRole(vocabulary, 'step');
+  const others = node.steps.filter((other) => other !== step);
+  const [rate, othersRate] = [step.intake.rate ?? 0, sum(others, ({ intake }) => intake.rate ?? 0) / others.length];
+  const siblings = others.slice(0, 2).flatMap((other) => rateEvidence(other, other.intake, `another ${noun}`));
+  const theirs = others.length > 1 ? `the other ${plural(noun)} averaged` : `the other ${noun} took`;
+  const verdict =
+    rate > 0 && rate >= othersRate * thresholds.hotChannelFactor
+      ? {
+          kind: 'hot-channel' as const,
+          headline: `became a hot ${noun}`,
+          detail: `it took ${formatRate(rate)} while ${theirs} ${formatRate(othersRate)}`,
+        }
+      : {
+          kind: rate === 0 ? ('hung' as const) : ('slow' as const),
+          headline: rate === 0 ? 'hung' : 'slowed down',
+          detail: `the rest of ${node.name} had time to spare`,
+        };
+  return {
+    ...common,
+    ...verdict,
+    root: named(step),
+    origins: [named(node)],
+    evidence: [...common.evidence, ...rateEvidence(step, step.intake), ...siblings],
+    place: placeOf(node, null, step.hostKey),
   };
 }
 
@@ -97,7 +138,8 @@ function asSlow(scan: Scan, episode: Draft, channels: number, common: Common): D
     evidence: [...common.evidence, ...(culprit?.evidence ?? [])],
     factors: [...common.factors, ...(fell ? [corroboration('Its rate fell while it waited on nothing.')] : [])],
     alternatives: host?.overloadedSince ? [hostAlternative(host)] : [],
-    notCaptured: host || hung ? [] : ['Hosts were not captured, so an overloaded host cannot be ruled out.'],
+    notCaptured:
+      host || hung || !node.hostKey ? [] : ['Hosts were not captured, so an overloaded host cannot be ruled out.'],
   };
 }
 
@@ -108,6 +150,7 @@ function pressureEvidence({ thresholds }: Scan, node: Node): Evidence[] {
   );
   return [
     ...(worst ? congestionEvidence(worst) : []),
+    ...(isTimed(node) ? saturationEvidence(worstStep(node, 'engaged').step) : []),
     ...queueEvidence(node, thresholds.fullQueueShare),
     ...riseEvidence(node, node.seenAt, node.dropped),
   ];

@@ -2,6 +2,7 @@ import type { Millis } from '../../model/snapshot.ts';
 import { median } from '../../numbers.ts';
 import { isCatchingUp } from '../flow/baseline.ts';
 import { isUp, type Node, type Step, shareRegion } from '../flow/graph.ts';
+import { isTimed } from '../flow/timed-pressure.ts';
 import { diagnoseBottleneck, heat, slowedBy, surgeOrigin } from './bottleneck-diagnosis.ts';
 import { COLLECTION_LAG, narrowed } from './evidence.ts';
 import { type Detector, type Finding, forgetFinished, type Hold, originOf, type Scan } from './finding.ts';
@@ -139,9 +140,11 @@ function report(scan: Scan, finding: Finding, episodes: Episode[]): void {
   // Once it is confirmed, the evidence stays near the start, where the user will look, unless the verdict changes.
   const mayChange = first.byHost || (first.rates.length < SAMPLES_KEPT && finding.diagnosis.kind !== 'hot-channel');
   if (!wasConfirmed || (mayChange && diagnosis.kind !== finding.diagnosis.kind)) finding.diagnosis = diagnosis;
-  finding.confirmed ||= episodes.some(({ node: { work }, start, samples, rates }) => {
+  finding.confirmed ||= episodes.some(({ node, start, samples, rates }) => {
+    const { work } = node;
     const ratio = work.usual ? (median(rates) ?? work.usual) / work.usual : null;
-    return hasLasted(scan, start, samples, ratio, ['surge', 'hot-channel'].includes(diagnosis.kind));
+    const risen = ['surge', 'hot-channel'].includes(diagnosis.kind);
+    return hasLasted(scan, start, samples, ratio, { risen, timed: isTimed(node) });
   });
   if (finding.confirmed) finding.keepUntil = time + REJOIN_WINDOW;
   if (diagnosis.kind === 'surge' && !wasConfirmed) {

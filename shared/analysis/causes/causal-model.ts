@@ -5,11 +5,13 @@ import type { FlowGraph, Node } from '../flow/graph.ts';
 import type { Thresholds } from '../thresholds.ts';
 import { BottleneckDetector } from './bottlenecks.ts';
 import { CancelDetector } from './cancels.ts';
+import { FailoverDetector } from './failovers.ts';
 import { FailureDetector } from './failures.ts';
 import { type Detector, Finding, type Hold, type Scan } from './finding.ts';
 import { HostDetector } from './hosts.ts';
 import { enter } from './ledger.ts';
 import { LinkDetector } from './links.ts';
+import { PastRunDetector } from './past-runs.ts';
 import { SilenceDetector } from './silences.ts';
 import { Spread } from './spread.ts';
 import { UnseenReceiverDetector } from './unseen-receivers.ts';
@@ -33,6 +35,8 @@ export class CausalModel {
     this.#context = { graph, vocabulary, thresholds };
     const bottlenecks = new BottleneckDetector();
     this.#detectors = [
+      new PastRunDetector(),
+      new FailoverDetector(),
       new HostDetector(),
       new FailureDetector(bottlenecks),
       new LinkDetector(),

@@ -1,8 +1,9 @@
 import type { Evidence, Named } from '../../model/incidents.ts';
 import type { Millis } from '../../model/snapshot.ts';
+import { own } from '../../model/vocabulary.ts';
 import { formatCount, formatRate } from '../../numbers.ts';
 import { SECOND } from '../../time.ts';
-import type { Link, Node, Tracked } from '../flow/graph.ts';
+import type { Link, Node, Reported, Step, Tracked } from '../flow/graph.ts';
 import type { Meter, Reading } from '../flow/meter.ts';
 import type { Factor } from '../record.ts';
 import type { Onset, Scan } from './finding.ts';
@@ -45,6 +46,32 @@ export function stateEvidence({ vocabulary }: Scan, tracked: Tracked): Evidence[
 
 export function reasonEvidence({ vocabulary }: Scan, tracked: Tracked): Evidence[] {
   return attributeEvidence(tracked, vocabulary.fields.reason).filter(({ after }) => after !== vocabulary.noReason);
+}
+
+export function reportEvidence(
+  { vocabulary, graph }: Scan,
+  { entity, kind, owner, message, part, time }: Reported,
+): Evidence {
+  const { noun } = own(vocabulary.kinds, kind)!;
+  const name = `${noun} of ${owner.name}`;
+  return evidence({ entity, name }, Math.min(time, graph.time), noun, null, message, part && `in ${part}`);
+}
+
+/** Of a step that has no time to spare. */
+export function saturationEvidence(step: Step): Evidence[] {
+  const { engaged, calmEngaged, fields } = step.time;
+  if (engaged === null) return [];
+  const idle = (percent: number) => `${Math.round(100 - percent)}%`;
+  const before = calmEngaged === null ? null : idle(calmEngaged);
+  const found = evidence(
+    step,
+    step.seenAt,
+    `share of ${fields.idle}`,
+    before,
+    idle(engaged),
+    'of its time, without input',
+  );
+  return [{ ...found, basis: 'inferred' }];
 }
 
 export function readingEvidence(of: Tracked, before: number | null, reading: Reading | undefined, note?: string) {

@@ -81,7 +81,7 @@ export class FailureDetector implements Detector {
       if (!outage.effect && recent && ((cancelled && outage.reason === 'user') || byHost)) outage.finding.discard();
     }
     for (const node of scan.graph.nodes.values()) {
-      if (!scan.explained.has(node) && isOut(scan, node)) this.#follow(scan, node);
+      if (!scan.explained.has(node) && !node.group.failsTogether && isOut(scan, node)) this.#follow(scan, node);
     }
   }
 
@@ -161,7 +161,7 @@ export class FailureDetector implements Detector {
   }
 }
 
-function isOut({ time, thresholds }: Scan, node: Node): boolean {
+function isOut(scan: Scan, node: Node): boolean {
   const { group, status, reason } = node;
   if (group.status === 'stopped') return false;
   if (node.replaced) return true;
@@ -169,6 +169,11 @@ function isOut({ time, thresholds }: Scan, node: Node): boolean {
   if (reason === 'finished')
     return node.inbound.some(({ required, from }) => required && isUp(from) && !from.finished && from.pressured);
   if (node.everUp || reason !== undefined || (status !== 'new' && status !== 'starting')) return true;
+  return hasFailedToStart(scan, node);
+}
+
+export function hasFailedToStart({ time, thresholds }: Scan, node: Node): boolean {
+  const { group } = node;
   const launching = time - (group.submitted !== null && node.preexisting ? group.submitted : node.firstSeen);
   return launching > LAUNCH_ALLOWANCE_FACTOR * thresholds.startupSeconds * SECOND;
 }

@@ -56,6 +56,8 @@ export class Finding {
   confirmed = false;
   /** It looks like something harmless that has happened before, so it is not even a provisional answer. */
   expected = false;
+  /** It is known only now that it is over. */
+  isPast = false;
   /** Gone from the analysis: over for good, or explained away. */
   state: 'open' | 'closed' | 'discarded' = 'open';
   /** Kept open until then, in case it comes back. */

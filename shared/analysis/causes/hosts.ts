@@ -37,7 +37,8 @@ interface Loss {
 
 /** A host that only nodes name has an entity all the same. */
 export function hostNamed({ vocabulary }: Scan, key: string): Named {
-  return { entity: childId(ROOT, kindWithRole(vocabulary, 'host').prefix, key), name: key };
+  const { prefix, noun, hasOpaqueKey } = kindWithRole(vocabulary, 'host');
+  return { entity: childId(ROOT, prefix, key), name: hasOpaqueKey ? `${noun} ${key}` : key };
 }
 
 /** Hosts that were lost, and services that failed. */
@@ -48,7 +49,9 @@ export class HostDetector implements Detector {
   scan(scan: Scan): void {
     forgetFinished(this.#losses);
     forgetFinished(this.#services);
-    const running = [...scan.graph.nodes.values()].filter(({ group }) => isUp(group));
+    const running = [...scan.graph.nodes.values()].filter(
+      ({ group, homeKey, hostKey }) => isUp(group) && (homeKey || hostKey),
+    );
     const placed = Map.groupBy(running, (node) => (isUp(node) && !node.replaced ? node.hostKey : node.homeKey));
     for (const key of new Set([...scan.graph.hosts.keys(), ...placed.keys(), ...this.#losses.keys()])) {
       this.#scanHost(scan, key, placed.get(key) ?? []);

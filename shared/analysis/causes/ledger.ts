@@ -39,6 +39,10 @@ export function enter(scan: Scan, finding: Finding, spread: Spread | undefined):
     });
   }
   finding.end = finding.activeAt === time || suffering.size > 0 ? null : (finding.end ?? time);
+  if (!finding.isPast) return;
+  finding.end ??= time;
+  for (const span of [...finding.spans, ...finding.victims.values().flatMap(({ spells }) => spells)])
+    Object.assign(span, { start: finding.start, since: null, end: finding.end });
 }
 
 /** The capture that shows its new launch is the last word on an outage, not part of it. */

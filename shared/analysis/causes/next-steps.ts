@@ -44,7 +44,8 @@ const restart = ({ command }: Facts, when: string): NextStep => ({
   command: command('restartNode'),
 });
 
-const STEPS: Record<CauseKind, (facts: Facts) => NextStep[]> = {
+/** For nodes that are processes on hosts. A source with other causes brings its own advice. */
+const STEPS: Partial<Record<CauseKind, (facts: Facts) => NextStep[]>> = {
   crash: (facts) => [
     facts.readLog('the signal or stack trace'),
     {
@@ -118,7 +119,7 @@ const STEPS: Record<CauseKind, (facts: Facts) => NextStep[]> = {
 
 /** What to do about a cause, with commands that are safe to paste whatever the names hold. */
 export function nextSteps(
-  { commands }: Vocabulary,
+  { commands, advice }: Vocabulary,
   { kind, place, root }: Diagnosis,
   { earliest, latest }: Onset,
 ): NextStep[] {
@@ -130,9 +131,18 @@ export function nextSteps(
       ? `before ${dateAndTime(latest)} UTC`
       : `from ${dateAndTime(earliest - LEAD)} to ${clockTime(latest + LEAD / 3)} UTC`;
   const keys: Record<string, string | undefined> = { node: node?.key, group: group?.key, host };
-  const command: Facts['command'] = (name) =>
-    commands[name]?.replace(/\{(\w+)\}/g, (_, key: string) => shellQuote(keys[key] ?? ''));
-  return STEPS[kind]({
+  const filled = (template: string | undefined, textFor: (name: string) => string) =>
+    template?.replace(/\{(\w+)\}/g, (_, name: string) => textFor(name));
+  const withKeys = (template: string | undefined) => filled(template, (name) => shellQuote(keys[name] ?? ''));
+  if (advice) {
+    const names: typeof keys = { root: root.name, group: group?.name, host, window };
+    return (advice[kind] ?? []).map(({ text, command }) => ({
+      text: filled(text, (name) => names[name] ?? '')!,
+      command: withKeys(command),
+    }));
+  }
+  const command: Facts['command'] = (name) => withKeys(commands[name]);
+  return STEPS[kind]!({
     process,
     step: root.name === node?.name ? undefined : root.name,
     window,

@@ -11,7 +11,7 @@ const HOST_METRIC_LAG = 90 * SECOND;
 /** Whether to blame a bottleneck's host: it became overloaded along with it, or it slows several nodes. */
 export function isHostToBlame(scan: Scan, episode: Episode, pressed: Episode[]): boolean {
   const { node, start } = episode;
-  if (node.work.rate === 0 || (node.work.ratio ?? 0) >= 1) return false;
+  if (!node.hostKey || node.work.rate === 0 || (node.work.ratio ?? 0) >= 1) return false;
   const neighbours = pressed.filter((other) => other !== episode && other.node.hostKey === node.hostKey);
   const host = scan.graph.hosts.get(node.hostKey);
   if (!host?.cpu && !host?.load) return neighbours.some((other) => slowedTogether(scan, episode, other));

@@ -9,18 +9,19 @@ export const REJOIN_WINDOW = 60 * SECOND;
 
 /**
  * Pressure must outlast a pause. Captures far apart may each catch a different pause, so the less that the flow in
- * between changed (`ratio`, of the usual rate), the more of them it takes.
+ * between changed (`ratio`, of the usual rate), the more of them it takes. Pressure that is `timed` does not
+ * linger in its metrics, and needs half as long.
  */
 export function hasLasted(
   { time, thresholds }: Scan,
   start: Millis,
   samples: number,
   ratio: number | null,
-  risen = false,
+  { risen = false, timed = false } = {},
 ) {
   const unchanged = ratio !== null && ratio >= thresholds.slowShare && !risen;
   const collapsed = ratio !== null && ratio < thresholds.slowShare ** 2;
-  const needed = thresholds.pressureSeconds * SECOND * (unchanged ? 3 : 1);
+  const needed = thresholds.pressureSeconds * SECOND * (unchanged ? 3 : 1) * (timed ? 0.5 : 1);
   return time - start >= needed && samples >= (unchanged ? 5 : collapsed ? 2 : 3);
 }
 

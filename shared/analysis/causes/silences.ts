@@ -1,5 +1,6 @@
 import type { Evidence } from '../../model/incidents.ts';
 import type { Millis } from '../../model/snapshot.ts';
+import { hasPorts } from '../../model/vocabulary.ts';
 import { clockTime, SECOND } from '../../time.ts';
 import { isSource, isUp, Link, type Node, Step, type Tracked } from '../flow/graph.ts';
 import type { Meter } from '../flow/meter.ts';
@@ -164,7 +165,7 @@ function judge(scan: Scan, emitter: Emitter, history: History): void {
     history.last = undefined;
   }
   const signs = input ? [] : changedCustomMetrics(scan, emitter, history);
-  const diagnosis = diagnose(emitter, signs);
+  const diagnosis = diagnose(scan, emitter, signs);
   const stoppedAt = Math.max(output.movedAt!, history.excusedUntil);
   history.finding ??= scan.open(diagnosis, { earliest: stoppedAt - COLLECTION_LAG, latest: stoppedAt });
   const { finding } = history;
@@ -227,7 +228,7 @@ function changedCustomMetrics(scan: Scan, emitter: Emitter, { steady }: History)
 
 const CUSTOM_METRIC = corroboration('A custom metric changed at the same time.');
 
-function diagnose({ tracked, node, output, input }: Emitter, signs: Evidence[]): Diagnosis {
+function diagnose({ vocabulary }: Scan, { tracked, node, output, input }: Emitter, signs: Evidence[]): Diagnosis {
   const frozen = { name: output.field, value: output.count ?? 0, changedAt: Number.NaN };
   const evidence = [
     ...rateEvidence(tracked, output),
@@ -253,7 +254,7 @@ function diagnose({ tracked, node, output, input }: Emitter, signs: Evidence[]):
       factors,
     };
   }
-  const unfed = tracked === node;
+  const unfed = tracked === node && hasPorts(vocabulary);
   const [sign] = signs;
   return {
     ...common,

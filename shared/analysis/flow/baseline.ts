@@ -38,7 +38,11 @@ export function updateBaseline(node: Node, interval: Millis, thresholds: Thresho
   const samples = Math.round((thresholds.baselineSeconds * SECOND) / Math.max(interval, COLLECTION_LAG)) + 1;
   for (const meter of node.meters) meter.learn(samples);
   for (const link of node.outbound) link.calmCongestion = link.congestion?.value ?? null;
-  for (const step of node.steps) step.calmCost = step.cost?.value ?? null;
+  for (const step of node.steps) {
+    step.calmCost = step.cost?.value ?? null;
+    // A step is saturated for a while before its senders' buffers are full.
+    if ((step.time.engaged ?? 100) < thresholds.saturatedPercent) step.time.calmEngaged = step.time.engaged;
+  }
 }
 
 /** It is working off what piled up earlier, so pressure on it is no new trouble. */

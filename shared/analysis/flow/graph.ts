@@ -1,9 +1,11 @@
 import type { Condition } from '../../model/events.ts';
+import type { Report } from '../../model/reports.ts';
 import type { Attributes, EntityId, Millis } from '../../model/snapshot.ts';
 import type { Status, StopReason } from '../../model/vocabulary.ts';
 import type { EntityState } from '../../model/world.ts';
 import { Meter, type Reading } from './meter.ts';
 import type { Probes } from './probes.ts';
+import { TimeAccount } from './time-account.ts';
 
 /** An entity followed from capture to capture. */
 export class Tracked {
@@ -46,14 +48,32 @@ export class Host extends Tracked {
   calm: { cpu: Reading | undefined; load: Reading | undefined } | null = null;
 }
 
+export interface Reported extends Report {
+  /** The report's own entity, and its kind. */
+  entity: EntityId;
+  kind: string;
+  owner: Node | Group;
+  isFatal: boolean;
+}
+
 export class Group extends Tracked {
   nodes: Node[] = [];
   submitted: Millis | null = null;
+  failsTogether = false;
+  /** What this capture is the first to show, of the group and its nodes, oldest first. */
+  reports: Reported[] = [];
+  /** When each sort of report last occurred. */
+  readonly reportedAt = new Map<EntityId, Millis>();
 }
 
 export class Step extends Tracked {
   readonly intake = new Meter();
   readonly output = new Meter();
+  readonly time = new TimeAccount();
+  /** It is one of its node's workers. Only those have a host and a collection of their own. */
+  isParallel = false;
+  hostKey = '';
+  collectedAt: Millis | null = null;
   inputs = 0;
   outputs = 0;
   /** Nothing else in its node feeds it. */
@@ -127,7 +147,7 @@ export class Link extends Tracked {
   everResolved = false;
   targetKey = '';
   required = true;
-  /** The output that holds it, and that counts its breaks together with those of its other links. */
+  /** The output or node that holds it, and that counts its breaks together with those of its other links. */
   output!: EntityState;
   readonly flow = new Meter();
   readonly offered = new Meter();
@@ -156,6 +176,8 @@ export class FlowGraph {
   hasState = false;
   /** By key, which is how nodes refer to them. */
   readonly hosts = new Map<string, Host>();
+  /** When those that left lately were first missed. */
+  readonly hostsLeft = new Map<string, Millis>();
   readonly groups = new Map<EntityId, Group>();
   readonly nodes = new Map<EntityId, Node>();
   readonly links = new Map<EntityId, Link>();

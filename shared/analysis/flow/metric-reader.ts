@@ -36,6 +36,7 @@ export class MetricReader {
   readNode(node: Node, metricsTime: Millis | undefined): void {
     if (node.replaced) {
       for (const meter of node.meters) meter.restart();
+      for (const step of node.steps) step.time.restart();
       [node.formerMemory, node.memory] = [node.memory, []];
     }
     const collection = metricsTime === undefined ? undefined : collectionOf(this.#vocabulary, node.state, metricsTime);
@@ -58,7 +59,11 @@ export class MetricReader {
     if (!snapshot) return;
     if (node.probes?.layout !== snapshot.layout) node.probes = probesOf(this.#vocabulary, this.#names, node);
     const { probes } = node;
-    for (let i = 0; i < node.steps.length; i++) readStep(node.steps[i]!, snapshot, probes.steps[i]!, at);
+    for (let i = 0; i < node.steps.length; i++) {
+      const step = node.steps[i]!;
+      if (step.isParallel) this.#readWorker(step, snapshot, probes.steps[i]!, at);
+      else readStep(step, snapshot, probes.steps[i]!, at);
+    }
     for (let i = 0; i < node.outbound.length; i++) readLink(node.outbound[i]!, snapshot, probes.links[i]!, at);
     node.intake.read(readingAt(snapshot, probes.intake), at);
     node.dropped.read(readingAt(snapshot, probes.dropped), at);
@@ -75,6 +80,15 @@ export class MetricReader {
     if (node.memory.length > MEMORY_SAMPLES_KEPT) {
       node.memory = node.memory.filter((_, index) => index % 2 === 0 || index > MEMORY_SAMPLES_KEPT / 2);
     }
+  }
+
+  #readWorker(step: Step, snapshot: Snapshot, probes: Probes['steps'][number], nodeTime: Millis): void {
+    const { time } = collectionOf(this.#vocabulary, step.state, nodeTime);
+    if (time === step.collectedAt) return;
+    step.collectedAt = time;
+    readStep(step, snapshot, probes, time);
+    const moving = (step.intake.rate ?? step.output.rate ?? 0) >= 1;
+    step.time.read(readingAt(snapshot, probes.waiting), readingAt(snapshot, probes.idle), time, moving);
   }
 
   #read(state: EntityState, role: MetricRole): Reading | undefined {

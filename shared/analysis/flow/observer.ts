@@ -1,8 +1,9 @@
+import { reportIn } from '../../model/reports.ts';
 import type { EntityId, Millis } from '../../model/snapshot.ts';
-import { own, type Role, roleOf, statusOf, type Vocabulary } from '../../model/vocabulary.ts';
+import { hasPorts, hasRole, own, type Role, roleOf, statusOf, type Vocabulary } from '../../model/vocabulary.ts';
 import type { EntityState, Part } from '../../model/world.ts';
 import { median } from '../../numbers.ts';
-import { SECOND } from '../../time.ts';
+import { HOUR, SECOND } from '../../time.ts';
 import { type Catalog, childrenWithRole, headSteps } from '../catalog.ts';
 import type { Thresholds } from '../thresholds.ts';
 import { FlowGraph, Group, Host, Link, Node, Step, Tracked } from './graph.ts';
@@ -19,12 +20,14 @@ export class Observer {
   readonly #catalog: Catalog;
   readonly #metrics: MetricReader;
   readonly #steps = new Map<EntityId, Step>();
+  readonly #hasReports: boolean;
   #intervals: Millis[] = [];
   #reshaped = true;
 
   constructor(vocabulary: Vocabulary, catalog: Catalog, thresholds: Thresholds) {
     this.#vocabulary = vocabulary;
     this.#catalog = catalog;
+    this.#hasReports = hasRole(vocabulary, 'report');
     this.#metrics = new MetricReader(vocabulary, thresholds);
   }
 
@@ -39,6 +42,8 @@ export class Observer {
       forgetAbsent(host.services, time);
       this.#metrics.readHost(host, time);
     }
+    for (const [key, left] of graph.hostsLeft) if (time - left > HOUR) graph.hostsLeft.delete(key);
+    for (const [key, { seenAt }] of graph.hosts) if (seenAt !== time) graph.hostsLeft.set(key, time);
     forgetAbsent(graph.hosts, time);
   }
 
@@ -62,10 +67,24 @@ export class Observer {
       const group = this.#trackInFlow(graph.groups, Group, state);
       group.submitted = Number(state.attributes[this.#vocabulary.fields.submitted]) * SECOND || null;
       group.nodes = this.#children(state, 'node').map((node) => this.#observeNode(group, node, part.metrics?.time));
+      group.failsTogether = !!own(this.#vocabulary.kinds, state.kind)!.failsTogether;
+      if (this.#hasReports) this.#readReports(group);
     }
     if (!reshaped) return;
     for (const tracked of [graph.groups, graph.nodes, graph.links, this.#steps]) forgetAbsent(tracked, time);
     this.#joinLinks();
+  }
+
+  #readReports(group: Group): void {
+    const all = [group, ...group.nodes].flatMap((owner) =>
+      this.#children(owner.state, 'report').map(({ entity, kind, attributes }) => {
+        const isFatal = !!own(this.#vocabulary.kinds, kind)!.isFatal;
+        return { ...reportIn(attributes), entity, kind, owner, isFatal };
+      }),
+    );
+    group.reports = all.filter(({ entity, time }) => time > (group.reportedAt.get(entity) ?? 0));
+    group.reports.sort((a, b) => a.time - b.time);
+    for (const { entity, time } of group.reports) group.reportedAt.set(entity, time);
   }
 
   #observeNode(group: Group, state: EntityState, metricsTime: Millis | undefined): Node {
@@ -84,6 +103,7 @@ export class Observer {
 
     if (this.#reshaped) this.#wire(node);
     else this.#follow(node, state);
+    for (const step of node.steps) if (step.isParallel) step.hostKey = step.state.attributes[fields.host] ?? '';
     this.#metrics.readNode(node, metricsTime);
     return node;
   }
@@ -129,6 +149,7 @@ export class Observer {
   #describeSteps(node: Node): void {
     const heads = headSteps(this.#vocabulary, node.state);
     for (const step of node.steps) {
+      step.isParallel = !!own(this.#vocabulary.kinds, step.state.kind)!.isParallel;
       step.isHead = heads.includes(step.state);
       step.inputs = this.#children(step.state, 'input').length;
       step.outputs = this.#children(step.state, 'output').length;
@@ -137,8 +158,9 @@ export class Observer {
     }
   }
 
-  /** Links hang under the node's outputs or under its steps'. A capture with both lists each link twice. */
+  /** Links hang under the node, its outputs, or its steps' outputs. A capture with both lists each link twice. */
   #outputsWithLinks(node: Node): EntityState[] {
+    if (!hasPorts(this.#vocabulary)) return [node.state];
     const outputsOf = (state: EntityState) => this.#children(state, 'output').filter((o) => o.children.length > 0);
     const ofNode = outputsOf(node.state);
     return ofNode.length > 0 ? ofNode : node.steps.flatMap((step) => outputsOf(step.state));

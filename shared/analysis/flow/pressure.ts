@@ -1,7 +1,9 @@
 import { sum } from '../../numbers.ts';
 import type { Thresholds } from '../thresholds.ts';
+import { loopBottlenecks } from './cycles.ts';
 import { type FlowGraph, isSource, isUp, type Link, type Node } from './graph.ts';
 import { queueFill } from './metric-reader.ts';
+import { isTimed, shareOutWaitingTime, worstStep } from './timed-pressure.ts';
 
 /** Once congested, a link stays so down to this share of the threshold, so that one hovering there does not flicker. */
 const RELEASE_SHARE = 0.8;
@@ -13,16 +15,23 @@ const CONTRIBUTING_PERCENT = 8;
 /** Works out who waits on whom: `congested`, `pressing` and `interrupted` of links, `pressured` and `blocked` of nodes. */
 export function readPressure(graph: FlowGraph, thresholds: Thresholds): void {
   for (const node of graph.nodes.values()) markInterruptions(node);
+  const timed = new Set(graph.nodes.values().filter(isTimed));
   for (const link of graph.links.values()) {
+    if (timed.has(link.from)) continue;
+    if (link.from.steps[0]?.isParallel) link.congestion = undefined;
     const limit = thresholds.congestedPercent * (link.congested ? RELEASE_SHARE : 1);
     link.congested = waiting(link) >= limit;
     link.pressing = link.congested;
   }
-  for (const node of graph.nodes.values()) shareOutWaiting(node, thresholds);
+  for (const node of graph.nodes.values()) (timed.has(node) ? shareOutWaitingTime : shareOutWaiting)(node, thresholds);
   for (const node of graph.nodes.values()) {
     node.pressured = isUp(node) && (node.inbound.some(({ pressing }) => pressing) || isBackedUp(node, thresholds));
-    node.blocked = node.outbound.some((link) => link.pressing || stopsSender(link)) || awaitsInput(node);
+    node.blocked =
+      node.outbound.some((link) => link.pressing || stopsSender(link)) ||
+      awaitsInput(node) ||
+      (timed.has(node) && isUp(node) && worstStep(node, 'waiting').percent >= thresholds.congestedPercent);
   }
+  for (const node of loopBottlenecks(graph.nodes.values())) node.blocked = node.outbound.some(stopsSender);
 }
 
 export function isDropping({ dropped, intake }: Node, thresholds: Thresholds): boolean {

@@ -1,8 +1,8 @@
 import type { MetricNames } from '../../model/metrics.ts';
 import { changedAtIn, type Layout, type Snapshot } from '../../model/snapshot.ts';
-import type { MetricRole, Vocabulary } from '../../model/vocabulary.ts';
+import { hasPorts, type MetricRole, type Vocabulary } from '../../model/vocabulary.ts';
 import type { EntityState } from '../../model/world.ts';
-import { childrenWithRole } from '../catalog.ts';
+import { countersOf } from '../catalog.ts';
 import { isSource, type Node } from './graph.ts';
 import type { Reading } from './meter.ts';
 
@@ -16,19 +16,28 @@ export interface Probes {
   dropped: Probe;
   finalIn: Probe;
   memory: Probe;
-  steps: { intake: Probe; output: Probe; finalOut: Probe; cost: Probe; queues: [queued: Probe, capacity: Probe][] }[];
+  steps: {
+    intake: Probe;
+    output: Probe;
+    finalOut: Probe;
+    cost: Probe;
+    waiting: Probe;
+    idle: Probe;
+    queues: [queued: Probe, capacity: Probe][];
+  }[];
   links: { offered: Probe; filteredOut: Probe; breaks: Probe; congestion: Probe }[];
 }
 
 export function probesOf(vocabulary: Vocabulary, names: MetricNames, node: Node): Probes {
   const probe = (states: EntityState[], role: MetricRole) => states.map((state) => state.seriesIndex(names(role)));
-  const inputsOf = ({ state }: { state: EntityState }) => childrenWithRole(vocabulary, state, 'input');
-  const outputsOf = ({ state }: { state: EntityState }) => childrenWithRole(vocabulary, state, 'output');
+  const inputsOf = ({ state }: { state: EntityState }) => countersOf(vocabulary, state, 'input');
+  const outputsOf = ({ state }: { state: EntityState }) => countersOf(vocabulary, state, 'output');
   const inputs =
     inputsOf(node).length > 0 ? inputsOf(node) : node.steps.filter(({ isHead }) => isHead).flatMap(inputsOf);
+  const sources = hasPorts(vocabulary) ? node.steps.filter(isSource) : inputs.length === 0 ? [node] : [];
   return {
     layout: node.state.measured?.layout,
-    intake: [...probe(inputs, 'tuplesIn'), ...probe(node.steps.filter(isSource).flatMap(outputsOf), 'tuplesOut')],
+    intake: [...probe(inputs, 'tuplesIn'), ...probe(sources.flatMap(outputsOf), 'tuplesOut')],
     dropped: probe(node.steps.flatMap(inputsOf), 'dropped').filter((index) => index >= 0),
     finalIn: probe(inputs, 'finalIn'),
     memory: probe([node.state], 'memory'),
@@ -37,10 +46,12 @@ export function probesOf(vocabulary: Vocabulary, names: MetricNames, node: Node)
       output: probe(outputsOf(step), 'tuplesOut'),
       finalOut: probe(outputsOf(step), 'finalOut'),
       cost: probe([step.state], 'cost'),
+      waiting: probe([step.state], 'waitingTime'),
+      idle: probe([step.state], 'idleTime'),
       queues: inputsOf(step).map((input) => [probe([input], 'queued'), probe([input], 'queueCapacity')]),
     })),
     links: node.outbound.map(({ output, state }) => ({
-      offered: probe([output], 'tuplesOut'),
+      offered: probe([state.seriesIndex(names('tuplesOut')) < 0 ? output : state], 'tuplesOut'),
       filteredOut: probe([state], 'filteredOut'),
       breaks: probe([output], 'breaks'),
       congestion: probe([state], 'congestion'),

@@ -1,0 +1,61 @@
+import { list } from '../../shared/analysis/readings/sentences.ts';
+import { UserError } from '../../shared/errors.ts';
+import type { CaptureFailure, Credentials, UrlSettings } from '../../shared/model/recording.ts';
+import { redact } from '../../shared/redact.ts';
+import type { Connection } from '../sources/source.ts';
+import { SOURCES } from '../sources/sources.ts';
+import { Endpoint, RequestError } from './endpoint.ts';
+import type { Feed } from './feed.ts';
+
+/** Finds out at its first poll which system answers, and then leaves the asking to that source. */
+export function urlFeed(settings: UrlSettings, given: Credentials): Feed {
+  const { HEADWATER_USER, HEADWATER_PASSWORD, HEADWATER_TOKEN } = process.env;
+  const user = settings.user ?? HEADWATER_USER;
+  const credentials = given.password || given.token ? given : { password: HEADWATER_PASSWORD, token: HEADWATER_TOKEN };
+  const endpoints = settings.urls.map((url) => new Endpoint(url, { ...settings, user }, credentials));
+  const [first, ...others] = endpoints;
+  if (!first) throw new UserError('Name the URL to attach to.');
+  let connection: Connection | undefined;
+  return {
+    title: others.length > 0 ? `${first.name} and ${others.length} more` : first.name,
+    asks: true,
+    async *poll(signal) {
+      try {
+        connection ??= await connect(endpoints, signal);
+        yield* connection.poll(signal);
+      } catch (error) {
+        yield { failure: failureOf(error) };
+      }
+    },
+    async control(...order) {
+      if (!connection?.control) return { message: `Nothing can be controlled through ${first.name}.`, remedy: null };
+      return connection.control(...order).catch(failureOf);
+    },
+  };
+}
+
+async function connect(endpoints: Endpoint[], signal: AbortSignal): Promise<Connection> {
+  const attachable = SOURCES.filter(({ connect }) => connect);
+  const errors: RequestError[] = [];
+  for (const source of attachable) {
+    try {
+      const connection = await source.connect!(endpoints, signal);
+      if (connection) return connection;
+    } catch (error) {
+      if (!(error instanceof RequestError)) throw error;
+      errors.push(error);
+      // With several, the next source may get an answer from another.
+      if (error.status === undefined && endpoints.length === 1) break;
+    }
+  }
+  const known = list(attachable.map(({ vocabulary }) => vocabulary.title));
+  throw (
+    errors.find(({ status, isRefusal }) => status === undefined || isRefusal || status >= 500) ??
+    new RequestError(`${endpoints[0]!.name} answers, but not as a system that is known.`, `Known are ${known}.`)
+  );
+}
+
+function failureOf(error: unknown): CaptureFailure {
+  if (!(error instanceof RequestError)) throw error;
+  return { message: redact(error.message), remedy: error.remedy };
+}

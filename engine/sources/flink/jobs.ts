@@ -1,0 +1,136 @@
+import { attributesOfReport } from '../../../shared/model/reports.ts';
+import type { Millis } from '../../../shared/model/snapshot.ts';
+import { sum } from '../../../shared/numbers.ts';
+import { redact } from '../../../shared/redact.ts';
+import { SECOND } from '../../../shared/time.ts';
+import type { Branch } from '../tree.ts';
+import { exceptionBranches } from './exceptions.ts';
+import type { Job, JobReplies, Subtask } from './replies.ts';
+
+const UNASSIGNED = '(unassigned)';
+const STARTING = ['CREATED', 'SCHEDULED', 'DEPLOYING', 'INITIALIZING'];
+
+export function jobBranch(replies: JobReplies): Branch {
+  const { job, checkpoints } = replies;
+  const exceptions = exceptionBranches(replies);
+  const clocks = clocksOf([...replies.subtasks.values()].flat());
+  const vertices = job.vertices.map((vertex) => {
+    const branch = vertexBranch(job, vertex, replies.subtasks.get(vertex.id) ?? [], clocks);
+    return { ...branch, children: [...branch.children!, ...(exceptions.get(vertex.id) ?? [])] };
+  });
+  return {
+    kind: 'job',
+    key: job.jid,
+    attributes: { name: redact(job.name), state: job.state, started: Math.floor(job['start-time'] / SECOND) },
+    metrics: checkpoints && {
+      numberOfCompletedCheckpoints: checkpoints.counts.completed,
+      numberOfFailedCheckpoints: checkpoints.counts.failed,
+      numberOfInProgressCheckpoints: checkpoints.counts.in_progress,
+      numberOfRestoredCheckpoints: checkpoints.counts.restored,
+      lastCheckpointDuration: checkpoints.latest.completed?.end_to_end_duration,
+      lastCheckpointSize: checkpoints.latest.completed?.state_size,
+    },
+    children: [...vertices, ...(exceptions.get(job.jid) ?? []), ...checkpointFailure(replies)],
+  };
+}
+
+function checkpointFailure({ checkpoints }: JobReplies): Branch[] {
+  const failed = checkpoints?.latest.failed;
+  if (!failed) return [];
+  const message = `checkpoint ${failed.id} failed${failed.failure_message ? `: ${failed.failure_message}` : ''}`;
+  const attributes = attributesOfReport({ time: failed.failure_timestamp, message });
+  return [{ kind: 'checkpointFailure', key: 'failed', attributes }];
+}
+
+function vertexBranch(job: Job, vertex: Job['vertices'][number], subtasks: Subtask[], clocks: Clocks): Branch {
+  const nodes = job.plan?.nodes ?? [];
+  const edges = nodes.flatMap(({ id: target, inputs }) =>
+    inputs
+      .filter(({ id }) => id === vertex.id)
+      .map(({ ship_strategy, exchange }) => ({
+        kind: 'edge',
+        key: target,
+        attributes: { target, shipStrategy: ship_strategy, exchange },
+      })),
+  );
+  const sides = { takes: !!nodes.find(({ id }) => id === vertex.id)?.inputs.length, sends: edges.length > 0 };
+  const parts = subtasks.map((subtask) => subtaskBranch(subtask, sides, clocks));
+  // NaN, and so left out, unless every subtask has it.
+  const total = (of: (part: Branch) => unknown) =>
+    parts.length > 0 ? sum(parts, (part) => Number(of(part))) : Number.NaN;
+  const counts = ['numRecordsIn', 'numRecordsOut', 'numBytesIn', 'numBytesOut'];
+  return {
+    kind: 'vertex',
+    key: vertex.id,
+    attributes: {
+      name: redact(vertex.name),
+      // Flink calls a vertex running as soon as one subtask is.
+      state:
+        (vertex.status === 'RUNNING' && subtasks.find(({ status }) => STARTING.includes(status))?.status) ||
+        vertex.status,
+      parallelism: vertex.parallelism,
+      // Counted from 1, as in Flink's UI.
+      attempt: subtasks.length > 0 ? 1 + sum(subtasks, ({ attempt }) => attempt) / subtasks.length : undefined,
+    },
+    metrics: Object.fromEntries(counts.map((name) => [name, total(({ metrics }) => metrics?.[name])])),
+    collected: Math.round(total(({ collected }) => collected) / parts.length) || undefined,
+    children: [...parts, ...edges],
+  };
+}
+
+/** Flink counts only what passes between vertices, so a source's intake and a sink's output are unknown, not 0. */
+function subtaskBranch(subtask: Subtask, { takes, sends }: { takes: boolean; sends: boolean }, clocks: Clocks): Branch {
+  const { metrics, 'taskmanager-id': taskManager } = subtask;
+  const branch = {
+    kind: 'subtask',
+    key: String(subtask.subtask),
+    attributes: {
+      state: subtask.status,
+      attempt: subtask.attempt + 1,
+      taskManager: taskManager === UNASSIGNED ? undefined : taskManager,
+    },
+  };
+  if (!isMeasured(subtask)) return branch;
+  return {
+    ...branch,
+    collected: ownClock(subtask) ?? clocks.get(taskManager),
+    metrics: {
+      ...(takes && { numRecordsIn: metrics['read-records'], numBytesIn: metrics['read-bytes'] }),
+      ...(sends && { numRecordsOut: metrics['write-records'], numBytesOut: metrics['write-bytes'] }),
+      accumulateBusyTimeMs: metrics['accumulated-busy-time'],
+      accumulateBackPressuredTimeMs: metrics['accumulated-backpressured-time'],
+      accumulateIdleTimeMs: metrics['accumulated-idle-time'],
+    },
+  };
+}
+
+function isMeasured({ status, metrics }: Subtask): boolean {
+  return !STARTING.includes(status) && metrics['read-records-complete'] && metrics['write-records-complete'];
+}
+
+/**
+ * A reply repeats metrics that were fetched up to 10 s before, and does not say when. But the three times add up to
+ * the subtask's age at that moment.
+ */
+function ownClock(subtask: Subtask): Millis | undefined {
+  const { metrics, 'status-duration': { DEPLOYING = 0, INITIALIZING = 0 } = {} } = subtask;
+  const spent = [
+    metrics['accumulated-busy-time'],
+    metrics['accumulated-idle-time'],
+    metrics['accumulated-backpressured-time'],
+  ];
+  if (!isMeasured(subtask) || spent.includes(undefined)) return undefined;
+  return subtask['start-time'] + Math.max(0, DEPLOYING) + Math.max(0, INITIALIZING) + Math.round(sum(spent, Number));
+}
+
+/** By TaskManager, for a subtask without a busy time: all on one TaskManager are fetched together. */
+type Clocks = Map<string | undefined, Millis>;
+
+function clocksOf(subtasks: Subtask[]): Clocks {
+  const clocks: Clocks = new Map();
+  for (const subtask of subtasks) {
+    const clock = ownClock(subtask);
+    if (clock !== undefined && !clocks.has(subtask['taskmanager-id'])) clocks.set(subtask['taskmanager-id'], clock);
+  }
+  return clocks;
+}

@@ -1,0 +1,30 @@
+import { UserError } from '../../../shared/errors.ts';
+import { textOf } from '../bytes.ts';
+import { ShapeError } from '../json.ts';
+import type { Source } from '../source.ts';
+import { archiveSnapshots } from './archive.ts';
+import { Poller } from './poller.ts';
+import { CONFIG } from './replies.ts';
+import { vocabulary } from './vocabulary.ts';
+
+export const flink: Source = {
+  vocabulary,
+  files: 'the job archives of Flink’s History Server',
+  recognises: (head) => /^\s*\{\s*"archive"\s*:\s*\[/.test(head),
+  createReader: () => ({
+    async *read({ bytes }) {
+      try {
+        for (const snapshot of archiveSnapshots(await textOf(bytes))) yield { snapshot, line: null };
+      } catch (error) {
+        if (!(error instanceof ShapeError)) throw error;
+        yield { problem: error.message, line: null };
+      }
+    },
+  }),
+  async connect([endpoint, ...others], signal) {
+    const config = await endpoint!.json('/config', CONFIG, { signal });
+    if (others.length > 0) throw new UserError('A trace holds one Flink cluster. Name one URL.');
+    const poller = new Poller(endpoint!, config['flink-version']);
+    return { poll: (signal) => poller.poll(signal) };
+  },
+};

@@ -1,0 +1,103 @@
+import type { Status, Vocabulary } from '../../../shared/model/vocabulary.ts';
+import { counter, gauge } from '../meanings.ts';
+import { PLAIN_FIELDS } from '../tree.ts';
+
+const TASK_STATES: Record<string, Status> = {
+  CREATED: 'new',
+  SCHEDULED: 'starting',
+  DEPLOYING: 'starting',
+  INITIALIZING: 'starting',
+  RUNNING: 'up',
+  FINISHED: 'stopped',
+  CANCELING: 'stopped',
+  CANCELED: 'stopped',
+  FAILED: 'failed',
+  RECONCILING: 'unknown',
+};
+
+const READ_THE_LOG = 'Read the TaskManagers’ logs {window}';
+const FIND_THE_RECORD = [
+  { text: 'Read the stack trace of the exception under {root}.' },
+  {
+    text: 'If a record causes it, each restart from a checkpoint meets that record again: handle it, or skip past it.',
+  },
+];
+const LOOK_INSIDE = { text: 'Open the flame graph of {root} in Flink’s UI, or take a thread dump of its TaskManager.' };
+
+export const vocabulary: Vocabulary = {
+  system: 'flink',
+  title: 'Flink',
+  items: 'records',
+  kinds: {
+    cluster: { role: 'root', noun: 'cluster', prefix: 'cluster' },
+    taskmanager: { role: 'host', noun: 'TaskManager', prefix: 'taskmanager', hasOpaqueKey: true },
+    job: {
+      role: 'group',
+      noun: 'job',
+      prefix: 'job',
+      hasOpaqueKey: true,
+      failsTogether: true,
+      states: {
+        INITIALIZING: 'new',
+        CREATED: 'new',
+        RUNNING: 'up',
+        RESTARTING: 'starting',
+        FAILING: 'failed',
+        FAILED: 'failed',
+        CANCELLING: 'stopped',
+        CANCELED: 'stopped',
+        FINISHED: 'stopped',
+        SUSPENDED: 'stopped',
+        RECONCILING: 'unknown',
+      },
+    },
+    vertex: { role: 'node', noun: 'vertex', prefix: 'vertex', hasOpaqueKey: true, states: TASK_STATES },
+    subtask: { role: 'step', noun: 'subtask', prefix: 'subtask', isParallel: true, states: TASK_STATES },
+    edge: { role: 'link', noun: 'edge', prefix: 'to' },
+    exception: { role: 'report', noun: 'exception', prefix: 'exception', isFatal: true },
+    checkpointFailure: { role: 'report', noun: 'checkpoint failure', prefix: 'checkpoint' },
+  },
+  fields: { ...PLAIN_FIELDS, reason: 'state', host: 'taskManager', launch: 'attempt' },
+  summaries: [],
+  reasons: { FINISHED: 'finished' },
+  noReason: 'RUNNING',
+  metrics: {
+    numRecordsIn: counter('Records taken in from other vertices', 'records', 'tuplesIn'),
+    numRecordsOut: counter('Records sent to other vertices', 'records', 'tuplesOut'),
+    numBytesIn: counter('Size of the records taken in', 'bytes'),
+    numBytesOut: counter('Size of the records sent', 'bytes'),
+    accumulateBusyTimeMs: counter('Time at work. It may fall, when a long wait is booked', 'ms', 'busyTime'),
+    accumulateBackPressuredTimeMs: counter('Time spent unable to send', 'ms', 'waitingTime'),
+    accumulateIdleTimeMs: counter('Time spent waiting for input', 'ms', 'idleTime'),
+    numberOfCompletedCheckpoints: counter('Checkpoints completed'),
+    numberOfFailedCheckpoints: counter('Checkpoints failed'),
+    numberOfInProgressCheckpoints: gauge('Checkpoints under way'),
+    numberOfRestoredCheckpoints: counter('Times that the job was restored from a checkpoint'),
+    lastCheckpointDuration: gauge('How long the last completed checkpoint took', 'ms'),
+    lastCheckpointSize: gauge('Size of the last completed checkpoint', 'bytes'),
+    slotsNumber: gauge('Task slots'),
+    freeSlots: gauge('Task slots that are not in use'),
+    cpuCores: gauge('Processors of its machine', undefined, 'processors'),
+  },
+  customDetail: 'userDefined',
+  commands: {},
+  advice: {
+    failure: FIND_THE_RECORD,
+    'crash-loop': FIND_THE_RECORD,
+    restart: [{ text: 'Read the JobManager’s log {window}. Rescaling restarts a job without an exception.' }],
+    stopped: [{ text: 'Check that the TaskManagers have enough free slots for {group}.' }],
+    'host-lost': [
+      { text: 'Read the end of the log of {root}, {window}.' },
+      { text: 'If the log just stops, look for a kill for want of memory, an evicted container or a long pause.' },
+    ],
+    slow: [LOOK_INSIDE, { text: `${READ_THE_LOG}, for slow calls to outside systems.` }],
+    hung: [LOOK_INSIDE, { text: `${READ_THE_LOG}, for the last thing that it did.` }],
+    'hot-channel': [
+      { text: 'Find the key that dominates the input of {root} {window}. More parallelism will not help one hot key.' },
+    ],
+    surge: [
+      { text: 'Find out why the input of {root} rose {window}. If it will stay so, the job needs more parallelism.' },
+    ],
+    'source-silent': [{ text: 'Check the system that {root} reads from, and its connection to it.' }],
+  },
+};

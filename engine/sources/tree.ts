@@ -1,0 +1,58 @@
+import { SnapshotBuilder, seriesInfo } from '../../shared/model/builder.ts';
+import type { Millis, Scope, Snapshot } from '../../shared/model/snapshot.ts';
+import type { Vocabulary } from '../../shared/model/vocabulary.ts';
+import { SECOND } from '../../shared/time.ts';
+
+type Missing = null | undefined;
+
+/** An entity and all under it, as a source writes it down. What is missing or NaN is left out. */
+export interface Branch {
+  kind: string;
+  key: string;
+  attributes?: Record<string, string | number | boolean | Missing>;
+  metrics?: Record<string, number | bigint | Missing>;
+  /** When its metrics were collected, if not at the snapshot's time. */
+  collected?: Millis | Missing;
+  children?: Branch[];
+}
+
+/** Field names for a source that chooses its own. One that its entities never have does no harm. */
+export const PLAIN_FIELDS: Vocabulary['fields'] = {
+  state: 'state',
+  reason: 'reason',
+  name: 'name',
+  application: 'application',
+  submitted: 'started',
+  host: 'host',
+  launch: 'launch',
+  collected: 'collected',
+  stale: 'stale',
+  targetNode: 'target',
+  targetInput: 'input',
+  required: 'required',
+  stream: 'stream',
+  logicalName: 'logicalName',
+};
+
+/** Pass the `previous` snapshot of the same scope, so that the two can share a layout. */
+export function snapshotOf(
+  { kinds, fields }: Vocabulary,
+  root: Branch,
+  time: Millis,
+  scope: Scope,
+  previous?: Snapshot,
+): Snapshot {
+  const builder = new SnapshotBuilder(previous);
+  const add = ({ kind, key, attributes = {}, metrics = {}, collected, children = [] }: Branch, parent: number) => {
+    const texts = Object.entries(attributes).flatMap(([name, value]) => (value == null ? [] : [[name, `${value}`]]));
+    const index = builder.addEntity(parent, kind, kinds[kind]!.prefix, key, Object.fromEntries(texts));
+    if (collected != null)
+      builder.addSample(seriesInfo(index, fields.collected, undefined, true), collected / SECOND, Number.NaN);
+    for (const [name, value] of Object.entries(metrics))
+      if (value != null && Number.isFinite(Number(value)))
+        builder.addSample(seriesInfo(index, name), value, Number.NaN);
+    for (const child of children) add(child, index);
+  };
+  add(root, -1);
+  return builder.finish(time, scope);
+}

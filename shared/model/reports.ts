@@ -1,0 +1,38 @@
+import { redact } from '../redact.ts';
+import { isoTime } from '../time.ts';
+import type { Attributes, Millis } from './snapshot.ts';
+
+const LONGEST_MESSAGE = 400;
+const LONGEST_TRACE = 16_000;
+
+/**
+ * Something that the system says has happened, such as an exception. It is stored as an entity under the node or
+ * group that it is about: one for each sort of thing, which holds the latest occurrence.
+ */
+export interface Report {
+  time: Millis;
+  message: string;
+  stackTrace?: string;
+  /** Where in its node it happened: "subtask 1". */
+  part?: string;
+  /** The key of a host that it says could not be reached. */
+  unreachable?: string;
+}
+
+/** The attribute that changes with each occurrence. */
+export const REPORT_TIME: keyof Report = 'time';
+
+export function attributesOfReport({ time, message, stackTrace, part, unreachable }: Report): Attributes {
+  const cut = (text: string, length: number) => (text.length > length ? `${text.slice(0, length)}…` : text);
+  return {
+    time: isoTime(time),
+    message: cut(redact(message).replace(/\s+/g, ' ').trim(), LONGEST_MESSAGE),
+    ...(part && { part }),
+    ...(unreachable && { unreachable }),
+    ...(stackTrace && { stackTrace: cut(redact(stackTrace).trimEnd(), LONGEST_TRACE) }),
+  };
+}
+
+export function reportIn({ time = '', message = '', stackTrace, part, unreachable }: Attributes): Report {
+  return { time: Date.parse(time), message, stackTrace, part, unreachable };
+}
