@@ -2,7 +2,8 @@ import { checkFilter } from '../../shared/filter/check.ts';
 import { compileFilter, type Filter } from '../../shared/filter/filter.ts';
 import { declaredNames, type KnownNames, type Target } from '../../shared/filter/names.ts';
 import { comparisonsIn } from '../../shared/filter/syntax.ts';
-import { type Attributes, type Layout, type Millis, scopeKey } from '../../shared/model/snapshot.ts';
+import type { Attributes, Millis } from '../../shared/model/snapshot.ts';
+import { decodeMetrics } from '../store/structure-codec.ts';
 import type { Trace } from '../store/trace.ts';
 import { catalogOf, untilChanged } from './trace-cache.ts';
 
@@ -14,28 +15,29 @@ class NameCollector {
   readonly attributes = new Map<string, Set<string>>();
   readonly metrics = new Set<string>();
   readonly #scopes = new Set<string>();
-  readonly #layouts = new WeakSet<Layout>();
+  readonly #layouts = new Set<number>();
   start = Number.POSITIVE_INFINITY;
   #end = Number.MIN_SAFE_INTEGER;
 
   catchUp(trace: Trace): void {
     const since = this.#end;
-    const rows = trace.reader.rows(since);
-    for (const [id, [first]] of Map.groupBy(rows, ({ segment }) => segment)) {
-      const { layout, scope } = trace.reader.segment(id);
-      this.#addLayout(layout);
-      if (this.#scopes.has(scopeKey(scope))) continue;
-      this.#scopes.add(scopeKey(scope));
-      this.#addAll(trace.reader.attributes(id, first!.position));
-    }
     const select = <Row>(sql: string) => trace.db.prepare<[Millis], Row>(sql).raw().all(since) as Row[];
+    const layouts = 'SELECT DISTINCT layout FROM segments WHERE id IN (SELECT segment FROM snapshots WHERE time >= ?)';
+    for (const [layout] of select<[number]>(layouts)) this.#addLayout(trace, layout);
+    const firsts =
+      'SELECT scope, segment, position, min(time) FROM snapshots WHERE time >= ? GROUP BY scope ORDER BY 4';
+    for (const [scope, segment, position] of select<[string, number, number]>(firsts)) {
+      if (!this.#scopes.has(scope)) this.#addAll(trace.reader.attributes(segment, position));
+      this.#scopes.add(scope);
+    }
     const changes = "SELECT DISTINCT field, after FROM events WHERE time >= ? AND kind IN ('changed', 'restarted')";
     for (const [field, after] of select<[string | null, string | null]>(changes)) if (field) this.add(field, after);
     for (const [members] of select<[string]>("SELECT members FROM events WHERE time >= ? AND kind = 'arrived'")) {
       this.#addAll(Object.values(JSON.parse(members)));
     }
-    this.start = Math.min(this.start, rows[0]?.time ?? this.start);
-    this.#end = rows.at(-1)?.time ?? since;
+    const [start, end] = select<(Millis | null)[]>('SELECT min(time), max(time) FROM snapshots WHERE time >= ?')[0]!;
+    this.start = Math.min(this.start, start ?? this.start);
+    this.#end = end ?? since;
   }
 
   add(attribute: string, value: string | null): void {
@@ -49,10 +51,11 @@ class NameCollector {
       for (const [name, value] of Object.entries(attributes ?? {})) this.add(name, value);
   }
 
-  #addLayout(layout: Layout): void {
+  #addLayout({ db }: Trace, layout: number): void {
     if (this.#layouts.has(layout)) return;
     this.#layouts.add(layout);
-    for (const { name, isAttribute } of layout.series) {
+    const blob = db.prepare<[number], Buffer>('SELECT data FROM layouts WHERE id = ?').pluck().get(layout)!;
+    for (const { name, isAttribute } of decodeMetrics(blob)) {
       if (isAttribute) this.add(name, null);
       else this.metrics.add(name);
     }

@@ -9,7 +9,8 @@ import type { Trace } from '../store/trace.ts';
 /** Captures that come faster than collections repeat values, so the one before may not be enough. */
 const CAPTURES_BACK = 3;
 
-type Collection = Omit<CounterSample, 'value'>;
+/** Its `value` is filled in for each counter in turn, since a moment has thousands. */
+type Collection = CounterSample;
 
 /** For one node or host: how it was collected now, and in the last capture that has another collection of it. */
 type Pair = { now: Collection; before: Collection; earlier: Snapshot } | null;
@@ -32,10 +33,9 @@ export class Rates {
     const { layout, values } = pair.earlier;
     const before =
       values[layout === snapshot.layout ? index : seriesIn(layout, indexOfLayout(layout).byId.get(state.entity), name)];
-    const rate = rateBetween(
-      { ...pair.before, value: before ?? Number.NaN },
-      { ...pair.now, value: snapshot.values[index]! },
-    );
+    pair.before.value = before ?? Number.NaN;
+    pair.now.value = snapshot.values[index]!;
+    const rate = rateBetween(pair.before, pair.now);
     return Number.isNaN(rate) ? null : rate;
   }
 
@@ -45,8 +45,8 @@ export class Rates {
   }
 
   #pairOf(snapshot: Snapshot, holder: number): Pair {
-    const memo = this.#memos.get(snapshot) ?? { earlier: [snapshot], pairs: new Map() };
-    this.#memos.set(snapshot, memo);
+    if (!this.#memos.has(snapshot)) this.#memos.set(snapshot, { earlier: [snapshot], pairs: new Map() });
+    const memo = this.#memos.get(snapshot)!;
     if (!memo.pairs.has(holder)) memo.pairs.set(holder, this.#findPair(snapshot, holder, memo.earlier));
     return memo.pairs.get(holder)!;
   }
@@ -71,6 +71,6 @@ export class Rates {
     const { collected, stale, launch } = this.#trace.vocabulary.fields;
     const held = attributes[holder ?? -1];
     const collectedAt = (values[seriesIn(layout, holder, collected)] ?? 0) * SECOND || time;
-    return held && { collectedAt, stale: held[stale] === 'true', launch: held[launch] };
+    return held && { value: Number.NaN, collectedAt, stale: held[stale] === 'true', launch: held[launch] };
   }
 }

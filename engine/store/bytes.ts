@@ -70,6 +70,27 @@ export class ByteReader {
     return value % 2 === 1 ? -(value + 1) / 2 : value / 2;
   }
 
+  /** Fills `into` from `start` up to `end`. Nearly all take a byte or two, and those are read here without a call. */
+  integers(into: Float64Array, start: number, end: number): void {
+    const bytes = this.#bytes;
+    let position = this.#position;
+    for (let index = start; index < end; index++) {
+      let zigzag = bytes[position]!;
+      if (zigzag < 128) position++;
+      else if (bytes[position + 1]! < 128) {
+        zigzag += (bytes[position + 1]! - 1) << 7;
+        position += 2;
+      } else {
+        this.#position = position;
+        into[index] = this.integer();
+        position = this.#position;
+        continue;
+      }
+      into[index] = (zigzag >>> 1) ^ -(zigzag & 1);
+    }
+    this.#position = position;
+  }
+
   float(): number {
     this.#position += 8;
     return this.#bytes.readDoubleLE(this.#position - 8);

@@ -98,7 +98,7 @@ function deltasOf(values: Float64Array): Deltas {
 }
 
 /** `alike` is the step of the series that it follows, times the factor. */
-export function predict(mode: number, stepBefore: number, alike: number): number {
+function predict(mode: number, stepBefore: number, alike: number): number {
   return mode === DELTAS_OF_DELTAS ? stepBefore : mode === LIKE_ANOTHER ? alike : 0;
 }
 

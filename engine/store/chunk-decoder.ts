@@ -1,6 +1,6 @@
 import type { Millis } from '../../shared/model/snapshot.ts';
 import { ByteReader, decompress } from './bytes.ts';
-import { ABSENT, CONSTANT, FLOATS, HAS_GAPS, IN_STEP, LIKE_ANOTHER, predict, TEXT } from './chunk-codec.ts';
+import { ABSENT, CONSTANT, DELTAS_OF_DELTAS, FLOATS, HAS_GAPS, IN_STEP, LIKE_ANOTHER, TEXT } from './chunk-codec.ts';
 import { StampDecoder } from './stamp-codec.ts';
 
 let scratch = new Float64Array(0);
@@ -88,11 +88,14 @@ function readValues(unpacked: Buffer, count: number, rows: number) {
       if (mode === IN_STEP) columns.set(series, firsts.integer(), factor, like);
       else {
         const start = columns.allocate();
+        residuals.integers(numbers, start + 1, start + rows);
         numbers[start] = 0;
-        for (let row = 1, step = 0; row < rows; row++) {
-          step = residuals.integer() + predict(mode, step, factor * (numbers[like + row]! - numbers[like + row - 1]!));
-          numbers[start + row] = numbers[start + row - 1]! + step;
-        }
+        // Adds back what the encoder predicted: the step before, or a multiple of another series' step.
+        if (mode === DELTAS_OF_DELTAS) accumulate(numbers, start, rows);
+        else if (mode === LIKE_ANOTHER)
+          for (let row = 1; row < rows; row++)
+            numbers[start + row]! += factor * (numbers[like + row]! - numbers[like + row - 1]!);
+        accumulate(numbers, start, rows);
         references.push(start);
         columns.set(series, firsts.integer(), 1, start);
       }
@@ -103,6 +106,13 @@ function readValues(unpacked: Buffer, count: number, rows: number) {
     columns.set(series, 0, 1, start);
   }
   return { columns, exact, codes, stamps: all.blob() };
+}
+
+function accumulate(numbers: Float64Array, start: number, rows: number): void {
+  for (let at = start + 1, total = 0; at < start + rows; at++) {
+    total += numbers[at]!;
+    numbers[at] = total;
+  }
 }
 
 /** Only the values of a few series, reading no further than the last of them. */
@@ -117,6 +127,7 @@ export class DecodedChunk {
   readonly exact: Map<number, bigint>;
   /** Roughly, with the times of last change. */
   readonly bytes: number;
+  readonly #count: number;
   readonly #values: Columns;
   readonly #decodeStamps: () => Columns;
   #stamps: Columns | undefined;
@@ -124,6 +135,7 @@ export class DecodedChunk {
   constructor(blob: Uint8Array, isClock: readonly boolean[], times: readonly Millis[]) {
     const rows = times.length;
     const { columns, exact, codes, stamps } = readValues(decompress(blob), isClock.length, rows);
+    this.#count = isClock.length;
     this.#values = columns.seal();
     this.exact = exact;
     this.bytes = 4 * columns.numbers.byteLength + 48 * isClock.length + 1024;
@@ -146,8 +158,9 @@ export class DecodedChunk {
     };
   }
 
-  value(series: number, row: number): number {
-    return this.#values.at(series, row);
+  /** Writes one row of all its series, from `first` on. */
+  copyRow(row: number, into: Float64Array, first: number): void {
+    for (let series = 0; series < this.#count; series++) into[first + series] = this.#values.at(series, row);
   }
 
   changedAt(series: number, row: number): Millis {

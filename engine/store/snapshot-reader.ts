@@ -1,4 +1,4 @@
-import type { Database } from 'better-sqlite3';
+import type { Database, Statement } from 'better-sqlite3';
 import { LRUCache } from 'lru-cache';
 import type { ImportProgress } from '../../shared/api.ts';
 import { type Layout, type Millis, type Scope, type Snapshot, scopeKey } from '../../shared/model/snapshot.ts';
@@ -28,8 +28,10 @@ const SPARE_BYTES = { browse: 24 * 2 ** 20, replay: 4 * 2 ** 20 };
 /** Reads snapshots back, decoding only the segments and chunks that are asked for. */
 export class SnapshotReader {
   readonly #db: Database;
+  readonly #chunkData: Statement<[segment: number, block: number], Buffer>;
   readonly #layouts: LRUCache<number, Layout>;
   readonly #attributes: LRUCache<number, ReturnType<typeof decodeAttributes>>;
+  #lastAttributes: Snapshot['attributes'] = [];
   /** Stepping and rates ask for the same few again and again. */
   readonly #worlds = new LRUCache<string, World>({ max: 3 });
   readonly #spareBytes: number;
@@ -41,6 +43,9 @@ export class SnapshotReader {
 
   constructor(db: Database, purpose: keyof typeof SPARE_BYTES = 'browse') {
     this.#db = db;
+    this.#chunkData = db
+      .prepare<[number, number], Buffer>('SELECT data FROM chunks WHERE segment = ? AND block = ?')
+      .pluck();
     this.#spareBytes = SPARE_BYTES[purpose];
     const blob = (sql: string, id: number) => db.prepare<[number], Buffer>(sql).pluck().get(id)!;
     const layouts = new LayoutDecoder();
@@ -50,7 +55,8 @@ export class SnapshotReader {
     });
     this.#attributes = new LRUCache({
       max: 3,
-      memoMethod: (id) => decodeAttributes(blob('SELECT attributes FROM segments WHERE id = ?', id)),
+      memoMethod: (id) =>
+        decodeAttributes(blob('SELECT attributes FROM segments WHERE id = ?', id), this.#lastAttributes),
     });
   }
 
@@ -96,8 +102,7 @@ export class SnapshotReader {
     const exact = new Map<number, bigint>();
     chunks.forEach((chunk, block) => {
       const first = block * SERIES_PER_CHUNK;
-      for (let series = first; series < Math.min(length, first + SERIES_PER_CHUNK); series++)
-        values[series] = chunk.value(series - first, position);
+      chunk.copyRow(position, values, first);
       for (const [at, value] of chunk.exact)
         if (at % rows === position) exact.set(first + Math.floor(at / rows), value);
     });
@@ -133,17 +138,15 @@ export class SnapshotReader {
   }
 
   attributes(segment: number, position: number): Snapshot['attributes'] {
-    return this.#attributes.memo(segment)(position);
+    this.#lastAttributes = this.#attributes.memo(segment)(position);
+    return this.#lastAttributes;
   }
 
   #chunk({ id, layout, times }: Segment, block: number): DecodedChunk {
     const key = `${id}.${block}`;
     let chunk = this.#chunks.get(key);
     if (!chunk) {
-      const blob = this.#db
-        .prepare<[number, number], Buffer>('SELECT data FROM chunks WHERE segment = ? AND block = ?')
-        .pluck()
-        .get(id, block)!;
+      const blob = this.#chunkData.get(id, block)!;
       const series = layout.series.slice(block * SERIES_PER_CHUNK, (block + 1) * SERIES_PER_CHUNK);
       const isClock = series.map(({ isAttribute }) => isAttribute === true);
       chunk = new DecodedChunk(blob, isClock, times);

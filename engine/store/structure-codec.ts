@@ -67,6 +67,14 @@ export function encodeLayout({ entities, series }: Layout): Buffer {
   return compress(JSON.stringify(stored));
 }
 
+/** The names of a layout's series, without decoding the rest. */
+export function decodeMetrics(blob: Uint8Array): StoredLayout['metrics'] {
+  const json = decompress(blob);
+  // Only lists of texts and numbers lie on either side, and a text cannot hold a bare quote.
+  const [opening, closing] = [',"metrics":', ',"seriesMetrics":'];
+  return JSON.parse(json.toString('utf8', json.indexOf(opening) + opening.length, json.lastIndexOf(closing)));
+}
+
 /** Segments mostly begin with the same jobs, so each layout takes over what it can from the one decoded before it. */
 export class LayoutDecoder {
   #last: { stored: StoredLayout; layout: Layout } | undefined;
@@ -110,16 +118,29 @@ export function encodeAttributes(rows: AttributeRows): Buffer {
   return compress(JSON.stringify({ first: rows[0], changes }));
 }
 
-/** Returns a function of the row. Only the row last asked for is kept, and the next is quick to reach from it. */
-export function decodeAttributes(blob: Uint8Array): (row: number) => Snapshot['attributes'] {
-  const stored: { first: (Attributes | null)[]; changes: AttributeChange[][] } = JSON.parse(
+/**
+ * Returns a function of the row. Only the row last asked for is kept, and the next is quick to reach from it. What is
+ * as in `similar` is shared with that, which spares the garbage collector most of its work on a seek.
+ */
+export function decodeAttributes(
+  blob: Uint8Array,
+  similar: Snapshot['attributes'],
+): (row: number) => Snapshot['attributes'] {
+  const { first: whole, changes }: { first: (Attributes | null)[]; changes: AttributeChange[][] } = JSON.parse(
     decompress(blob).toString(),
   );
-  const first = { row: 0, attributes: stored.first.map((attributes) => attributes ?? undefined) };
+  const first = { row: 0, attributes: sharing(whole, similar) };
   let last = first;
   return (row) => {
     const from = last.row <= row ? last : first;
-    last = { row, attributes: withChanges(from.attributes, stored.changes.slice(from.row, row).flat()) };
+    last = { row, attributes: withChanges(from.attributes, changes.slice(from.row, row).flat()) };
     return last.attributes;
   };
+}
+
+function sharing(decoded: (Attributes | null)[], similar: Snapshot['attributes']): Snapshot['attributes'] {
+  return decoded.map((given, entity) => {
+    const attributes = given ?? undefined;
+    return sameAttributes(attributes, similar[entity]) ? similar[entity] : attributes;
+  });
 }

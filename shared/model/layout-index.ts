@@ -2,7 +2,7 @@ import type { EntityId, Layout } from './snapshot.ts';
 
 /** Look-ups into a layout, each by entity index. */
 export interface LayoutIndex {
-  byId: Map<EntityId, number>;
+  readonly byId: Map<EntityId, number>;
   children: number[][];
   series: number[][];
 }
@@ -23,14 +23,34 @@ export function seriesIn(layout: Layout, entity: number | undefined, name: strin
   return indexOfLayout(layout).series[entity ?? -1]?.find((index) => layout.series[index]!.name === name) ?? -1;
 }
 
+/** A seek builds one, so no list has spare room, and names are indexed only when one is looked up. */
 function build({ entities, series }: Layout): LayoutIndex {
-  const index: LayoutIndex = { byId: new Map(), children: entities.map(() => []), series: entities.map(() => []) };
-  entities.forEach(({ entity, parent }, position) => {
-    index.byId.set(entity, position);
-    index.children[parent]?.push(position);
-  });
-  series.forEach(({ owner }, position) => {
-    index.series[owner]!.push(position);
-  });
-  return index;
+  let byId: LayoutIndex['byId'] | undefined;
+  return {
+    get byId() {
+      byId ??= new Map(entities.map(({ entity }, position) => [entity, position]));
+      return byId;
+    },
+    children: positionsBy(
+      entities.length,
+      entities.map(({ parent }) => parent),
+    ),
+    series: positionsBy(
+      entities.length,
+      series.map(({ owner }) => owner),
+    ),
+  };
+}
+
+/** For each of `count` entities, the positions at which `owners` has it. */
+function positionsBy(count: number, owners: number[]): number[][] {
+  const left = new Int32Array(count);
+  for (const owner of owners) if (owner >= 0) left[owner]!++;
+  const lists = new Array<number[]>(count);
+  for (let owner = 0; owner < count; owner++) lists[owner] = new Array(left[owner]);
+  for (let position = owners.length - 1; position >= 0; position--) {
+    const owner = owners[position]!;
+    if (owner >= 0) lists[owner]![--left[owner]!] = position;
+  }
+  return lists;
 }

@@ -41,7 +41,7 @@ function columnsOf(rows) {
   return fc.array(column, { minLength: 1, maxLength: 12 });
 }
 
-test('any columns come back from a chunk exactly', () => {
+test('any columns come back from a chunk exactly', async () => {
   const property = fc.property(fc.integer({ min: 1, max: 9 }).chain(columnsOf), (columns) => {
     const rows = columns[0].values.length;
     const times = Array.from({ length: rows }, (_, row) => START + row * 10_500);
@@ -51,8 +51,10 @@ test('any columns come back from a chunk exactly', () => {
       columns.map(({ isClock }) => isClock),
       times,
     );
+    const copies = times.map(() => new Float64Array(columns.length));
+    for (const [row, copy] of copies.entries()) chunk.copyRow(row, copy, 0);
     columns.forEach(({ values, changedAt }, series) => {
-      expect(times.map((_, row) => chunk.value(series, row))).toEqual([...values]);
+      expect(copies.map((copy) => copy[series])).toEqual([...values]);
       expect(times.map((_, row) => chunk.changedAt(series, row))).toEqual([...changedAt]);
       expect([...decodeValues(decompress(blob), [series], rows)[0]]).toEqual([...values]);
     });
@@ -60,7 +62,7 @@ test('any columns come back from a chunk exactly', () => {
       columns.flatMap(({ exact }, series) => [...exact].map(([row, value]) => [series * rows + row, value])),
     );
   });
-  fc.assert(property, { seed: 1, numRuns: 1500 });
+  await fc.assert(property, { seed: 1, numRuns: 1500 });
 });
 
 test('snapshots come back across segments and chunks while jobs come and go', () => {
