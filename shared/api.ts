@@ -84,6 +84,8 @@ export interface Overview {
   gaps: { start: Millis; end: Millis; failure: CaptureFailure | null }[];
   /** Parents before their children. */
   catalog: CatalogEntry[];
+  /** A request that names it gets an empty `catalog`, unless that has changed. */
+  catalogEdition: string;
   /** By start. */
   incidents: Incident[];
   lanes: { entity: EntityId; spans: HealthSpan[] }[];
@@ -135,17 +137,24 @@ export interface ReplayApi {
   cancelTask(request: { task: string }): TaskStatus;
 
   /** `zone`, here and below, is the IANA name of the time zone for sentences; by default UTC. */
-  overview(request: { trace: string; zone?: string }): Overview;
+  overview(request: { trace: string; zone?: string; catalogEdition?: string }): Overview;
   /** The scene after all events of the capture at or before `time`, and those events, blips included. */
-  moment(request: { trace: string; time: Millis; base?: Millis }): {
+  moment(request: { trace: string; time: Millis; base?: string }): {
     time: Millis;
     scene: Scene;
-    /** Unless null, `scene` holds only what may differ from the scene at `base`, and these have left that. */
+    /** Names this scene, as the `base` of a later request. */
+    sceneId: string;
+    /** Unless null, `scene` holds only what differs from the `base`, and these have left that. */
     gone: EntityId[] | null;
     events: TraceEvent[];
     /** Of nodes, steps and links. */
     flows: Record<EntityId, Flow>;
   };
+  /**
+   * Works on a query for a moment, and says what share of that is done. Until that is 1, `events` and `countEvents`
+   * would hold up the server while they do the rest.
+   */
+  searchEvents(request: { trace: string; query: EventQuery }): number;
   /** A page of the matching events. */
   events(request: { trace: string; query: EventQuery; offset: number; limit: number }): {
     total: number;

@@ -49,12 +49,16 @@ function sliceOf(ids: EntityId[], lookUp: (id: EntityId) => SceneEntity | undefi
  * than a frame, so the result inherits the rest: look entities up in it, and do not list its keys.
  */
 export function overlaid(scene: Scene, changed: Partial<Scene>): Scene {
+  const [base, earlier] = layersOf(scene);
+  const differences = { ...earlier, ...changed };
+  for (const id in changed) if (isSame(changed[id], base[id])) delete differences[id];
+  return Object.setPrototypeOf(differences, base);
+}
+
+/** What a scene inherits, which many scenes share, and the little that it has of its own. */
+export function layersOf(scene: Scene): [base: Scene, changed: Partial<Scene>] {
   const inherited: Scene = Object.getPrototypeOf(scene);
-  const [base, earlier] = inherited === Object.prototype ? [scene, {}] : [inherited, scene];
-  const differences = Object.entries<SceneEntity | undefined>({ ...earlier, ...changed }).filter(
-    ([id, entity]) => !isSame(entity, base[id]),
-  );
-  return Object.setPrototypeOf(Object.fromEntries(differences), base);
+  return inherited === Object.prototype ? [scene, {}] : [inherited, scene];
 }
 
 function isSame(one: SceneEntity | undefined, other: SceneEntity | undefined): boolean {

@@ -62,6 +62,13 @@ function eventsOrUsage(trace: Trace, query: EventQuery, command: Pick<Command, '
   }
 }
 
+/** The rarest first. */
+function countByKind(trace: Trace): Record<string, number> {
+  const drawn = trace.catalog().filter(({ role }) => ['host', 'group', 'node', 'step', 'link'].includes(role ?? ''));
+  const counts = [...Map.groupBy(drawn, ({ kind }) => kind)].map(([kind, { length }]) => [kind, length] as const);
+  return Object.fromEntries(counts.sort((a, b) => a[1] - b[1] || a[0].localeCompare(b[0])));
+}
+
 function printInfo(trace: Trace, json = false): Promise<void> {
   const { vocabulary, instance } = trace;
   const extent = trace.extent();
@@ -75,9 +82,7 @@ function printInfo(trace: Trace, json = false): Promise<void> {
     intervalSeconds: interval === null ? null : interval / SECOND,
     scopes: counts('SELECT scope, count(*) FROM snapshots GROUP BY scope'),
     gaps: gapsOf(trace),
-    entities: counts(
-      "SELECT kind, count(*) FROM entities WHERE role IN ('host', 'group', 'node', 'step', 'link') GROUP BY kind ORDER BY count(*)",
-    ),
+    entities: countByKind(trace),
     events: countEvents(trace, {}),
     incidents: trace.incidents().length,
   };

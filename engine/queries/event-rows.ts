@@ -21,6 +21,18 @@ export function* eventsNumbered(trace: Trace, seqs: readonly number[]): Generato
   }
 }
 
+/** Ascending. */
+export function seqsWhere({ db }: Trace, where: string, ...parameters: (string | number)[]): number[] {
+  // One string is several times quicker to fetch than a million rows.
+  const sql = `SELECT json_group_array(seq) FROM (SELECT seq FROM events WHERE ${where} ORDER BY seq)`;
+  return JSON.parse(
+    db
+      .prepare<typeof parameters, string>(sql)
+      .pluck()
+      .get(...parameters)!,
+  );
+}
+
 function eventsWhere(trace: Trace, where: string, parameter: string | number): TraceEvent[] {
   return trace.db
     .prepare<[string | number], EventRow>(`SELECT ${COLUMNS} FROM events WHERE ${where} ORDER BY seq`)

@@ -2,25 +2,14 @@ import { LRUCache } from 'lru-cache';
 import type { EventQuery } from '../../shared/api.ts';
 import type { Cursor } from '../../shared/filter/debugging.ts';
 import type { TraceEvent } from '../../shared/model/events.ts';
-import type { Millis } from '../../shared/model/snapshot.ts';
+import type { EntityId, Millis } from '../../shared/model/snapshot.ts';
 import { indexAtOrBefore } from '../../shared/time.ts';
 import type { Trace } from '../store/trace.ts';
-import { matchingSeqs } from './event-matches.ts';
-import { AMONG, eventsNumbered } from './event-rows.ts';
-import { untilChanged } from './trace-cache.ts';
+import { searchEvents } from './event-matches.ts';
+import { AMONG, eventsNumbered, seqsWhere } from './event-rows.ts';
+import { subtreeOf, untilChanged } from './trace-cache.ts';
 
 export { eventsAt } from './event-rows.ts';
-
-/** An incident's events: those of its root and victims and of their links, and for a host those of its services. */
-const IN_INCIDENT = `EXISTS (
-  SELECT 1 FROM incidents WHERE id = ? AND events.time >= incidents.start - ? AND events.time <= coalesce(incidents.end + ?, events.time)
-  AND subject IN (
-    WITH RECURSIVE involved (entity) AS (
-      SELECT entity FROM involvements WHERE incident = ?
-      UNION SELECT entities.entity FROM entities JOIN involved ON entities.parent = involved.entity
-    ) SELECT entity FROM involved
-  )
-)`;
 
 /** Each query is answered once, so that a page or a count is a look-up. */
 const listsOf = untilChanged(() => new LRUCache<string, number[]>({ max: 4 }));
@@ -56,28 +45,34 @@ function listed(trace: Trace, query: EventQuery): number[] {
 
 /** Whether an event is a blip, or part of an incident, can change after it is logged. What a filter sees cannot. */
 function list(trace: Trace, { filter, within, incident, blips }: EventQuery): number[] {
-  const clauses = [blips ? 'true' : 'NOT blip'];
-  const parameters: (string | number)[] = [];
-  if (filter || within !== undefined) {
-    clauses.push(`seq ${AMONG}`);
-    parameters.push(JSON.stringify(matchingSeqs(trace, filter ?? '', within)));
-  }
-  if (incident !== undefined) {
-    // Hosts are captured between the captures of jobs, and the last recoveries trail the end by one.
-    const interval =
-      trace.db
-        .prepare<[number], number>("SELECT record ->> 'interval' FROM incidents WHERE id = ?")
-        .pluck()
-        .get(incident) ?? 0;
-    clauses.push(IN_INCIDENT);
-    parameters.push(incident, Math.max(0, interval * 0.75), interval * 1.5, incident);
-  }
-  // One string is several times quicker to fetch than a million rows.
-  const sql = `SELECT json_group_array(seq) FROM (SELECT seq FROM events WHERE ${clauses.join(' AND ')} ORDER BY seq)`;
-  return JSON.parse(
-    trace.db
-      .prepare<(string | number)[], string>(sql)
-      .pluck()
-      .get(...parameters)!,
+  if (filter || within !== undefined)
+    return common(searchEvents(trace, { filter, within }).seqs, listed(trace, { incident, blips }));
+  const shown = blips ? 'true' : 'NOT blip';
+  if (incident === undefined) return seqsWhere(trace, shown);
+
+  const spell = trace.db
+    .prepare<[number], { start: Millis; end: Millis | null; interval: Millis }>(
+      "SELECT start, end, coalesce(record ->> 'interval', 0) AS interval FROM incidents WHERE id = ?",
+    )
+    .get(incident);
+  if (!spell) return [];
+  const involved = trace.db.prepare<[number], EntityId>('SELECT entity FROM involvements WHERE incident = ?').pluck();
+  // Hosts are captured between the captures of jobs, and the last recoveries trail the end by one.
+  return seqsWhere(
+    trace,
+    `${shown} AND time BETWEEN ? AND ? AND subject ${AMONG}`,
+    spell.start - Math.max(0, spell.interval * 0.75),
+    (spell.end ?? Number.MAX_SAFE_INTEGER) + spell.interval * 1.5,
+    // Its root and victims with their links, and for a host its services.
+    JSON.stringify([...subtreeOf(trace, ...involved.all(incident))]),
   );
+}
+
+/** Of two ascending lists. */
+function common(one: number[], other: number[]): number[] {
+  let position = 0;
+  return one.filter((seq) => {
+    while (other[position]! < seq) position++;
+    return other[position] === seq;
+  });
 }

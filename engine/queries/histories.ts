@@ -66,12 +66,16 @@ export function historiesOf(trace: Trace, only?: EntityId): Map<EntityId, Standi
 
 function changesIn(trace: Trace, only: EntityId | undefined): Row[] {
   const { state, reason, launch, host } = trace.vocabulary.fields;
+  const entities = trace
+    .catalog()
+    .filter(({ role }) => role === 'group' || role === 'node')
+    .flatMap(({ entity, parent }) => (only === undefined || only === entity || only === parent ? entity : []));
   return trace.db
     .prepare<object, Row>(
       `SELECT time, entity, kind, field, after, members FROM events
        WHERE (kind IN ('arrived', 'departed', 'restarted') OR kind = 'changed' AND field IN (:state, :reason, :launch, :host))
-       AND entity IN (SELECT entity FROM entities WHERE role IN ('group', 'node') AND (:only IS NULL OR :only IN (entity, parent)))
+       AND entity IN (SELECT value FROM json_each(:entities))
        ORDER BY seq`,
     )
-    .all({ state, reason, launch, host, only: only ?? null });
+    .all({ state, reason, launch, host, entities: JSON.stringify(entities) });
 }

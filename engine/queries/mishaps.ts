@@ -17,8 +17,9 @@ interface Mark {
 }
 
 const MARKS = `
+  WITH entities (entity, role, sender) AS MATERIALIZED (SELECT value ->> 0, value ->> 1, value ->> 2 FROM json_each(:entities))
   SELECT node, mishap, min(time) AS time, count(*) AS count, max(seq) AS lastSeq FROM (
-    SELECT seq, time, coalesce(link ->> 'from', subject) AS node, CASE
+    SELECT seq, time, coalesce(sender, subject) AS node, CASE
         WHEN events.entity <> subject AND field IS NOT :reportTime AND events.kind <> 'arrived' THEN NULL
         WHEN events.kind = 'restarted' THEN 'restart'
         WHEN events.kind = 'reconnected' THEN 'break'
@@ -28,7 +29,6 @@ const MARKS = `
       END AS mishap
     FROM events CROSS JOIN entities ON entities.entity = subject
     WHERE (tone = 'error' OR events.kind = 'reconnected' OR events.kind IN ('changed', 'arrived') AND tone = 'warning')
-      AND role IN ('node', 'link')
   ) WHERE mishap IS NOT NULL GROUP BY node, mishap, CAST((time - :start) / :slot AS INTEGER) ORDER BY time`;
 
 export function mishapsOf(trace: Trace): NodeMishaps[] {
@@ -38,7 +38,9 @@ export function mishapsOf(trace: Trace): NodeMishaps[] {
     const states = Object.entries(kindWithRole(vocabulary, role).states ?? {});
     return JSON.stringify(states.flatMap(([state, status]) => (status === 'up' ? [state] : [])));
   };
+  const entities = trace.catalog().filter(({ role }) => role === 'node' || role === 'link');
   const marks = db.prepare<object, Mark>(MARKS).all({
+    entities: JSON.stringify(entities.map(({ entity, role, link }) => [entity, role, link?.from])),
     state: vocabulary.fields.state,
     reportTime: REPORT_TIME,
     linkUp: upStates('link'),

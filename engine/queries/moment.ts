@@ -1,7 +1,4 @@
 import type { ApiReply, EntityDetail } from '../../shared/api.ts';
-import { sameAttributes } from '../../shared/model/builder.ts';
-import type { Condition } from '../../shared/model/events.ts';
-import type { Scene } from '../../shared/model/scene.ts';
 import type { EntityId, Millis } from '../../shared/model/snapshot.ts';
 import { own, roleOf } from '../../shared/model/vocabulary.ts';
 import type { EntityState } from '../../shared/model/world.ts';
@@ -9,45 +6,18 @@ import type { Trace } from '../store/trace.ts';
 import { eventsAt } from './events.ts';
 import { flowsOf } from './flows.ts';
 import { Rates } from './rates.ts';
+import { sceneSince } from './scenes.ts';
 
-export function momentAt(trace: Trace, time: Millis, base?: Millis): ApiReply<'moment'> {
-  const { start } = trace.extent();
-  // First, since it was the last to be asked for and so is still in the cache.
-  const known = base === undefined || base < start ? undefined : trace.reader.worldAt(base);
-  const world = trace.reader.worldAt(Math.max(time, start));
+export function momentAt(trace: Trace, time: Millis, base?: string): ApiReply<'moment'> {
+  const latest = trace.reader.worldAt(time);
+  const world = latest.parts.size > 0 ? latest : trace.reader.worldAt(trace.extent().start);
   const states = world.root.subtree();
-  const conditions = conditionsAt(trace, world.time);
-  const knownConditions = known && conditionsAt(trace, known.time);
-  const scene: Scene = {};
-  let kept = 0;
-  for (const { entity, attributes } of states) {
-    const before = known?.get(entity)?.attributes;
-    if (before) kept++;
-    if (sameAttributes(before, attributes) && String(conditions.get(entity)) === String(knownConditions?.get(entity)))
-      continue;
-    scene[entity] = { attributes, conditions: conditions.get(entity) ?? [] };
-  }
-  const all = known?.root.subtree();
-  const gone = all && kept < all.length ? all.flatMap(({ entity }) => (world.get(entity) ? [] : entity)) : [];
   return {
     time: world.time,
-    scene,
-    gone: known ? gone : null,
+    ...sceneSince(trace, states, world.time, base),
     events: eventsAt(trace, world.time),
     flows: flowsOf(trace, states),
   };
-}
-
-function conditionsAt({ db }: Trace, time: Millis): Map<EntityId, Condition[]> {
-  const rows = db
-    .prepare<{ time: Millis }, [EntityId, Condition]>(
-      'SELECT entity, condition FROM conditions WHERE start <= :time AND (end IS NULL OR end > :time) ORDER BY rowid',
-    )
-    .raw()
-    .all({ time });
-  const conditions = new Map<EntityId, Condition[]>();
-  for (const [entity, condition] of rows) conditions.set(entity, [...(conditions.get(entity) ?? []), condition]);
-  return conditions;
 }
 
 export function detailsOf(trace: Trace, states: EntityState[]): EntityDetail[] {

@@ -6,13 +6,16 @@ import { median } from '../../shared/numbers.ts';
 import { indexAtOrBefore } from '../../shared/time.ts';
 import { readFailedCaptures } from '../store/annotations.ts';
 import type { Trace } from '../store/trace.ts';
+import { AMONG } from './event-rows.ts';
+import { untilChanged } from './trace-cache.ts';
 
 /** One missed capture is a gap; jitter is not. */
 const GAP_FACTOR = 1.75;
 
-export function overviewOf(trace: Trace, zone?: string): Overview {
+export function overviewOf(trace: Trace, zone?: string, knownEdition?: string): Overview {
   const { path, instance, vocabulary } = trace;
   const catalog = trace.catalog();
+  const catalogEdition = trace.catalogEdition();
   const extent = trace.extent();
   return {
     path,
@@ -23,7 +26,8 @@ export function overviewOf(trace: Trace, zone?: string): Overview {
     ...extent,
     times: trace.db.prepare<[], Millis>('SELECT DISTINCT time FROM snapshots ORDER BY time').pluck().all(),
     gaps: gapsOf(trace),
-    catalog,
+    catalog: catalogEdition === knownEdition ? [] : catalog,
+    catalogEdition,
     incidents: trace.incidents(zone),
     lanes: lanesOf(trace, catalog, extent.start),
   };
@@ -35,7 +39,7 @@ export function isSimulated({ instance }: Trace): boolean {
 }
 
 /** The times of the commonest sort of capture, which set the pace of the trace. */
-export function paceOf(trace: Trace): { times: Millis[]; interval: Millis | null } {
+export const paceOf = untilChanged((trace): { times: Millis[]; interval: Millis | null } => {
   const times = trace.db
     .prepare<[], Millis>(
       `SELECT DISTINCT time FROM snapshots
@@ -44,7 +48,7 @@ export function paceOf(trace: Trace): { times: Millis[]; interval: Millis | null
     .pluck()
     .all();
   return { times, interval: median(times.slice(1).map((time, index) => time - times[index]!)) };
-}
+});
 
 export function gapsOf(trace: Trace): Overview['gaps'] {
   const { times, interval } = paceOf(trace);
@@ -71,15 +75,14 @@ function lanesOf(trace: Trace, catalog: CatalogEntry[], start: Millis): Overview
   const edges = new Map<EntityId, Edge[]>(
     catalog.filter(({ role }) => role === 'group').map(({ entity }) => [entity, []]),
   );
-  const parents = new Map(catalog.map(({ entity, parent }) => [entity, parent]));
   const laneOf = (entity: EntityId | null | undefined): Edge[] | undefined =>
-    entity ? (edges.get(entity) ?? laneOf(parents.get(entity))) : undefined;
+    entity ? (edges.get(entity) ?? laneOf(trace.entry(entity)?.parent)) : undefined;
 
   const moves = trace.db
-    .prepare<[], { entity: EntityId; time: Millis; kind: string }>(
-      "SELECT entity, time, events.kind FROM events JOIN entities USING (entity) WHERE events.kind IN ('arrived', 'departed') AND role = 'group' ORDER BY seq",
+    .prepare<[string], { entity: EntityId; time: Millis; kind: string }>(
+      `SELECT entity, time, kind FROM events WHERE subject ${AMONG} AND entity = subject AND kind IN ('arrived', 'departed') ORDER BY seq`,
     )
-    .all();
+    .all(JSON.stringify([...edges.keys()]));
   for (const { entity, time, kind } of moves)
     edges.get(entity)!.push({ time, level: 'ok', step: kind === 'arrived' ? 1 : -1 });
   for (const lane of edges.values()) if (lane[0]?.step !== 1) lane.unshift({ time: start, level: 'ok', step: 1 });

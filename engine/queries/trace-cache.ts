@@ -9,11 +9,7 @@ import type { Trace } from '../store/trace.ts';
 export function untilChanged<Value>(make: (trace: Trace, outdated?: Value) => Value): (trace: Trace) => Value {
   const kept = new WeakMap<Trace, { version: string; value: Value }>();
   return (trace) => {
-    // The first counts the commits of other connections, and the second the writes of this one.
-    const version = trace.db
-      .prepare<[], string>("SELECT data_version || ' ' || total_changes() FROM pragma_data_version")
-      .pluck()
-      .get()!;
+    const version = trace.version();
     const known = kept.get(trace);
     if (known?.version === version) return known.value;
     const value = make(trace, known?.value);
@@ -26,9 +22,13 @@ export const catalogOf = untilChanged(
   (trace): ReadonlyMap<EntityId, CatalogEntry> => new Map(trace.catalog().map((entry) => [entry.entity, entry])),
 );
 
-/** The entity and all that was ever under it. */
-export function subtreeOf(trace: Trace, top: EntityId): Set<EntityId> {
-  const subtree = new Set([top]);
-  for (const { entity, parent } of catalogOf(trace).values()) if (parent && subtree.has(parent)) subtree.add(entity);
+/** In the order of the catalog. */
+export const childrenOf = untilChanged((trace) => Map.groupBy(trace.catalog(), ({ parent }) => parent));
+
+/** The entities and all that was ever under them. */
+export function subtreeOf(trace: Trace, ...tops: EntityId[]): Set<EntityId> {
+  const children = childrenOf(trace);
+  const subtree = new Set(tops);
+  for (const parent of subtree) for (const { entity } of children.get(parent) ?? []) subtree.add(entity);
   return subtree;
 }

@@ -40,9 +40,10 @@ export class Session {
     }
     try {
       const { trace } = open;
-      // Outside the transaction, whose failure would undo it.
-      trace.refresh();
-      return trace.db.transaction(read)(trace);
+      return trace.db.transaction(() => {
+        trace.refresh();
+        return read(trace);
+      })();
     } catch (error) {
       throw explainDamage(path, error);
     }
@@ -51,7 +52,7 @@ export class Session {
   /** Of a trace that is being read. It also changes with this server's own writes. */
   revisionOf(path: string): string {
     const { trace, opening } = this.#traces.get(path)!;
-    return `${opening}.${trace.revision()}.${trace.db.prepare('SELECT total_changes()').pluck().get()}`;
+    return `${opening}.${trace.version()}`;
   }
 
   /** After a recording has ended, closing the trace is what makes it one file again. */

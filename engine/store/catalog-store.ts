@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import type { Database } from 'better-sqlite3';
 import type { CatalogEntry } from '../../shared/model/scene.ts';
 import type { EntityId } from '../../shared/model/snapshot.ts';
@@ -8,7 +9,7 @@ const unpack = (blob: Buffer | undefined): CatalogEntry[] => (blob ? JSON.parse(
 
 /**
  * As plain rows, the names of all entities would outweigh an hour of their metrics. So the file holds them packed, a row
- * for each job or host, and each connection unpacks them into the temporary table `entities` for its queries.
+ * for each job or host, and each connection unpacks them into memory.
  */
 export function writeCatalog(db: Database, top: EntityId, changed: CatalogEntry[]): void {
   const stored = unpack(db.prepare<[string], Buffer>('SELECT data FROM catalog WHERE top = ?').pluck().get(top));
@@ -30,15 +31,16 @@ export class CatalogView {
 
   constructor(db: Database) {
     this.#db = db;
-    db.exec(`
-      CREATE TEMP TABLE entities (position INTEGER PRIMARY KEY, entity TEXT NOT NULL UNIQUE, kind TEXT, role TEXT, key TEXT,
-        parent TEXT, name TEXT, label TEXT, link TEXT);
-      CREATE INDEX temp.entities_by_parent ON entities (parent)`);
   }
 
   /** Parents first. */
   all(): CatalogEntry[] {
     return [...this.#entries.values()].flat();
+  }
+
+  /** Differs for any two catalogs that do. */
+  get edition(): string {
+    return hash('sha1', [...this.#versions.values()].join());
   }
 
   /** Brings it up to date with the file. */
@@ -53,26 +55,13 @@ export class CatalogView {
     const differs = (top: EntityId) => versions.get(top) !== this.#versions.get(top);
     const [outdated, fresh] = [[...this.#versions.keys()].filter(differs), [...versions.keys()].filter(differs)];
     if (outdated.length + fresh.length === 0) return;
-    const [remove, insert] = [
-      db.prepare('DELETE FROM temp.entities WHERE entity = ?'),
-      db.prepare('INSERT INTO temp.entities VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)'),
-    ];
     const blobOf = db.prepare<[string], Buffer>('SELECT data FROM catalog WHERE top = ?').pluck();
-    db.transaction(() => {
-      for (const { entity } of outdated.flatMap((top) => this.#entries.get(top)!)) {
-        remove.run(entity);
-        this.byId.delete(entity);
-      }
-      for (const top of fresh) {
-        const entries = unpack(blobOf.get(top));
-        this.#entries.set(top, entries);
-        for (const entry of entries) {
-          const { entity, kind, role, key, parent, name, label, link } = entry;
-          insert.run(entity, kind, role, key, parent, name, label, link ? JSON.stringify(link) : null);
-          this.byId.set(entity, entry);
-        }
-      }
-    })();
+    for (const { entity } of outdated.flatMap((top) => this.#entries.get(top)!)) this.byId.delete(entity);
+    for (const top of fresh) {
+      const entries = unpack(blobOf.get(top));
+      this.#entries.set(top, entries);
+      for (const entry of entries) this.byId.set(entry.entity, entry);
+    }
     this.#entries = new Map([...versions.keys()].map((top) => [top, this.#entries.get(top)!]));
     this.#versions = versions;
   }

@@ -37,6 +37,7 @@ export class Trace implements Casebook, Disposable {
   readonly instance: string;
   readonly #catalog: CatalogView;
   #indexedApartAt: number | null = null;
+  #refreshedAt = '';
 
   constructor(path: string, { thresholds, onProgress, recording }: OpenOptions = {}) {
     this.path = path;
@@ -79,7 +80,10 @@ export class Trace implements Casebook, Disposable {
 
   /** Catches up with what a writer has committed. */
   refresh(): void {
-    this.#catalog.refresh();
+    const version = this.version();
+    // In one transaction, or a recorder could drop a row between two queries.
+    if (version !== this.#refreshedAt) this.db.transaction(() => this.#catalog.refresh())();
+    this.#refreshedAt = version;
   }
 
   entry(entity: EntityId): CatalogEntry | undefined {
@@ -90,6 +94,10 @@ export class Trace implements Casebook, Disposable {
   catalog(): CatalogEntry[] {
     this.refresh();
     return this.#catalog.all();
+  }
+
+  catalogEdition(): string {
+    return this.#catalog.edition;
   }
 
   records(from: Millis, to: Millis): IncidentRecord[] {
@@ -111,6 +119,14 @@ export class Trace implements Casebook, Disposable {
   /** Changes whenever another connection commits. */
   revision(): number {
     return this.db.pragma('data_version', { simple: true }) as number;
+  }
+
+  /** Changes with those commits, and with the writes of this connection. */
+  version(): string {
+    return this.db
+      .prepare<[], string>("SELECT data_version || '.' || total_changes() FROM pragma_data_version")
+      .pluck()
+      .get()!;
   }
 
   /** Its index was built apart from the file, which has changed since, or the file's index is being built again. */

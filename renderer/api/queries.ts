@@ -2,7 +2,7 @@ import { keepPreviousData, QueryClient, queryOptions, useQuery } from '@tanstack
 import type { Api, ApiReply, ApiRequest, EventQuery } from '../../shared/api.ts';
 import { SECOND } from '../../shared/time.ts';
 import { call } from './client.ts';
-import { fetchMoment, forgetScenes } from './moments.ts';
+import { fetchMoment } from './moments.ts';
 
 export const queryClient = new QueryClient({
   defaultOptions: {
@@ -29,7 +29,6 @@ export function apiQuery<Method extends keyof Api>(method: Method, request: ApiR
 
 /** Marks all that the server has said as out of date. */
 export function forgetReplies(): Promise<void> {
-  forgetScenes();
   return queryClient.invalidateQueries({ refetchType: 'none' });
 }
 

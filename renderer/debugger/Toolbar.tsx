@@ -95,11 +95,10 @@ function Stepping() {
 }
 
 function Playback() {
-  const playing = useDebugger((state) => state.playing);
   const moving = useDebugger((state) => state.playing || state.following);
   const speed = useDebugger((state) => state.speed);
-  const cursor = useDebugger((state) => state.cursor);
-  useEffect(() => (playing ? playNext(cursor.time, speed) : undefined), [playing, cursor, speed]);
+  const playingAt = useDebugger((state) => (state.playing ? state.cursor : null));
+  useEffect(() => (playingAt ? playNext(playingAt.time, speed) : undefined), [playingAt, speed]);
   return (
     <div className="toolbar-group">
       <CommandButton command={{ ...COMMANDS.play, title: moving ? 'Pause' : 'Play' }} icon={moving ? Pause : Play} />

@@ -29,6 +29,7 @@ export function EventList() {
 function EventBar() {
   const query = useDebugger((state) => state.query);
   const atEvent = useDebugger((state) => state.event !== null);
+  const searching = useDebugger((state) => state.searched !== null);
   const [text, setText] = useState(query.filter ?? '');
 
   const apply = (typed: string) => {
@@ -61,7 +62,7 @@ function EventBar() {
         <input type="checkbox" checked={query.blips ?? false} onChange={({ target }) => showBlips(target.checked)} />
         Blips
       </label>
-      <Caveat />
+      {searching ? <Searched /> : <Caveat />}
       {(['why', 'impact'] as const).map((question) => {
         const command = COMMANDS[`${question}OfEvent`];
         return (
@@ -79,6 +80,15 @@ function EventBar() {
         );
       })}
     </div>
+  );
+}
+
+function Searched() {
+  const percent = useDebugger(({ searched }) => Math.floor(100 * (searched ?? 1)));
+  return (
+    <span className="events-caveat number clip spacer" title="The list is not filtered yet. Change the filter to stop.">
+      Filtering… {percent}%
+    </span>
   );
 }
 

@@ -1,10 +1,11 @@
 import { CircleCheck, Info, type LucideIcon, OctagonAlert, TriangleAlert } from 'lucide-react';
+import { memo } from 'react';
 import type { Tone, TraceEvent } from '../../shared/model/events.ts';
 import { useBreaksAt } from '../debugging/store.ts';
 import { clockTime } from '../format.ts';
 import { pointingAt } from '../state/debugger.ts';
 import { Change } from '../ui/Change.tsx';
-import type { RowProps } from '../ui/VirtualList.tsx';
+import { isSameRow, type RowProps } from '../ui/VirtualList.tsx';
 
 const TONE_ICONS: Record<Tone, LucideIcon> = {
   error: OctagonAlert,
@@ -24,8 +25,9 @@ interface EventRowProps {
   row: RowProps;
 }
 
-export function EventRow({ event, place, last, opensSnapshot, row }: EventRowProps) {
+export const EventRow = memo(function EventRow({ event, place, last, opensSnapshot, row }: EventRowProps) {
   const { time, earliest, latest, name, kind, summary, tone, field, before, after } = event;
+  // Its times are in the trace's zone, and this hook draws it again when the trace is read in another.
   const breaks = useBreaksAt(event);
   const Icon = TONE_ICONS[tone];
   return (
@@ -57,4 +59,4 @@ export function EventRow({ event, place, last, opensSnapshot, row }: EventRowPro
       {event.blip && <span className="tag">blip</span>}
     </div>
   );
-}
+}, isSameRow);

@@ -4,6 +4,7 @@ import { counted } from '../../shared/numbers.ts';
 import { useDebugger } from '../state/debugger.ts';
 import { Exclamation } from '../ui/signs.tsx';
 import { AlertBadge, EventPointer, HopBadge, IconBadge } from './badges.tsx';
+import { LARGEST_TITLE } from './camera.ts';
 import { levelOfGroup, type ShapeProps, useDrawn, useFigures } from './drawn.ts';
 import { TITLE_HEIGHT } from './group-layout.ts';
 import { widthOf } from './labels.ts';
@@ -31,12 +32,12 @@ export const GroupTitle = memo(function GroupTitle({ shape, part, origin, alerte
   const { entry, title, collapsed, members, x, y, width, height } = shape;
   const { health, current, attributes } = useDrawn(entry, part);
   const level = useDebugger((state) => levelOfGroup(state, shape));
-  const note = useDebugger(({ trace, scene }) => {
-    if (health.sign !== 'up' || !collapsed) return health.label;
-    const all = counted(members.length, trace.noun('node'));
-    const troubled = level === 'ok' ? [] : members.filter((node) => trace.health(node, scene).level !== 'ok');
-    return troubled.length > 0 ? `${troubled.length} of ${all} in trouble` : all;
-  });
+  const counts = health.sign === 'up' && collapsed;
+  const troubled = useDebugger(({ trace, scene }) =>
+    counts && level !== 'ok' ? members.filter((node) => trace.health(node, scene).level !== 'ok').length : 0,
+  );
+  const all = counted(members.length, useDebugger.getState().trace.noun('node'));
+  const note = !counts ? health.label : troubled > 0 ? `${troubled} of ${all} in trouble` : all;
   const { heatText } = useFigures(entry.entity, near && collapsed);
 
   const Chevron = collapsed ? ChevronRight : ChevronDown;
@@ -50,7 +51,7 @@ export const GroupTitle = memo(function GroupTitle({ shape, part, origin, alerte
         data-x={x}
         data-width={width}
         data-span={span}
-        data-largest={Math.min(5, width / span)}
+        data-largest={Math.min(LARGEST_TITLE, width / span)}
       >
         <rect data-toggle x={4} y={-17} width={22} height={22} rx={4} />
         <Chevron x={8} y={-13} size={14} />

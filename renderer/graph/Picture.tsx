@@ -37,7 +37,7 @@ export function Picture({ layout, extent, spotlight, caption, heatLegend }: Pict
       <text x={extent.x} y={extent.y - CAPTION_HEIGHT + 8}>
         {title}
       </text>
-      <Shapes layout={layout} spotlight={spotlight} detail="near" area={null} />
+      <Shapes layout={layout} spotlight={spotlight} detail="near" titled area={null} />
     </svg>
   );
 }

@@ -21,11 +21,12 @@ interface ShapesProps {
   layout: Layout;
   spotlight: Spotlight | null;
   detail: Detail;
+  titled: boolean;
   /** What to draw of a large layout; all of it if null. */
   area: Box | null;
 }
 
-export function Shapes({ layout, spotlight, detail, area }: ShapesProps) {
+export function Shapes({ layout, spotlight, detail, titled, area }: ShapesProps) {
   const large = isLarge(layout);
   const sketched = large && detail === 'far';
   // Between hosts links run every way, and all of them would hide all else.
@@ -50,6 +51,11 @@ export function Shapes({ layout, spotlight, detail, area }: ShapesProps) {
     const marked = new Set([...notable, ...hosted, ...alerting, ...(involved ?? [])]);
     const inArea = (box: Box) => !large || sketched || !area || overlaps(area, box);
     const groups = layout.groups.filter(inArea);
+    // A title that is too small to show still carries its group's badges.
+    const headed = groups.filter(
+      ({ entry: { entity } }) => titled || !sketched || marked.has(entity) || groupParts.get(entity),
+    );
+    const filled = sketched ? groups.filter(({ nodes, links }) => nodes.length + links.length > 0) : [];
     const nodes = layout.nodes.filter((node) => (sketched ? marked.has(node.entry.entity) : inArea(node)));
     const links = layout.links.filter(({ entry, reach }) => inArea(reach) && (!fewLinks || marked.has(entry.entity)));
     const propsOf = <Shape extends { entry: CatalogEntry }>(shape: Shape) => ({
@@ -64,12 +70,13 @@ export function Shapes({ layout, spotlight, detail, area }: ShapesProps) {
         {groups.map((shape) => (
           <GroupFrame key={shape.entry.entity} {...propsOf(shape)} />
         ))}
-        {sketched &&
-          groups.map((shape) => <Sketch key={shape.entry.entity} shape={shape} linked={!layout.placement} />)}
+        {filled.map((shape) => (
+          <Sketch key={shape.entry.entity} shape={shape} linked={!layout.placement} />
+        ))}
         {links.map((shape) => (
           <Link key={shape.entry.entity} {...propsOf(shape)} />
         ))}
-        {groups.map((shape) => (
+        {headed.map((shape) => (
           <GroupTitle key={shape.entry.entity} {...propsOf(shape)} />
         ))}
         {nodes.map((shape) => (
@@ -80,7 +87,7 @@ export function Shapes({ layout, spotlight, detail, area }: ShapesProps) {
         ))}
       </>
     );
-  }, [layout, spotlight, groupParts, placed, notable, alerting, detail, area, large, sketched, fewLinks]);
+  }, [layout, spotlight, groupParts, placed, notable, alerting, detail, titled, area, large, sketched, fewLinks]);
 }
 
 /** What is drawn in full even in a sketch: all in trouble, and what the user attends to with its links. */

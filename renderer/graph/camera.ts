@@ -8,6 +8,8 @@ const CONTROLS_HEIGHT = 24;
 
 /** Letters of a group's title that would be smaller than this, against their usual size, are left out. */
 const SMALLEST_TITLE = 0.5;
+/** How many times its size a title may be drawn, to stay legible from afar. */
+export const LARGEST_TITLE = 5;
 
 const LARGEST_STRETCH = 2;
 /** Below this, a group in trouble has a beacon in place of its title. */
@@ -21,6 +23,8 @@ export interface Sight {
   visible: Box;
   scale: number;
   detail: Detail;
+  /** Whether any group's title can be legible. */
+  titled: boolean;
 }
 
 /** Pans and zooms by setting attributes, so that React draws nothing anew meanwhile. */
@@ -77,7 +81,8 @@ export class Camera {
 
   get sight(): Sight {
     const { scale } = this;
-    return { visible: this.#visible(), scale, detail: scale >= 0.8 ? 'near' : scale >= 0.42 ? 'middle' : 'far' };
+    const detail = scale >= 0.8 ? 'near' : scale >= 0.42 ? 'middle' : 'far';
+    return { visible: this.#visible(), scale, detail, titled: scale * LARGEST_TITLE >= SMALLEST_TITLE };
   }
 
   /** Where in the graph the pointer is. */

@@ -19,6 +19,7 @@ export interface ShapeProps<Shape> {
 }
 
 const UNCAPTURED: Health = { level: 'ok', sign: 'up', label: '' };
+const [SELECTED, POINTED, CURRENT] = [1, 2, 4];
 
 /** What stands for an entity in the graph, however that is grouped. */
 export function standIn(trace: Trace, entity: EntityId | null | undefined): EntityId | undefined {
@@ -31,33 +32,28 @@ const attentions = new WeakMap<Attention, Record<'selected' | 'pointed' | 'curre
 /** Worked out once for each state, since every shape asks. */
 export function attentionIn(state: Attention) {
   const { trace, selection, pointed, event } = state;
-  const attention = attentions.get(state) ?? {
-    selected: standIn(trace, selection),
-    pointed: standIn(trace, pointed),
-    current: standIn(trace, event?.entity),
-  };
-  attentions.set(state, attention);
-  return attention;
+  if (!attentions.has(state)) {
+    attentions.set(state, {
+      selected: standIn(trace, selection),
+      pointed: standIn(trace, pointed),
+      current: standIn(trace, event?.entity),
+    });
+  }
+  return attentions.get(state)!;
 }
 
 /** How something drawn stands at the cursor, and the attributes by which the styles and clicks know it. */
 export function useDrawn(entry: CatalogEntry, part: Part | undefined) {
   const { entity } = entry;
-  const { selected, pointed, current, ...health } = useDebugger(
-    useShallow((state) => {
-      const { trace, scene } = state;
-      const { selected, pointed, current } = attentionIn(state);
-      const { level, sign, label } = trace.entry(entity) ? trace.health(entry, scene) : UNCAPTURED;
-      return {
-        level,
-        sign,
-        label,
-        selected: selected === entity,
-        pointed: pointed === entity,
-        current: current === entity,
-      };
-    }),
-  );
+  // Hundreds of these run on each step, so they give what can be compared by identity.
+  const health = useDebugger(({ trace, scene }) => (trace.entry(entity) ? trace.health(entry, scene) : UNCAPTURED));
+  const attention = useDebugger((state) => {
+    const { selected, pointed, current } = attentionIn(state);
+    return (
+      (selected === entity ? SELECTED : 0) | (pointed === entity ? POINTED : 0) | (current === entity ? CURRENT : 0)
+    );
+  });
+  const [selected, pointed, current] = [!!(attention & SELECTED), !!(attention & POINTED), !!(attention & CURRENT)];
   const attributes = {
     'data-entity': entity,
     'data-level': health.level,
@@ -82,7 +78,7 @@ export function useFigures(entity: EntityId, near: boolean) {
 
 /** The worst of a group and all in it. */
 export function levelOfGroup({ trace, scene, troubleUnder }: DebuggerState, { entry, members }: GroupShape): Level {
+  const level = worse(trace.health(entry, scene).level, troubleUnder.get(entry.entity) ?? 'ok');
   // A host's nodes are not its children.
-  const levels = [entry, ...(entry.role === 'host' ? members : [])].map((each) => trace.health(each, scene).level);
-  return levels.reduce(worse, troubleUnder.get(entry.entity) ?? 'ok');
+  return entry.role === 'host' ? members.map((node) => trace.health(node, scene).level).reduce(worse, level) : level;
 }

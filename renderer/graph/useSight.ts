@@ -1,5 +1,5 @@
 import { startTransition, useLayoutEffect, useState } from 'react';
-import type { Camera, Detail, Sight } from './camera.ts';
+import type { Camera, Sight } from './camera.ts';
 import { type Box, contains, widened } from './geometry.ts';
 
 /** Drawn beyond each edge of the view, as a share of it, so that a pan finds it ready. */
@@ -14,18 +14,21 @@ export function useSight(camera: Camera | undefined): Sight | null {
   return sight;
 }
 
+type Drawn = { area: Box } & Pick<Sight, 'detail' | 'titled'>;
+
 /** What is worth drawing, and in what detail. It changes seldom, and gives way to the frames of a move. */
-export function useDrawnArea(camera: Camera | undefined): { area: Box; detail: Detail } | null {
-  const [drawn, setDrawn] = useState<{ area: Box; detail: Detail } | null>(null);
+export function useDrawnArea(camera: Camera | undefined): Drawn | null {
+  const [drawn, setDrawn] = useState<Drawn | null>(null);
   useLayoutEffect(() => {
     let last: typeof drawn = null;
-    return camera?.watch(({ visible, detail }, resting) => {
-      if (last?.detail === detail) {
+    return camera?.watch(({ visible, detail, titled }, resting) => {
+      // Titles go only at rest, so that a zoom to and fro does not draw them all again and again.
+      if (last?.detail === detail && (last.titled === titled || (last.titled && !resting))) {
         const covers = contains(last.area, widened(visible, RESERVE));
         const wasteful = resting && last.area.width > 2 * (1 + MARGIN) * visible.width;
         if (detail === 'far' || (covers && !wasteful)) return;
       }
-      const next = { area: widened(visible, MARGIN), detail };
+      const next = { area: widened(visible, MARGIN), detail, titled };
       last = next;
       if (resting) setDrawn(next);
       else startTransition(() => setDrawn(next));

@@ -1,5 +1,4 @@
 import { create } from 'zustand';
-import { useShallow } from 'zustand/react/shallow';
 import type { EventQuery } from '../../shared/api.ts';
 import type { Health } from '../../shared/health.ts';
 import type { CatalogEntry } from '../../shared/model/scene.ts';
@@ -21,6 +20,8 @@ export interface DebuggerState extends Place {
   trace: Trace;
   /** What the user asked to list. `listed` follows once the server has counted. */
   query: EventQuery;
+  /** The share of events looked through, while it takes the server long to get there. */
+  searched: number | null;
   playing: boolean;
   /** The cursor keeps to the newest snapshot of a recording. */
   following: boolean;
@@ -51,6 +52,7 @@ export function initialState(trace: Trace, place: Place): DebuggerState {
     ...place,
     trace,
     query: place.listed,
+    searched: null,
     playing: false,
     following: false,
     seeking: null,
@@ -71,7 +73,7 @@ export function useTrace(): Trace {
 }
 
 export function useHealth(entry: CatalogEntry): Health {
-  return useDebugger(useShallow(({ trace, scene }) => trace.health(entry, scene)));
+  return useDebugger(({ trace, scene }) => trace.health(entry, scene));
 }
 
 /** What an entity sends per second or, for one that only receives, takes in. */

@@ -1,9 +1,10 @@
 import type { EventQuery } from '../../shared/api.ts';
 import type { EntityId, Millis } from '../../shared/model/snapshot.ts';
 import { indexAtOrBefore, SECOND } from '../../shared/time.ts';
+import { call } from '../api/client.ts';
 import { cached, listedEvent } from '../api/queries.ts';
 import { useLive } from '../live/store.ts';
-import { showError } from './app.ts';
+import { showError, useApp } from './app.ts';
 import { type DebuggerState, useDebugger } from './debugger.ts';
 import { noteJump, takeViewpoint } from './history.ts';
 import { type Cursor, type Place, placeAt, rangeOf } from './place.ts';
@@ -18,6 +19,7 @@ const LONGEST_PAUSE = 10 * SECOND;
 
 let waiting: { move: Move; kept: boolean }[] = [];
 let running: Promise<void> | null = null;
+let foreseen: { way: string; from: DebuggerState; place: Place | null } | undefined;
 
 /** Moves run one at a time, so that a held key visits every event, in order. No jump drops a `kept` one. */
 export function enqueue(move: Move, kept?: 'kept'): Promise<void> {
@@ -55,9 +57,9 @@ export async function atRest(): Promise<void> {
   await running;
 }
 
-function snapshotAt({ trace, query }: DebuggerState, time: Millis): Promise<Place> {
+function snapshotAt({ trace, listed }: DebuggerState, time: Millis): Promise<Place> {
   const { times } = trace.overview;
-  return placeAt(trace, query, { time: times[Math.max(0, indexAtOrBefore(times, time))]!, seq: null });
+  return placeAt(trace, listed, { time: times[Math.max(0, indexAtOrBefore(times, time))]!, seq: null });
 }
 
 export function goToTime(time: Millis): void {
@@ -69,11 +71,11 @@ export function goToNearest(time: Millis): void {
 }
 
 export function goToEnd(end: 'first' | 'last'): void {
-  jump(async (state) => snapshotAt(state, (await rangeOf(state.trace, state.query))[end]));
+  jump(async (state) => snapshotAt(state, (await rangeOf(state.trace, state.listed))[end]));
 }
 
 export function goToEvent({ time, seq }: Cursor): void {
-  jump(({ trace, query }) => placeAt(trace, query, { time, seq }));
+  jump(({ trace, listed }) => placeAt(trace, listed, { time, seq }));
 }
 
 /** Follows the newest snapshot of a recording, until the next move. */
@@ -91,7 +93,7 @@ export function retrace(side: 'back' | 'forward'): Promise<void> {
     if (!viewpoint) return null;
     const { cursor, selection: entity } = viewpoint;
     const expired = cursor.time <= state.trace.overview.start;
-    const place = await (expired ? snapshotAt(state, cursor.time) : placeAt(state.trace, state.query, cursor));
+    const place = await (expired ? snapshotAt(state, cursor.time) : placeAt(state.trace, state.listed, cursor));
     return { ...viewpoint, ...place, camera: entity === null ? null : { to: 'entity', entity } };
   });
 }
@@ -99,19 +101,24 @@ export function retrace(side: 'back' | 'forward'): Promise<void> {
 export function step(by: 'event' | 'snapshot', direction: Direction): Promise<void> {
   if (direction > 0 && useDebugger.getState().following) return atRest();
   pause();
-  const move = (state: DebuggerState) =>
-    by === 'event' ? nextEvent(state, direction) : nextSnapshot(state, direction);
-  return enqueue(move).then(() => anticipate(move));
+  const next = (state: DebuggerState) => (by === 'event' ? nextEvent : nextSnapshot)(state, direction);
+  const way = `${by} ${direction}`;
+  const isForeseen = (state: DebuggerState) => foreseen?.way === way && startsAlike(foreseen.from, state);
+  return enqueue(async (state) => (isForeseen(state) ? foreseen!.place : next(state))).then(() => foresee(way, next));
 }
 
-/** Tries the likeliest next move once this one is painted, which leaves all that it needs in the cache. */
-function anticipate(move: Move): void {
-  requestAnimationFrame(() =>
-    setTimeout(() => {
-      // If it fails, so will the real move, which then says so.
-      if (!running) move(useDebugger.getState())?.catch(() => {});
-    }),
-  );
+function startsAlike(one: DebuggerState, other: DebuggerState): boolean {
+  return (['trace', 'listed', 'cursor'] as const).every((key) => one[key] === other[key]);
+}
+
+/** Works out the likeliest next step once this one is painted, which leaves that step only its drawing. */
+function foresee(way: string, next: (state: DebuggerState) => Promise<Place | null>): void {
+  const work = async () => {
+    const from = useDebugger.getState();
+    foreseen = { way, from, place: await next(from) };
+  };
+  // If it fails, so will the real step, which then says so.
+  requestAnimationFrame(() => setTimeout(() => running ?? work().catch(() => {})));
 }
 
 async function nextEvent(state: DebuggerState, direction: Direction): Promise<Place | null> {
@@ -137,7 +144,30 @@ async function nextSnapshot(state: DebuggerState, direction: Direction): Promise
 
 export function changeQuery(change: EventQuery): void {
   useDebugger.setState(({ query }) => ({ query: { ...query, ...change } }));
-  void enqueue(({ trace, query, listed, cursor }) => (query === listed ? null : placeAt(trace, query, cursor)));
+  void enqueue(listQuery, 'kept');
+}
+
+async function listQuery({ trace, query, listed, cursor }: DebuggerState): Promise<Partial<DebuggerState> | null> {
+  if (query === listed) return null;
+  const needsSearch = query.filter !== undefined || query.within !== undefined;
+  const searched = needsSearch ? await call('searchEvents', { trace: trace.path, query }) : 1;
+  if (searched === 1) return { ...(await placeAt(trace, query, cursor)), searched: null };
+  finishSearch(trace.path, query).catch(showError);
+  return { searched };
+}
+
+/** Goes on beside the moves, which keep to the old list meanwhile. Another query calls it off. */
+async function finishSearch(trace: string, query: EventQuery): Promise<void> {
+  const isWanted = () => useDebugger.getState().query === query && useApp.getState().screen.name === 'debugger';
+  try {
+    while (isWanted()) {
+      const searched = await call('searchEvents', { trace, query });
+      if (searched === 1) return await enqueue(listQuery, 'kept');
+      if (isWanted()) useDebugger.setState({ searched });
+    }
+  } finally {
+    if (isWanted()) useDebugger.setState({ searched: null });
+  }
 }
 
 /** Keeps stepping and the event list to one incident or to one entity, or with neither frees them. */

@@ -100,6 +100,7 @@ async function showTrace(path: string, report: ImportReport | null, signal: Abor
   signal.throwIfAborted();
   // The file may have been appended to since it was last open.
   await forgetReplies();
+  // In this order, so that a change between the two shows as a new revision.
   const live = await call('live', { trace: path });
   const trace = new Trace(await call('overview', { trace: path, zone: zone() }), zone());
   const following = live.recording !== null;

@@ -1,13 +1,14 @@
 import type { EventQuery } from '../../shared/api.ts';
 import type { Cursor } from '../../shared/filter/debugging.ts';
-import { type Level, worse } from '../../shared/health.ts';
+import type { Level } from '../../shared/health.ts';
 import type { TraceEvent } from '../../shared/model/events.ts';
-import type { Flow, Scene, SceneEntity } from '../../shared/model/scene.ts';
+import type { Flow, Scene } from '../../shared/model/scene.ts';
 import type { EntityId, Millis } from '../../shared/model/snapshot.ts';
 import { type Replay, replayTo, startReplay } from '../../shared/replay.ts';
 import { indexAtOrBefore } from '../../shared/time.ts';
 import { cached, eventPage, listedEvent, queryClient } from '../api/queries.ts';
 import type { Trace } from './trace.ts';
+import { troubleUnder } from './trouble.ts';
 
 export type { Cursor };
 
@@ -86,27 +87,4 @@ async function sceneAfter(trace: Trace, { time, events }: { time: Millis; events
   const replay = replayTo(replays.get(events) ?? startReplay((await cached('moment', previous)).scene, events), count);
   replays.set(events, replay);
   return replay.scene;
-}
-
-const troubles = new WeakMap<Scene, { trace: Trace; levels: Map<EntityId, Level> }>();
-/** Nearly all entities are well, and the same object from one scene to the next. */
-const knownWell = new WeakSet<SceneEntity>();
-
-function troubleUnder(trace: Trace, scene: Scene): Map<EntityId, Level> {
-  const known = troubles.get(scene);
-  if (known?.trace === trace) return known.levels;
-  const levels = new Map<EntityId, Level>();
-  for (const role of ['host', 'service', 'group', 'node', 'link'] as const) {
-    for (const entry of trace.withRole(role)) {
-      const present = scene[entry.entity];
-      if (!present || knownWell.has(present)) continue;
-      const { level } = trace.health(entry, scene);
-      if (level === 'ok') knownWell.add(present);
-      if (level === 'ok' || trace.hasDeadEnd(entry, scene)) continue;
-      for (const { entity } of trace.lineage(entry.parent))
-        levels.set(entity, worse(level, levels.get(entity) ?? 'ok'));
-    }
-  }
-  troubles.set(scene, { trace, levels });
-  return levels;
 }

@@ -17,16 +17,18 @@ export function reloadTrace(): Promise<boolean> {
   let reloaded = false;
   const moved = enqueue(async (state) => {
     const { path, overview } = state.trace;
-    const read = { trace: path, zone: zone() };
+    const read = { trace: path, zone: zone(), catalogEdition: overview.catalogEdition };
+    const fresh = await call('overview', read);
+    if (fresh.catalogEdition === overview.catalogEdition) fresh.catalog = overview.catalog;
     // What has not changed keeps its identity, and so is not drawn again.
-    const trace = new Trace(replaceEqualDeep(overview, await call('overview', read)), read.zone);
+    const trace = new Trace(replaceEqualDeep(overview, fresh), read.zone, state.trace);
     await forgetReplies();
     const listed = sameQuery(state, trace);
     const place = await placeAt(trace, listed, await sameCursor(state, trace));
     void queryClient.refetchQueries({ type: 'active', stale: true }, { cancelRefetch: false });
     reloaded = true;
-    const typedMeanwhile = useDebugger.getState().query !== state.query;
-    return { ...place, ...newsIn(trace, state.trace), trace, ...(!typedMeanwhile && { query: listed }) };
+    const awaitsAnother = useDebugger.getState().query !== state.listed;
+    return { ...place, ...newsIn(trace, state.trace), trace, ...(!awaitsAnother && { query: listed }) };
   }, 'kept');
   return moved.then(() => reloaded);
 }
@@ -40,7 +42,7 @@ function newsIn({ overview }: Trace, before: Trace): Partial<DebuggerState> {
 }
 
 /** Incidents are numbered afresh, so the one being stepped through is known by its root and start. */
-function sameQuery({ trace: before, query }: DebuggerState, { overview }: Trace): EventQuery {
+function sameQuery({ trace: before, listed: query }: DebuggerState, { overview }: Trace): EventQuery {
   const was = before.overview.incidents.find(({ id }) => id === query.incident);
   if (!was) return query;
   const now = overview.incidents.find(({ root, start }) => root.entity === was.root.entity && start === was.start);

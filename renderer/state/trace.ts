@@ -1,12 +1,15 @@
 import type { Overview } from '../../shared/api.ts';
 import { type Health, healthOf } from '../../shared/health.ts';
 import type { Named } from '../../shared/model/incidents.ts';
-import type { CatalogEntry, Scene } from '../../shared/model/scene.ts';
+import type { CatalogEntry, Scene, SceneEntity } from '../../shared/model/scene.ts';
 import type { EntityId, Millis } from '../../shared/model/snapshot.ts';
 import { hasRole, kindWithRole, own, type Role, statusOf, type Vocabulary } from '../../shared/model/vocabulary.ts';
 import { indexAtOrBefore } from '../../shared/time.ts';
 
 export type LinkEntry = CatalogEntry & Required<Pick<CatalogEntry, 'link'>>;
+
+/** Every shape asks on every step, and nearly all entities are the same object from one scene to the next. */
+const healths = new WeakMap<SceneEntity, Health>();
 
 /** An open trace's overview, indexed for the views. */
 export class Trace {
@@ -19,16 +22,21 @@ export class Trace {
   readonly #entries: Map<EntityId, CatalogEntry>;
   readonly #byParent: Map<EntityId | null, CatalogEntry[]>;
   readonly #byRole: Map<Role | null, CatalogEntry[]>;
+  readonly #absent: Health;
 
-  constructor(overview: Overview, zone: string) {
+  /** Takes over the indexes of `earlier`, if that has the same catalog. */
+  constructor(overview: Overview, zone: string, earlier?: Trace) {
     this.zone = zone;
     this.overview = overview;
     this.path = overview.path;
     this.vocabulary = overview.vocabulary;
-    this.links = overview.catalog.filter((entry): entry is LinkEntry => entry.link !== undefined);
-    this.#entries = new Map(overview.catalog.map((entry) => [entry.entity, entry]));
-    this.#byParent = Map.groupBy(overview.catalog, (entry) => entry.parent);
-    this.#byRole = Map.groupBy(overview.catalog, (entry) => entry.role);
+    this.#absent = healthOf(overview.vocabulary, '', undefined);
+    const { catalog } = overview;
+    const alike = earlier?.overview.catalog === catalog;
+    this.links = alike ? earlier.links : catalog.filter((entry): entry is LinkEntry => entry.link !== undefined);
+    this.#entries = alike ? earlier.#entries : new Map(catalog.map((entry) => [entry.entity, entry]));
+    this.#byParent = alike ? earlier.#byParent : Map.groupBy(catalog, (entry) => entry.parent);
+    this.#byRole = alike ? earlier.#byRole : Map.groupBy(catalog, (entry) => entry.role);
   }
 
   entry(entity: EntityId | null): CatalogEntry | undefined {
@@ -95,8 +103,11 @@ export class Trace {
     return hasRole(this.vocabulary, 'host') && !this.hasParallelSteps ? ['group', 'host'] : ['group'];
   }
 
-  health(entry: CatalogEntry, scene: Scene): Health {
-    return healthOf(this.vocabulary, entry.kind, scene[entry.entity]);
+  /** The same object for as long as the entity stays as it is. */
+  health({ entity, kind }: CatalogEntry, scene: Scene): Health {
+    const present = scene[entity];
+    if (!present) return this.#absent;
+    return healths.get(present) ?? healths.set(present, healthOf(this.vocabulary, kind, present)).get(present)!;
   }
 
   /** Whether the entry is a link with a node at one end that is not up, which says all that the link's state would. */

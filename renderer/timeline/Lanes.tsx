@@ -1,9 +1,9 @@
-import { useVirtualizer } from '@tanstack/react-virtual';
 import { memo, useMemo, useRef } from 'react';
 import type { HealthSpan } from '../../shared/model/scene.ts';
 import { pointingAt, useTrace } from '../state/debugger.ts';
 import { selectAndReveal } from '../state/questions.ts';
 import type { scrubbing } from '../ui/scrubbing.ts';
+import { useRowsInView } from '../ui/useRowsInView.ts';
 import type { Scale } from './scale.ts';
 
 const LANE_HEIGHT = 13;
@@ -17,18 +17,12 @@ export function Lanes({ scale, scrub }: { scale: Scale; scrub: ReturnType<typeof
     const involved = new Set(incidents.flatMap(({ groups }) => groups.map(({ entity }) => entity)));
     return lanes.toSorted((one, other) => Number(involved.has(other.entity)) - Number(involved.has(one.entity)));
   }, [lanes, incidents]);
-  const virtualizer = useVirtualizer({
-    count: lanes.length,
-    getScrollElement: () => ref.current,
-    estimateSize: () => LANE_HEIGHT,
-    overscan: 8,
-  });
-  const rows = virtualizer.getVirtualItems();
+  const { indices, onScroll } = useRowsInView(ref, { count: lanes.length, rowHeight: LANE_HEIGHT });
 
   return (
-    <div ref={ref} className="timeline-lanes">
-      <div style={{ height: virtualizer.getTotalSize(), paddingTop: rows[0]?.start }}>
-        {rows.map(({ index }, position) => {
+    <div ref={ref} className="timeline-lanes" onScroll={onScroll}>
+      <div style={{ height: lanes.length * LANE_HEIGHT, paddingTop: (indices[0] ?? 0) * LANE_HEIGHT }}>
+        {indices.map((index, position) => {
           const { entity, spans } = troubledFirst[index]!;
           return (
             <div key={entity} className="timeline-row" style={{ height: LANE_HEIGHT }}>

@@ -1,6 +1,7 @@
-import { useVirtualizer } from '@tanstack/react-virtual';
-import { type CSSProperties, type MouseEvent, type ReactNode, useEffect, useId, useRef } from 'react';
+import { type CSSProperties, type MouseEvent, type ReactNode, useId, useRef } from 'react';
+import { shallow } from 'zustand/shallow';
 import { onKeys } from './keys.ts';
+import { type RowsOfOneHeight, useRowsInView } from './useRowsInView.ts';
 
 /** To be spread on a row's element, beside its role. */
 export interface RowProps {
@@ -10,16 +11,16 @@ export interface RowProps {
   'aria-selected': boolean;
 }
 
-interface VirtualListProps {
+/** For `memo`, so that a step or a scroll draws only the rows that it changes. */
+export function isSameRow<Props extends { row: RowProps }>(one: Props, other: Props): boolean {
+  const flat = ({ row: { style, ...row }, ...props }: Props) => ({ ...props, ...row, ...style });
+  return shallow(flat(one), flat(other));
+}
+
+interface VirtualListProps extends RowsOfOneHeight {
   id?: string;
   kind: 'listbox' | 'tree';
   label: string;
-  count: number;
-  rowHeight: number;
-  /** The selected row, which is kept in view, or -1. */
-  current: number;
-  /** The row to scroll to the top while none is selected. */
-  top?: number;
   keys: Record<string, () => unknown>;
   onPick(index: number, event: MouseEvent): void;
   /** Draws the rows that are in view. */
@@ -28,25 +29,14 @@ interface VirtualListProps {
 
 /** Rows of one height. The list holds the focus itself, since its rows come and go. */
 export function VirtualList(props: VirtualListProps) {
-  const { id, kind, label, count, rowHeight, current, top = -1, keys, onPick, children } = props;
+  const { id, kind, label, count, rowHeight, current, keys, onPick, children } = props;
   const ref = useRef<HTMLDivElement>(null);
   const prefix = useId();
-  const virtualizer = useVirtualizer({
-    count,
-    getScrollElement: () => ref.current,
-    estimateSize: () => rowHeight,
-    overscan: 8,
-    scrollPaddingStart: Math.min(rowHeight, 26),
-    scrollPaddingEnd: Math.min(rowHeight, 26),
-  });
-  useEffect(() => {
-    if (current >= 0) virtualizer.scrollToIndex(current);
-    else if (top >= 0 && count > 0) virtualizer.scrollToIndex(Math.min(top, count - 1), { align: 'start' });
-  }, [virtualizer, current, top, count]);
+  const { indices, onScroll } = useRowsInView(ref, props);
 
-  const rows = virtualizer.getVirtualItems().map(({ index, start }) => ({
+  const rows = indices.map((index) => ({
     id: `${prefix}${index}`,
-    style: { top: start, height: rowHeight },
+    style: { top: index * rowHeight, height: rowHeight },
     'data-index': index,
     'aria-selected': index === current,
   }));
@@ -55,6 +45,7 @@ export function VirtualList(props: VirtualListProps) {
     tabIndex: 0,
     'aria-label': label,
     'aria-activedescendant': rows.find((row) => row['aria-selected'])?.id,
+    onScroll,
     onKeyDown: onKeys(keys),
     onFocus: () => ref.current!.focus(),
     onClick(event: MouseEvent) {
@@ -64,7 +55,7 @@ export function VirtualList(props: VirtualListProps) {
   };
   return (
     <div ref={ref} id={id} className="virtual-list" {...widget}>
-      <div style={{ height: virtualizer.getTotalSize() }}>{children(rows)}</div>
+      <div style={{ height: count * rowHeight }}>{children(rows)}</div>
     </div>
   );
 }

@@ -1,9 +1,11 @@
 import * as fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { findHit } from '../../engine/queries/breakpoints.ts';
+import { searchEvents } from '../../engine/queries/event-matches.ts';
 import { countEvents, findEvents } from '../../engine/queries/events.ts';
 import { momentsOf } from '../../engine/queries/filter-moments.ts';
 import { filterFor, knownNames } from '../../engine/queries/known-names.ts';
+import { momentAt } from '../../engine/queries/moment.ts';
 import { searchEntities } from '../../engine/queries/search.ts';
 import { evaluateWatch } from '../../engine/queries/watches.ts';
 import { captures, scenario } from '../../engine/simulator/index.ts';
@@ -80,7 +82,7 @@ describe('events', () => {
       const compiled = filterFor(trace, text, 'events');
       expect(events(text, { blips: true })).toEqual(all.filter((_, index) => compiled.test(subjects[index])));
     });
-    fc.assert(property, { seed: 1, numRuns: 200 });
+    return fc.assert(property, { seed: 1, numRuns: 200 });
   });
 
   test('pages and counts agree, within a selection too', () => {
@@ -93,6 +95,32 @@ describe('events', () => {
     expect(countEvents(trace, query, listed[2])).toBe(3);
     const byCrash = listed.filter(({ time }) => time <= crash.time);
     expect(countEvents(trace, query, { time: crash.time, seq: null })).toBe(byCrash.length);
+  });
+
+  test('a search with no time to spare goes on where it stopped, also after the trace has grown', () => {
+    const { live, trace } = record(snapshots.slice(0, 16));
+    const query = { filter: 'state = running' };
+    const shares = [searchEvents(trace, query, 0).done, searchEvents(trace, query, 0).done];
+    expect(shares[0]).toBeLessThan(shares[1]);
+    expect(shares[1]).toBeLessThan(1);
+    for (const snapshot of snapshots.slice(16)) live.add(snapshot);
+    while (searchEvents(trace, query, 0).done < 1);
+    using fresh = new Trace(trace.path);
+    expect(searchEvents(trace, query, 0)).toEqual(searchEvents(fresh, query));
+  });
+
+  test('a scene sent as differences is the whole scene, also when its base has expired', () => {
+    const { live, trace, start, end, crash } = record();
+    let { scene, sceneId } = momentAt(trace, start);
+    for (const time of [crash.time, end, start, end]) {
+      if (time === end) live.expire(crash.time + 1);
+      const moment = momentAt(trace, time, sceneId);
+      scene = { ...scene, ...moment.scene };
+      for (const entity of moment.gone) delete scene[entity];
+      expect(scene).toEqual(momentAt(trace, time).scene);
+      sceneId = moment.sceneId;
+    }
+    expect(momentAt(trace, end, 'forgotten').gone).toBeNull();
   });
 
   test('answers follow a trace that grows, loses its start and is indexed again', () => {

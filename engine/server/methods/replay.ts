@@ -3,6 +3,7 @@ import { inZone } from '../../../shared/analysis/readings/casebook.ts';
 import { impact } from '../../../shared/analysis/readings/impact.ts';
 import { why } from '../../../shared/analysis/readings/why.ts';
 import type { ReplayApi } from '../../../shared/api.ts';
+import { searchEvents } from '../../queries/event-matches.ts';
 import { countEvents, findEvents } from '../../queries/events.ts';
 import { inspect, momentAt } from '../../queries/moment.ts';
 import { overviewOf } from '../../queries/overview.ts';
@@ -14,6 +15,8 @@ import { PREFERENCES, readSettings, setPreferences } from '../settings.ts';
 import { type Methods, method, ofEntity, ofTrace, reading, text, time, zone } from './define.ts';
 
 const MAX_PAGE = 5000;
+/** In milliseconds: about how long other requests may wait for a search. */
+const SEARCH_BUDGET = 40;
 
 const ofTask = z.object({ task: text });
 export const EVENT_QUERY = z.object({
@@ -32,9 +35,15 @@ export const replayMethods: Methods<ReplayApi> = {
   })),
   taskStatus: method(ofTask, ({ task }, { tasks }) => tasks.status(task)),
   cancelTask: method(ofTask, ({ task }, { tasks }) => tasks.cancel(task)),
-  overview: reading(ofTrace.extend({ zone }), (trace, request) => overviewOf(trace, request.zone)),
-  moment: reading(ofTrace.extend({ time, base: time.optional() }), (trace, request) =>
+  overview: reading(ofTrace.extend({ zone, catalogEdition: text.optional() }), (trace, request) =>
+    overviewOf(trace, request.zone, request.catalogEdition),
+  ),
+  moment: reading(ofTrace.extend({ time, base: text.optional() }), (trace, request) =>
     momentAt(trace, request.time, request.base),
+  ),
+  searchEvents: reading(
+    ofTrace.extend({ query: EVENT_QUERY }),
+    (trace, { query }) => searchEvents(trace, query, SEARCH_BUDGET).done,
   ),
   events: reading(
     ofTrace.extend({ query: EVENT_QUERY, offset: z.int().min(0), limit: z.int().min(0).max(MAX_PAGE) }),
