@@ -1,0 +1,144 @@
+import { execFile, execFileSync, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, globSync, mkdirSync, mkdtempSync, openSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { delimiter, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { promisify } from 'node:util';
+
+const CACHE = join(import.meta.dirname, '../../node_modules/.cache');
+const JAVA = ['java.util', 'java.lang'].map((name) => `--add-opens=java.base/${name}=ALL-UNNAMED`);
+/** Compiling less and collecting on one thread lets four JVMs share two cores. */
+const FRUGAL = ['-Xmx400m', '-XX:TieredStopAtLevel=1', '-XX:+UseSerialGC'];
+const TASK_MANAGERS = 2;
+
+/** conda-forge has Flink's jars, without its scripts. */
+function install(version) {
+  const prefix = join(CACHE, `flink-${version}`);
+  const lib = join(prefix, 'pyflink/lib');
+  if (!existsSync(lib)) {
+    const words = ['create', '-y', '-q', '-p', prefix, '-c', 'conda-forge', '--override-channels', '--no-deps'];
+    execFileSync('micromamba', [...words, `apache-flink-libraries=${version}`], { stdio: 'inherit' });
+  }
+  return globSync(join(lib, '{flink-dist,log4j}*.jar')).join(delimiter);
+}
+
+async function freePort() {
+  const server = createServer();
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const { port } = server.address();
+  await once(server.close(), 'close');
+  return port;
+}
+
+export async function until(what, isTrue, seconds = 180) {
+  for (const deadline = Date.now() + seconds * 1000; Date.now() < deadline; await sleep(500)) {
+    const result = await isTrue();
+    if (result) return result;
+  }
+  throw new Error(`Gave up waiting for ${what}.`);
+}
+
+function configuration(folder, restPort, rpcPort) {
+  const addresses = ['jobmanager.rpc.address', 'jobmanager.bind-host', 'taskmanager.host', 'taskmanager.bind-host'];
+  const sizes = {
+    'framework.heap.size': 128,
+    'framework.off-heap.size': 128,
+    'task.heap.size': 256,
+    'task.off-heap.size': 0,
+    'network.min': 64,
+    'network.max': 64,
+    'managed.size': 16,
+    'jvm-metaspace.size': 256,
+    'jvm-overhead.min': 192,
+    'jvm-overhead.max': 192,
+  };
+  return {
+    ...Object.fromEntries([...addresses, 'rest.address', 'rest.bind-address'].map((name) => [name, '127.0.0.1'])),
+    ...Object.fromEntries(Object.entries(sizes).map(([name, size]) => [`taskmanager.memory.${name}`, `${size}m`])),
+    'rest.port': restPort,
+    'jobmanager.rpc.port': rpcPort,
+    'taskmanager.cpu.cores': 1,
+    'taskmanager.numberOfTaskSlots': 2,
+    'io.tmp.dirs': folder,
+    'web.tmpdir': folder,
+    'jobmanager.archive.fs.dir': `file://${join(folder, 'archive')}`,
+    'restart-strategy.type': 'fixed-delay',
+    'restart-strategy.fixed-delay.attempts': 1000,
+    'restart-strategy.fixed-delay.delay': '2 s',
+  };
+}
+
+/** A JobManager and two TaskManagers on loopback. `settings` are Flink's own. */
+export async function startCluster(version, settings = {}) {
+  const classPath = install(version);
+  const folder = mkdtempSync(join(tmpdir(), 'headwater-flink-'));
+  const [restPort, rpcPort] = [await freePort(), await freePort()];
+  const lines = Object.entries({ ...configuration(folder, restPort, rpcPort), ...settings });
+  writeFileSync(join(folder, 'config.yaml'), lines.map(([name, value]) => `${name}: ${value}\n`).join(''));
+  const [classes, jar, faultFile] = ['classes', 'payments.jar', 'fault'].map((name) => join(folder, name));
+  mkdirSync(classes);
+  execFileSync('javac', [
+    '-nowarn',
+    '-proc:none',
+    '-cp',
+    classPath,
+    '-d',
+    classes,
+    join(import.meta.dirname, 'Payments.java'),
+  ]);
+  execFileSync('jar', ['--create', '--file', jar, '--main-class', 'Payments', '-C', classes, '.']);
+
+  const url = `http://127.0.0.1:${restPort}`;
+  const get = (path, options?) => fetch(url + path, options).then((reply) => reply.json());
+  const java = (main) => [...JAVA, ...FRUGAL, '-cp', classPath, `org.apache.flink.${main}`];
+  const processes = new Map();
+  const start = (name, main, ...words) => {
+    const log = openSync(join(folder, `${name}.log`), 'a');
+    processes.set(
+      name,
+      spawn('java', [...java(main), '--configDir', folder, ...words], { stdio: ['ignore', log, log] }),
+    );
+  };
+  const addTaskManager = async () => {
+    const id = `worker-${processes.size}`;
+    start(id, 'runtime.taskexecutor.TaskManagerRunner', '-D', `taskmanager.resource-id=${id}`);
+    await until(id, async () =>
+      (await get('/taskmanagers').catch(() => {}))?.taskmanagers?.some((each) => each.id === id),
+    );
+  };
+  const stop = () => {
+    for (const child of processes.values()) child.kill('SIGKILL');
+    rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+  };
+  process.once('exit', stop);
+  start('jobmanager', 'runtime.entrypoint.StandaloneSessionClusterEntrypoint');
+  await Promise.all(Array.from({ length: TASK_MANAGERS }, addTaskManager));
+
+  return {
+    url,
+    get,
+    addTaskManager,
+    signal: (id, name) => processes.get(id).kill(name),
+    inject: (fault) => writeFileSync(faultFile, fault),
+    archiveOf: (jid) => join(folder, 'archive', jid),
+    /** Resolves to the job's id once all of it runs. */
+    async submit() {
+      writeFileSync(faultFile, '');
+      const words = [...java('client.cli.CliFrontend'), 'run', '-d', jar, faultFile];
+      const { stdout } = await promisify(execFile)('java', words, { env: { ...process.env, FLINK_CONF_DIR: folder } });
+      const [jid] = /[\da-f]{32}/.exec(stdout);
+      await until('the job to run', async () => {
+        const { vertices = [] } = await get(`/jobs/${jid}`);
+        return vertices.length > 0 && vertices.every(({ tasks, parallelism }) => tasks.RUNNING === parallelism);
+      });
+      return jid;
+    },
+    async cancel(jid) {
+      await get(`/jobs/${jid}?mode=cancel`, { method: 'PATCH' });
+      await until('the job to end', () => existsSync(join(folder, 'archive', jid)));
+    },
+    [Symbol.dispose]: stop,
+  };
+}

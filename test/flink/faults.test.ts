@@ -1,0 +1,110 @@
+import { cpSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { BIN, workspace } from '../support/command.ts';
+import { startRecorder } from '../support/recording.ts';
+import { startCluster, until } from './cluster.ts';
+
+const { FLINK_VERSION = '2.2.0', FLINK_DEFAULTS, FLINK_TRACES } = process.env;
+/** Left as they are, Flink fetches metrics every 10 s, and Headwater asks as often. */
+const PACE = FLINK_DEFAULTS
+  ? { settings: {}, every: [], calmSeconds: 60 }
+  : { settings: { 'metrics.fetcher.update-interval': '1 s' }, every: ['--every', '2'], calmSeconds: 14 };
+
+let cluster;
+const delays = {};
+
+beforeAll(async () => {
+  cluster = await startCluster(FLINK_VERSION, PACE.settings);
+});
+afterAll(() => {
+  cluster?.[Symbol.dispose]();
+  console.log(`Flink ${FLINK_VERSION}, in seconds after the fault:`);
+  console.table(delays);
+});
+
+/** Submits the job and records it through a calm stretch. */
+async function recording({ task }) {
+  const space = workspace();
+  space.write({ 'alerts.json': JSON.stringify({ rules: [{ name: 'incident', on: 'incident' }] }) });
+  const jid = await cluster.submit();
+  const words = ['-o', 't', '--url', cluster.url, '--alerts', 'alerts.json', ...PACE.every];
+  const recorder = startRecorder(BIN, words, { cwd: space.folder, env: space.env });
+  onTestFinished(async () => {
+    recorder.child.kill();
+    await recorder.ended;
+    await cluster.cancel(jid);
+    if (FLINK_TRACES) cpSync(space.path('t'), join(FLINK_TRACES, `${task.name.replace(/\W+/g, '-')}.hwtrace`));
+  });
+  await until('the first snapshot', () => recorder.stored().length > 0);
+  await sleep(PACE.calmSeconds * 1000);
+  return { ...space, jid, recorder };
+}
+
+/** Brings a fault about, and waits for the alert. Flink's own verdict is waited for where it can have one. */
+async function suffer(name, { recorder, jid, json }, inject, { backsUp = false } = {}) {
+  const { vertices } = await cluster.get(`/jobs/${jid}`);
+  const began = Date.now();
+  const elapsed = () => Math.round((Date.now() - began) / 1000);
+  await inject();
+  const [alerted, high] = await Promise.all([
+    until('an alert', () => recorder.reports.some(({ type }) => type === 'alert')).then(elapsed),
+    backsUp &&
+      until(
+        'a high level',
+        async () => {
+          const replies = await Promise.all(
+            vertices.map(({ id }) => cluster.get(`/jobs/${jid}/vertices/${id}/backpressure`)),
+          );
+          return replies.some(({ backpressureLevel }) => backpressureLevel === 'high');
+        },
+        90,
+      ).then(elapsed, () => 'not in 90'),
+  ]);
+  const incidents = json('incidents', 't');
+  const suspected = Math.round((Date.parse(incidents[0].start) - began) / 1000);
+  delays[name] = { suspected, alerted, 'level high': high || '' };
+  expect(incidents).toHaveLength(1);
+  return incidents[0].root;
+}
+
+const causeFor = ({ json }, vertex) => json('why', 't', vertex, '--at', 'end').causes[0];
+
+test('a healthy job has no incident, also once it is cancelled and archived', async (context) => {
+  const run = await recording(context);
+  await sleep(PACE.calmSeconds * 1000);
+  await cluster.cancel(run.jid);
+  const stored = run.recorder.stored().length;
+  await until('two more snapshots', () => run.recorder.stored().length > stored + 1);
+  expect(run.json('incidents', 't')).toEqual([]);
+  expect(run.json('events', 't').map(({ summary }) => summary)).toContain('state RUNNING → CANCELED');
+  run.json('import', cluster.archiveOf(run.jid), '-o', 'archived');
+  expect(run.json('incidents', 'archived')).toEqual([]);
+});
+
+test.for([
+  ['a slow vertex', 'slow-vertex', { name: 'score', kind: 'slow' }],
+  ['a slow sink', 'slow-sink', { name: 'ledger: Writer', kind: 'slow' }],
+  ['a hot subtask', 'hot-key', { name: expect.stringMatching(/^subtask \d of score$/), kind: 'hot-channel' }],
+])('%s is named', async ([name, fault, root], context) => {
+  const run = await recording(context);
+  expect(await suffer(name, run, () => cluster.inject(fault), { backsUp: true })).toMatchObject(root);
+  expect(causeFor(run, 'decode')).toMatchObject(root);
+});
+
+test('a record that throws is named, with its exception', async (context) => {
+  const run = await recording(context);
+  const root = await suffer('a record that throws', run, () => cluster.inject('bad-record'));
+  expect(root).toMatchObject({ name: 'decode', summary: expect.stringContaining('For input string: "19,99 EUR"') });
+  expect(causeFor(run, 'score').name).toBe('decode');
+});
+
+test('a lost TaskManager is named, and not the survivor', async (context) => {
+  const run = await recording(context);
+  const root = await suffer('a lost TaskManager', run, () => cluster.signal('worker-2', 'SIGKILL'));
+  expect(root).toMatchObject({ entity: 'taskmanager:worker-2', kind: 'host-lost' });
+  await cluster.addTaskManager();
+  await until('the job to recover', () => run.json('incidents', 't').every(({ end }) => end !== null));
+  expect(run.json('incidents', 't')).toMatchObject([{ root: { entity: 'taskmanager:worker-2' } }]);
+});

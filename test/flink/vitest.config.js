@@ -1,0 +1,6 @@
+// Apart from `npm test`, since these need Java and take minutes.
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({
+  test: { include: ['test/flink/*.test.ts'], testTimeout: 600_000, hookTimeout: 600_000, reporters: 'verbose' },
+});
