@@ -24,11 +24,6 @@ export class RequestError extends Error implements CaptureFailure {
     super(message);
     [this.remedy, this.status] = [remedy, status];
   }
-
-  /** The server wants to know who asks, or sends them to its login page. */
-  get isRefusal(): boolean {
-    return this.remedy === LOG_IN;
-  }
 }
 
 export interface RequestOptions {

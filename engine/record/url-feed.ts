@@ -50,7 +50,7 @@ async function connect(endpoints: Endpoint[], signal: AbortSignal): Promise<Conn
   }
   const known = list(attachable.map(({ vocabulary }) => vocabulary.title));
   throw (
-    errors.find(({ status, isRefusal }) => status === undefined || isRefusal || status >= 500) ??
+    errors.find(({ status = 500, remedy }) => status >= 500 || remedy) ??
     new RequestError(`${endpoints[0]!.name} answers, but not as a system that is known.`, `Known are ${known}.`)
   );
 }

@@ -97,7 +97,8 @@ function Row({ entry, depth, open, searching, row }: OutlineRow & { searching: b
   // All that can be in trouble under a node is its links.
   const Sign = own ? SIGN_ICONS[health.sign] : under && (entry.role === 'node' ? MoveRight : LEVEL_ICONS[under]);
   const Chevron = open ? ChevronDown : ChevronRight;
-  const keyed = !searching && (entry.role === 'node' || entry.role === 'group');
+  const keyed =
+    !searching && (entry.role === 'node' || entry.role === 'group') && useDebugger.getState().trace.keyOf(entry);
   return (
     <div
       {...row}

@@ -20,10 +20,10 @@ export function Axis({ scale }: { scale: Scale }) {
   const width = scale.range()[1]!;
   const { ticks, snapshots } = useMemo(() => {
     const [first, last] = scale.domain().map(Number) as [Millis, Millis];
-    const marked = scale
-      .ticks(width / 110)
-      .map(Number)
-      .filter((tick) => scale(tick) < width - 44);
+    const all = scale.ticks(width / 110).map(Number);
+    // The steps of a time scale are far apart, so the nearest may give twice as many ticks as were asked for.
+    const stride = width / all.length < 64 ? 2 : 1;
+    const marked = all.filter((tick, index) => index % stride === 0 && scale(tick) < width - 44);
     const shown = last - first > DAY ? [5, 16] : [11, marked.every((tick) => tick % MINUTE === 0) ? 16 : 19];
     const [from, to] = [indexAtOrBefore(times, first - 1) + 1, indexAtOrBefore(times, last) + 1];
     const taken = to - from < width / 4 ? times.slice(from, to) : [];

@@ -87,7 +87,7 @@ export class Catalog {
         if (meaning.isParallel) return { name: `${plain} of ${parent?.name}`, label: plain };
         return { name: `${key} (in ${kindWithRole(this.#vocabulary, 'node').noun} ${parent?.key})`, label: key };
       case 'report':
-        return { name: `${plain} of ${parent?.name}`, label: key };
+        return { name: `${meaning.noun} in ${parent?.name}`, label: key };
       case 'service':
         return { name: `${plain} on ${parent?.name}`, label: key };
       default:

@@ -62,14 +62,16 @@ export class Differ {
     }
   }
 
-  /** All the changes that one occurrence makes to its report are one piece of news. */
   #told({ kind, attributes }: EntityState, change: Change): Change {
     const meaning = own(this.#vocabulary.kinds, kind);
+    // A node's workers start and stop with it, and there may be hundreds.
+    if (meaning?.isParallel) return { ...change, hidden: statusOf(this.#vocabulary, kind, attributes) !== 'failed' };
     if (meaning?.role !== 'report') return change;
+    // All the changes that one occurrence makes to its report are one piece of news.
     if (change.kind !== 'arrived' && change.field !== REPORT_TIME)
       return { ...change, summary: change.field ? `${change.field} changed` : change.summary, hidden: true };
     const { time, message, part } = reportIn(attributes);
-    const summary = part ? `in ${part}: ${message}` : message;
+    const summary = part ? `${message} (${part})` : message;
     return { ...change, summary, tone: meaning.isFatal ? 'error' : 'warning', earliest: time, latest: time };
   }
 

@@ -1,7 +1,7 @@
 import { cpSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { afterAll, expect, onTestFinished, test } from 'vitest';
 import { BIN, workspace } from '../support/command.ts';
 import { startRecorder } from '../support/recording.ts';
 import { startCluster, until } from './cluster.ts';
@@ -12,14 +12,11 @@ const PACE = FLINK_DEFAULTS
   ? { settings: {}, every: [], calmSeconds: 60 }
   : { settings: { 'metrics.fetcher.update-interval': '1 s' }, every: ['--every', '2'], calmSeconds: 14 };
 
-let cluster;
+const cluster = await startCluster(FLINK_VERSION, PACE.settings);
 const delays = {};
 
-beforeAll(async () => {
-  cluster = await startCluster(FLINK_VERSION, PACE.settings);
-});
 afterAll(() => {
-  cluster?.[Symbol.dispose]();
+  cluster[Symbol.dispose]();
   console.log(`Flink ${FLINK_VERSION}, in seconds after the fault:`);
   console.table(delays);
 });
@@ -105,6 +102,6 @@ test('a lost TaskManager is named, and not the survivor', async (context) => {
   const root = await suffer('a lost TaskManager', run, () => cluster.signal('worker-2', 'SIGKILL'));
   expect(root).toMatchObject({ entity: 'taskmanager:worker-2', kind: 'host-lost' });
   await cluster.addTaskManager();
-  await until('the job to recover', () => run.json('incidents', 't').every(({ end }) => end !== null));
+  await until('the job to recover', () => run.json('incidents', 't').some(({ ongoing }) => !ongoing));
   expect(run.json('incidents', 't')).toMatchObject([{ root: { entity: 'taskmanager:worker-2' } }]);
 });

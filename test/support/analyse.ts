@@ -1,6 +1,6 @@
 import { type Capture, captures, scenario } from '../../engine/simulator/index.ts';
 import { CaptureBuilder } from '../../engine/sources/streams/capture-builder.ts';
-import { vocabulary } from '../../engine/sources/streams/vocabulary.ts';
+import { vocabulary as streams } from '../../engine/sources/streams/vocabulary.ts';
 import { Analyzer } from '../../shared/analysis/analyzer.ts';
 import { toIncident } from '../../shared/analysis/readings/incidents.ts';
 import { worldsOf } from '../../shared/model/world.ts';
@@ -16,7 +16,7 @@ export function* snapshotsOf(taken: Iterable<Capture>, options?) {
 }
 
 /** The analysis without a store. `onCapture` sees what a live view would after each capture. */
-export function analyse(snapshots, { thresholds = {}, onCapture = (_book, _time) => {} } = {}) {
+export function analyse(snapshots, { vocabulary = streams, thresholds = {}, onCapture = (_book, _time) => {} } = {}) {
   const analyzer = new Analyzer(vocabulary, thresholds);
   const closed = [];
   const entries = new Map();

@@ -125,5 +125,5 @@ export class Poller {
 function taskManagerBranch(taskManager: z.infer<typeof TASK_MANAGERS>['taskmanagers'][number]): Branch {
   const { id, dataPort, slotsNumber, freeSlots, hardware } = taskManager;
   const metrics = { slotsNumber, freeSlots, cpuCores: hardware?.cpuCores };
-  return { kind: 'taskmanager', key: id, attributes: { dataPort }, metrics };
+  return { kind: 'taskmanager', key: id, attributes: { state: 'REGISTERED', dataPort }, metrics };
 }

@@ -30,7 +30,13 @@ export const vocabulary: Vocabulary = {
   items: 'records',
   kinds: {
     cluster: { role: 'root', noun: 'cluster', prefix: 'cluster' },
-    taskmanager: { role: 'host', noun: 'TaskManager', prefix: 'taskmanager', hasOpaqueKey: true },
+    taskmanager: {
+      role: 'host',
+      noun: 'TaskManager',
+      prefix: 'taskmanager',
+      hasOpaqueKey: true,
+      states: { REGISTERED: 'up' },
+    },
     job: {
       role: 'group',
       noun: 'job',

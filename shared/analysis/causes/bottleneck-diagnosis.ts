@@ -82,7 +82,7 @@ function asStraggler({ vocabulary, thresholds }: Scan, node: Node, step: Step, c
     rate > 0 && rate >= othersRate * thresholds.hotChannelFactor
       ? {
           kind: 'hot-channel' as const,
-          headline: `became a hot ${noun}`,
+          headline: 'became a hot spot',
           detail: `it took ${formatRate(rate)} while ${theirs} ${formatRate(othersRate)}`,
         }
       : {

@@ -48,13 +48,9 @@ export function reasonEvidence({ vocabulary }: Scan, tracked: Tracked): Evidence
   return attributeEvidence(tracked, vocabulary.fields.reason).filter(({ after }) => after !== vocabulary.noReason);
 }
 
-export function reportEvidence(
-  { vocabulary, graph }: Scan,
-  { entity, kind, owner, message, part, time }: Reported,
-): Evidence {
+export function reportEvidence({ vocabulary, graph }: Scan, { kind, owner, message, part, time }: Reported): Evidence {
   const { noun } = own(vocabulary.kinds, kind)!;
-  const name = `${noun} of ${owner.name}`;
-  return evidence({ entity, name }, Math.min(time, graph.time), noun, null, message, part && `in ${part}`);
+  return evidence(owner, Math.min(time, graph.time), noun, null, message, part && `in ${part}`);
 }
 
 /** Of a step that has no time to spare. */

@@ -66,7 +66,7 @@ function diagnoseHost(scan: Scan, culprit: Culprit & { type: 'host' }, { reports
     kind: 'host-lost',
     root: named(culprit),
     headline: isGone ? 'was lost' : 'became unreachable',
-    evidence: [...naming.map((report) => reportEvidence(scan, report)), ...(isGone ? [departure] : [])],
+    evidence: [...naming.slice(0, 1).map((report) => reportEvidence(scan, report)), ...(isGone ? [departure] : [])],
     factors: [
       naming.length > 0 ? FACTORS.reported : FACTORS.inferred,
       ...(isGone && naming.length > 0 ? [corroboration(`The ${noun} is no longer listed.`)] : []),

@@ -49,7 +49,6 @@ export class Host extends Tracked {
 }
 
 export interface Reported extends Report {
-  /** The report's own entity, and its kind. */
   entity: EntityId;
   kind: string;
   owner: Node | Group;

@@ -70,7 +70,7 @@ export class MetricReader {
     node.work.field = node.intake.field;
     node.work.rate = node.intake.rate === null ? null : Math.max(0, node.intake.rate - (node.dropped.rate ?? 0));
     node.finished =
-      probes.intake.length > 0 &&
+      (probes.finalIn.length > 0 || node.steps.some(isSource)) &&
       allAboveZero(snapshot, probes.finalIn) &&
       node.steps.every((step) => step.finished || !isSource(step));
 
