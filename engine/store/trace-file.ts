@@ -138,7 +138,10 @@ export function openTraceFile(path: string): Database {
 /** Turns the errors that a damaged file causes into a plain message, and passes others through. */
 export function explainDamage(path: string, error: unknown): unknown {
   const code = String((error as { code?: unknown } | null)?.code);
-  if (!/^(SQLITE_(CORRUPT|NOTADB)|ZSTD_error)/.test(code)) return error;
+  const isGarbled =
+    error instanceof SyntaxError ||
+    (error instanceof Sqlite.SqliteError && /^(malformed|no such (table|column))/.test(error.message));
+  if (!isGarbled && !/^(SQLITE_(CORRUPT|NOTADB)|ZSTD_error|Z_BUF_ERROR)/.test(code)) return error;
   return new UserError(
     `${path} is damaged or incomplete, perhaps from a copy that was cut short. It was left as it is.`,
   );

@@ -1,5 +1,6 @@
 import { chmodSync, readFileSync } from 'node:fs';
 import { listSamples } from '../../engine/samples.ts';
+import { canBeRefused } from '../support/unprivileged.ts';
 import { expect, test } from './fixtures.ts';
 
 async function enter(ui, key, text) {
@@ -138,7 +139,7 @@ test('is told that a sample takes no notes, and leaves it as it was', async ({ u
 });
 
 test('is told that a read-only trace takes no notes', async ({ ui, page, ownTrace }) => {
-  test.skip(process.getuid?.() === 0, 'Nothing is read-only to root');
+  test.skip(!canBeRefused, 'Nothing is read-only to root without setpriv');
   chmodSync(ownTrace, 0o444);
   await ui.open(ownTrace);
   await ui.press('9');

@@ -9,6 +9,7 @@ import { promisify } from 'node:util';
 import { test as base, expect } from '@playwright/test';
 import { captures, scenario } from '../../engine/simulator/index.ts';
 import { SECOND } from '../../shared/time.ts';
+import { unprivilegedNode } from '../support/unprivileged.ts';
 import { Screen } from './screen.ts';
 
 export const ROOT = resolve(import.meta.dirname, '../..');
@@ -59,7 +60,7 @@ export const test = base.extend({
   server: async ({ page }, use, testInfo) => {
     const home = testInfo.outputPath('home');
     const env = { ...process.env, HEADWATER_HOME: home };
-    const child = spawn(process.execPath, [BIN, 'serve'], { env, stdio: ['ignore', 'pipe', 'ignore'] });
+    const child = spawn(...unprivilegedNode(BIN, 'serve'), { env, stdio: ['ignore', 'pipe', 'ignore'] });
     const exited = once(child, 'exit');
     const [url] = await once(createInterface(child.stdout), 'line');
     const stop = () => {

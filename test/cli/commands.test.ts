@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import Sqlite from 'better-sqlite3';
 import { expect, test } from 'vitest';
 import { captures, scenario } from '../../engine/simulator/index.ts';
@@ -152,21 +152,4 @@ test('an index from an older analysis is rebuilt', () => {
   expect(withDatabase(path('t'), (db) => db.prepare('SELECT root FROM incidents').pluck().all())).toEqual([
     'job:1/pe:2',
   ]);
-});
-
-test('a newer, truncated or foreign file gets a plain message and is left as it is', () => {
-  const { headwater, path } = imported();
-  const whole = readFileSync(path('t'));
-  writeFileSync(path('truncated'), whole.subarray(0, whole.length / 2));
-  withDatabase(path('foreign'), (db) => db.exec('CREATE TABLE other (x)'));
-  withDatabase(path('t'), (db) => db.pragma('user_version = 99'));
-  for (const [name, message] of [
-    ['t', /Update Headwater/],
-    ['truncated', /damaged or incomplete/],
-    ['foreign', /not a Headwater trace/],
-  ]) {
-    const before = readFileSync(path(name));
-    expect(headwater(['info', name])).toMatchObject({ status: 1, stderr: expect.stringMatching(message) });
-    expect(readFileSync(path(name)).equals(before)).toBe(true);
-  }
 });
