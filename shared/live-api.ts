@@ -28,8 +28,8 @@ export interface Attached {
   failure: CaptureFailure | null;
   /** The last trouble with its alerts: a rule that names an unknown field, or a webhook that failed. */
   warning: string | null;
-  /** Empty unless the attachment allows control. */
-  actions: ControlAction[];
+  /** The attachment allows control, and its origin can pass it on. */
+  canControl: boolean;
   demoFaults: DemoFault[];
 }
 

@@ -1,16 +1,10 @@
 import { UserError } from '../../shared/errors.ts';
 import type { ControlAction } from '../../shared/model/recording.ts';
 import type { EntityId } from '../../shared/model/snapshot.ts';
-import { type Role, roleOf } from '../../shared/model/vocabulary.ts';
+import { type Control, own } from '../../shared/model/vocabulary.ts';
 import { addNote } from '../store/annotations.ts';
 import type { LiveTrace } from '../store/live-trace.ts';
 import type { Feed } from './feed.ts';
-
-const ACTIONS: Record<ControlAction, { role: Role; verb: string }> = {
-  'stop-node': { role: 'node', verb: 'stop' },
-  'restart-node': { role: 'node', verb: 'restart' },
-  'cancel-group': { role: 'group', verb: 'cancel' },
-};
 
 /** Acts on something that the newest capture shows. The note comes first, so that no action goes unrecorded. */
 export async function control(
@@ -19,20 +13,24 @@ export async function control(
   action: ControlAction,
   entity: EntityId,
   signal: AbortSignal,
-): Promise<void> {
-  const { role, verb } = ACTIONS[action];
+): Promise<Control> {
   if (!feed.control) throw new UserError(`Nothing can be controlled through ${feed.title}.`);
-  const state = live?.world.get(entity);
-  if (!live || !state || roleOf(live.trace.vocabulary, state.kind) !== role)
-    throw new UserError(`The newest capture shows no ${entity} to ${verb}.`);
+  if (!live) throw new UserError('Nothing has been captured yet.');
+  const { title, controls } = live.trace.vocabulary;
+  const meaning = own(controls, action);
+  if (!meaning) throw new UserError(`${title} has no action "${action}".`);
+  const { kind, verb } = meaning;
+  const state = live.world.get(entity);
+  if (state?.kind !== kind) throw new UserError(`The newest capture shows no ${entity} to ${verb}.`);
 
   const { db } = live.trace;
   const asked = `Asked to ${verb} ${live.analysis.catalog.nameOf(entity)}`;
   const { id } = addNote(db, { time: live.world.time, entity, kind: 'control', text: `${asked}.` });
-  const failure = await feed.control(action, state.key, signal);
+  const failure = await feed.control(action, state.key, signal, live.world.get(state.parent!)!.key);
   db.prepare('UPDATE notes SET text = ? WHERE id = ?').run(
     failure ? `${asked}, which failed: ${failure.message}` : `${asked}: done.`,
     id,
   );
   if (failure) throw new UserError([failure.message, failure.remedy].filter(Boolean).join('\n'));
+  return meaning;
 }

@@ -16,7 +16,7 @@ export interface Feed {
   poll(signal: AbortSignal): AsyncIterable<Arrival>;
   /** What a later run needs to go on from here, if anything. The recorder stores it after each whole poll. */
   position?(): string;
-  /** Resolves to the failure, or to null if the system did it. `key` is the node's or the group's. */
-  control?(action: ControlAction, key: string, signal: AbortSignal): Promise<CaptureFailure | null>;
+  /** Resolves to the failure, or to null if the system did it. `key` is the entity's, `within` its parent's. */
+  control?(action: ControlAction, key: string, signal: AbortSignal, within: string): Promise<CaptureFailure | null>;
   demo?: { faults: DemoFault[]; inject(id: string): void };
 }

@@ -99,7 +99,10 @@ export class Recorder {
 
   control(action: ControlAction, entity: EntityId, signal: AbortSignal): Promise<void> {
     if (!this.#options.attachment.allowControl) throw new UserError('This attachment does not allow control.');
-    return this.#inTurn(() => control(this.feed, this.#live, action, entity, signal));
+    return this.#inTurn(async () => {
+      const { fetches } = await control(this.feed, this.#live, action, entity, signal);
+      if (fetches) await this.#tick(signal, Number.POSITIVE_INFINITY);
+    });
   }
 
   get #every(): Millis {

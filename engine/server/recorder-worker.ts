@@ -1,12 +1,9 @@
 import { parentPort, workerData } from 'node:worker_threads';
 import { messageOf } from '../../shared/errors.ts';
 import type { Attached } from '../../shared/live-api.ts';
-import type { ControlAction } from '../../shared/model/recording.ts';
 import { createFeed } from '../record/feeds.ts';
 import { Recorder } from '../record/recorder.ts';
 import type { Order, RecorderJob, Word } from './recordings.ts';
-
-const ACTIONS: ControlAction[] = ['stop-node', 'restart-node', 'cancel-group'];
 
 const port = parentPort!;
 const job: RecorderJob = workerData;
@@ -24,7 +21,7 @@ const recorder = new Recorder({
   },
 });
 const { title, control, demo } = recorder.feed;
-update({ title, actions: control && job.attachment.allowControl ? ACTIONS : [], demoFaults: demo?.faults ?? [] });
+update({ title, canControl: !!control && job.attachment.allowControl, demoFaults: demo?.faults ?? [] });
 
 port.on('message', async ({ id, ...order }: Order & { id: number }) => {
   try {

@@ -39,7 +39,7 @@ export class Recordings {
       state: 'waiting',
       failure: null,
       warning: null,
-      actions: [],
+      canControl: false,
       demoFaults: [],
     };
     const [started, ended] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
@@ -54,7 +54,7 @@ export class Recordings {
       started.reject(new UserError(messageOf(error)));
     });
     worker.on('exit', (code) => {
-      Object.assign(attached, { state: 'ended', actions: [], demoFaults: [] }, code === 0 && { failure: null });
+      Object.assign(attached, { state: 'ended', canControl: false, demoFaults: [] }, code === 0 && { failure: null });
       ended.resolve();
     });
     await started.promise;

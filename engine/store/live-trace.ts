@@ -139,6 +139,7 @@ export class LiveTrace {
       const { start } = this.trace.extent();
       expireIndex(db, start);
       db.prepare('DELETE FROM alerts WHERE end < ?').run(start);
+      db.prepare('DELETE FROM batches WHERE time < ?').run(start);
       db.prepare('DELETE FROM failed_captures WHERE after < ?').run(start);
       return empty.length;
     });

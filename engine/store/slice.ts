@@ -14,9 +14,11 @@ const ALONGSIDE = {
   notes: 'time BETWEEN :from AND :to',
   alerts: 'start <= :to AND (end IS NULL OR end >= :from)',
   failed_captures: 'after BETWEEN :from AND :to',
+  batches: 'time BETWEEN :from AND :to',
+  records: 'batch IN (SELECT id FROM batches WHERE time BETWEEN :from AND :to)',
 };
 
-/** Writes the snapshots from `from` to `to`, with their notes and alerts, as a trace of their own. */
+/** Writes the snapshots from `from` to `to`, with their notes, alerts and records, as a trace of their own. */
 export function writeSlice(trace: Trace, path: string, range: { from: Millis; to: Millis }, replace = false): number {
   const rows = trace.reader.rows(range.from, range.to);
   if (rows.length === 0)
@@ -35,7 +37,7 @@ export function writeSlice(trace: Trace, path: string, range: { from: Millis; to
       for (const row of trace.db
         .prepare<object, unknown[]>(`SELECT * FROM ${table} WHERE ${within}`)
         .raw()
-        .all(range)) {
+        .iterate(range)) {
         db.prepare(`INSERT INTO ${table} VALUES (${row.map(() => '?')})`).run(row);
       }
     }

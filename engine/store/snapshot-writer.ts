@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Database } from 'better-sqlite3';
 import { type Layout, type Snapshot, scopeKey } from '../../shared/model/snapshot.ts';
 import { type Column, encodeChunk, SERIES_PER_CHUNK } from './chunk-codec.ts';
+import { writeBatches } from './records.ts';
 import { encodeDirectory } from './series-directory.ts';
 import { encodeAttributes, encodeLayout } from './structure-codec.ts';
 import { UnionLayout } from './union-layout.ts';
@@ -25,6 +26,7 @@ export class SnapshotWriter {
   }
 
   add(snapshot: Snapshot): void {
+    writeBatches(this.#db, snapshot);
     const scope = scopeKey(snapshot.scope);
     const segment = this.#open.get(scope) ?? { union: new UnionLayout(), rows: [] };
     this.#open.set(scope, segment);
@@ -37,6 +39,7 @@ export class SnapshotWriter {
 
   /** Stores it now, as a segment of its own, for `fold` to merge with others later. */
   addAlone(snapshot: Snapshot): void {
+    writeBatches(this.#db, snapshot);
     writeSegment(this.#db, [{ id: ++this.#lastId, snapshot }]);
   }
 

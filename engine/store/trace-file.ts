@@ -47,6 +47,25 @@ const SCHEMA = `
     start INTEGER NOT NULL,
     end INTEGER
   );
+  CREATE TABLE batches (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    time INTEGER NOT NULL,
+    entity TEXT NOT NULL,
+    title TEXT NOT NULL,
+    type TEXT NOT NULL,
+    digest BLOB NOT NULL UNIQUE
+  );
+  CREATE TABLE records (
+    batch INTEGER NOT NULL REFERENCES batches ON DELETE CASCADE,
+    stage TEXT NOT NULL,
+    lane TEXT NOT NULL,
+    position INTEGER NOT NULL,
+    number INTEGER NOT NULL,
+    identity INTEGER,
+    parent INTEGER,
+    data BLOB NOT NULL,
+    PRIMARY KEY (batch, stage, lane, position)
+  );
   CREATE TABLE notes (id INTEGER PRIMARY KEY AUTOINCREMENT, time INTEGER NOT NULL, entity TEXT, kind TEXT NOT NULL, text TEXT NOT NULL);
 `;
 

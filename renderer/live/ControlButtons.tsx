@@ -1,58 +1,50 @@
-import { Ban, type LucideIcon, Power, RotateCw } from 'lucide-react';
-import type { ControlAction } from '../../shared/model/recording.ts';
+import { Ban, Camera, Download, type LucideIcon, Play, Power, RotateCw, Trash2 } from 'lucide-react';
+import { capitalised } from '../../shared/capitalised.ts';
 import type { EntityId } from '../../shared/model/snapshot.ts';
-import type { Role } from '../../shared/model/vocabulary.ts';
+import { type Control, statusOf } from '../../shared/model/vocabulary.ts';
 import { call } from '../api/client.ts';
 import { remark, showDialog } from '../state/app.ts';
 import { type DebuggerState, useDebugger } from '../state/debugger.ts';
 import { IconButton } from '../ui/buttons.tsx';
 import { useLive } from './store.ts';
 
-const ACTIONS: Record<ControlAction, { role: Role; verb: string; icon: LucideIcon; consequence: string }> = {
-  'restart-node': {
-    role: 'node',
-    verb: 'Restart',
-    icon: RotateCw,
-    consequence: 'Tuples in flight, and state that its operators have not checkpointed, are lost.',
-  },
-  'stop-node': {
-    role: 'node',
-    verb: 'Stop',
-    icon: Power,
-    consequence: 'It stays down until it is restarted, and all that depends on it waits or starves.',
-  },
-  'cancel-group': {
-    role: 'group',
-    verb: 'Cancel',
-    icon: Ban,
-    consequence: 'All of it ends. Headwater cannot submit it again.',
-  },
+const ICONS: Record<Control['icon'], LucideIcon> = {
+  start: Play,
+  restart: RotateCw,
+  stop: Power,
+  cancel: Ban,
+  capture: Camera,
+  download: Download,
+  delete: Trash2,
 };
 
 /** What may be done to an entity: nothing unless the attachment allows control and the view is live. */
 export function controlsFor({ trace, scene, following }: DebuggerState, entity: EntityId | null) {
   const { attached } = useLive.getState();
   const entry = trace.entry(entity);
-  if (!attached || !following || !entry || !scene[entry.entity]) return [];
-  return attached.actions.flatMap((action) => {
-    const { role, verb, icon, consequence } = ACTIONS[action];
+  if (!attached?.canControl || !following || !entry || !scene[entry.entity]) return [];
+  const status = statusOf(trace.vocabulary, entry.kind, scene[entry.entity]!.attributes) ?? 'up';
+  return Object.entries(trace.vocabulary.controls ?? {}).flatMap(([action, control]) => {
+    if (control.kind !== entry.kind || control.when?.includes(status) === false) return [];
+    const { icon, consequence } = control;
+    const verb = capitalised(control.verb);
     const title = `${verb} ${entry.name}`;
     const run = () =>
       showDialog({
         name: 'confirm',
         title: `${title}?`,
         consequence: `${consequence} This acts on the running system (${attached.title}), and is noted in the trace.`,
-        verb: `${verb} the ${trace.noun(role)}`,
+        verb: `${verb} the ${trace.nounOfKind(entry.kind)}`,
         act: () =>
           call('control', { trace: trace.path, action, entity: entry.entity }).then(() => remark(`${title}: done.`)),
       });
-    return role === entry.role ? [{ title: `${title}…`, icon, run }] : [];
+    return [{ title: `${title}…`, icon: ICONS[icon], run }];
   });
 }
 
 export function ControlButtons({ entity }: { entity: EntityId }) {
-  useLive(({ attached }) => attached?.actions);
-  useDebugger(({ following, scene }) => following && scene[entity] !== undefined);
+  useLive(({ attached }) => attached?.canControl);
+  useDebugger(({ following, scene }) => following && scene[entity]?.attributes);
   return controlsFor(useDebugger.getState(), entity).map(({ title, icon, run }) => (
     <IconButton key={title} icon={icon} label={title} onClick={run} />
   ));

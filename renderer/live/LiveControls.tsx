@@ -43,7 +43,7 @@ export function LiveControls() {
             <span className="muted">
               Every {duration(everySeconds * SECOND)}, keeping {keep ? `the last ${keep}` : 'everything'}.{' '}
               {ours
-                ? `Control is ${ours.actions.length > 0 ? 'allowed' : 'off'}.`
+                ? `Control is ${ours.canControl ? 'allowed' : 'off'}.`
                 : 'Another process records it: stop it there.'}
             </span>
           </>

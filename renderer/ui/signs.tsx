@@ -1,6 +1,7 @@
 import {
   Box,
   Boxes,
+  Camera,
   CircleCheck,
   CircleDashed,
   Cog,
@@ -73,6 +74,7 @@ const ROLE_ICONS: Record<Role, LucideIcon> = {
   link: MoveRight,
   channel: Split,
   report: MessageSquareWarning,
+  sample: Camera,
 };
 
 export function RoleIcon({ of, size = 13 }: { of: Role | null; size?: number }) {

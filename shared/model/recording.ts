@@ -48,7 +48,8 @@ export interface CaptureFailure {
   remedy: string | null;
 }
 
-export type ControlAction = 'stop-node' | 'restart-node' | 'cancel-group';
+/** One of the keys of a vocabulary's `controls`. */
+export type ControlAction = string;
 
 /** A fault that the demo can be given. */
 export interface DemoFault {

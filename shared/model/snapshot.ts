@@ -1,3 +1,5 @@
+import type { Batch } from './records.ts';
+
 /** Milliseconds since the epoch, or a duration in milliseconds. */
 export type Millis = number;
 
@@ -57,6 +59,8 @@ export interface Snapshot {
   changedAtOf?: (series: number) => Millis;
   /** Integers beyond 2^53 by series index, of which `values` holds only the nearest double. */
   exact: Map<number, bigint>;
+  /** Records that came with it. They are stored apart, and a snapshot that is read back lacks them. */
+  batches?: Batch[];
 }
 
 export const ROOT: EntityId = 'instance';

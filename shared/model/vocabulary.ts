@@ -19,7 +19,9 @@ export type Role =
   /** Places a step in a parallel region. */
   | 'channel'
   /** Something that the system says has happened to the node or group above it. See reports.ts. */
-  | 'report';
+  | 'report'
+  /** Records of a group that the system has captured and keeps. */
+  | 'sample';
 
 export type Status =
   | 'up'
@@ -45,6 +47,14 @@ export type MetricRole =
   | 'finalIn'
   | 'finalOut'
   | 'dropped'
+  /** Items that a node set aside as faulty, and errors of its own that concern no item. */
+  | 'rejected'
+  | 'faults'
+  | 'batches'
+  /** In milliseconds: the mean and the longest time of the latest batches, and how long a node has held this one. */
+  | 'batchTime'
+  | 'longestBatchTime'
+  | 'holdingTime'
   | 'queued'
   | 'queueCapacity'
   /** Percentage of time that a sender waited on a link. */
@@ -88,10 +98,29 @@ export interface KindMeaning {
   hasOpaqueKey?: true;
   /** Of a group: when one of its nodes fails, the system stops the others. */
   failsTogether?: true;
+  /** Of a group: its nodes take turns on one batch of items, with no queues between them. */
+  takesTurns?: true;
+  /** Of a group and its nodes: they are started and stopped as one, again and again, and count from zero each time. */
+  runsRepeatedly?: true;
   /** Of a step: it is one of its node's workers, with a share of the input, a host and a collection of its own. */
   isParallel?: true;
   /** Of a report: it tells why its node or group went down. */
   isFatal?: true;
+}
+
+/** Something that a user may do to the running system. */
+export interface Control {
+  /** Of the entities that it acts on. */
+  kind: string;
+  /** It is offered only for those that stand so. By default, for all. */
+  when?: Status[];
+  /** Goes before the entity's name: "restart", "capture a snapshot of". */
+  verb: string;
+  icon: 'start' | 'restart' | 'stop' | 'cancel' | 'capture' | 'download' | 'delete';
+  /** What the user confirms. */
+  consequence: string;
+  /** The next capture holds what it fetched, so that is taken at once. */
+  fetches?: true;
 }
 
 /** What one system's kinds, attributes and metrics mean. Plain data, so that the page can have it too. */
@@ -136,6 +165,7 @@ export interface Vocabulary {
   metrics: Record<string, MetricMeaning>;
   /** The metric detail that is `true` when the application defines the metric. */
   customDetail: string;
+  controls?: Record<string, Control>;
   /** Commands to suggest. `{node}`, `{group}` and `{host}` stand for keys. */
   commands: Partial<Record<'nodeLog' | 'restartNode' | 'hostState', string>>;
   /**

@@ -54,9 +54,8 @@ export const liveMethods: Methods<LiveApi> = {
     if (!state.recording) session.releaseIfJournalled(request.trace);
     return state;
   }),
-  control: method(
-    ofTrace.extend({ action: z.enum(['stop-node', 'restart-node', 'cancel-group']), entity: text }),
-    ({ trace, ...order }, { recordings }) => recordings.order(trace, { type: 'control', ...order }),
+  control: method(ofTrace.extend({ action: text, entity: text }), ({ trace, ...order }, { recordings }) =>
+    recordings.order(trace, { type: 'control', ...order }),
   ),
   injectFault: method(ofTrace.extend({ fault: text }), ({ trace, fault }, { recordings }) =>
     recordings.order(trace, { type: 'inject', fault }),

@@ -61,7 +61,7 @@ export class StreamtoolArguments {
 
   /** Null unless `key` is one id. */
   control(action: ControlAction, key: string): string[] | null {
-    const [command, ...flags] = CONTROL[action];
+    const [command, ...flags] = CONTROL[action]!;
     return ID.test(key) ? [command!, ...this.#common, ...flags, key] : null;
   }
 }

@@ -130,6 +130,26 @@ export const vocabulary: Vocabulary = {
   noReason: 'none',
   metrics,
   customDetail: 'userDefined',
+  controls: {
+    'stop-node': {
+      kind: 'pe',
+      verb: 'stop',
+      icon: 'stop',
+      consequence: 'It stays down until it is restarted, and all that depends on it waits or starves.',
+    },
+    'restart-node': {
+      kind: 'pe',
+      verb: 'restart',
+      icon: 'restart',
+      consequence: 'Tuples in flight, and state that its operators have not checkpointed, are lost.',
+    },
+    'cancel-group': {
+      kind: 'job',
+      verb: 'cancel',
+      icon: 'cancel',
+      consequence: 'All of it ends. Headwater cannot submit it again.',
+    },
+  },
   commands: {
     nodeLog: 'streamtool viewlog --print --pe {node}',
     restartNode: 'streamtool restartpe {node}',
