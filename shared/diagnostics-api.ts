@@ -39,7 +39,12 @@ export interface NodeMishaps {
   last: Pick<TraceEvent, 'time' | 'entity' | 'summary'>;
 }
 
+/** By metric, of those that a node reports. A counter gives its rate, or null while that is unknown. */
+export type ParameterValues = Record<string, number | null>;
+
 export interface DiagnosticsApi {
+  /** The vocabulary's parameters, for each node. */
+  parameters(request: { trace: string; time: Millis }): Record<EntityId, ParameterValues>;
   history(request: { trace: string; entity: EntityId }): History;
   /** Of links that are not up at `time`. */
   linkOutages(request: { trace: string; links: EntityId[]; time: Millis }): Record<EntityId, LinkOutage>;

@@ -25,6 +25,7 @@ export const LEVELS: Record<Sign, Level> = {
   stalled: 'warning',
   slowed: 'warning',
   backlogged: 'warning',
+  saturated: 'warning',
   dropping: 'warning',
   broken: 'error',
   stopped: 'error',
@@ -33,7 +34,15 @@ export const LEVELS: Record<Sign, Level> = {
 };
 
 /** An end of data explains a standstill, so it comes first; then the most harmful. */
-const CONDITIONS_BY_WEIGHT: Condition[] = ['finished', 'dropping', 'stalled', 'congested', 'backlogged', 'slowed'];
+const CONDITIONS_BY_WEIGHT: Condition[] = [
+  'finished',
+  'dropping',
+  'stalled',
+  'congested',
+  'saturated',
+  'backlogged',
+  'slowed',
+];
 
 const RANKS: Record<Level, number> = { ok: 0, warning: 1, error: 2 };
 

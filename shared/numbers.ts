@@ -10,6 +10,11 @@ export function formatRate(perSecond: number): string {
   return `${perSecond < 10 ? Number(perSecond.toPrecision(2)) : formatCount(perSecond)}/s`;
 }
 
+/** "0.29". Rounded down, so that what is under a threshold reads so. A share that is measured above 1 is 1. */
+export function formatShare(share: number): string {
+  return (Math.floor(Math.min(1, share) * 100 + 1e-9) / 100).toFixed(2);
+}
+
 export function plural(noun: string): string {
   return noun.endsWith('tex') ? `${noun.slice(0, -2)}ices` : /(ch|s)$/.test(noun) ? `${noun}es` : `${noun}s`;
 }

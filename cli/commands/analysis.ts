@@ -7,6 +7,7 @@ import { matchesFor, why } from '../../shared/analysis/readings/why.ts';
 import { UserError } from '../../shared/errors.ts';
 import type { Cause, Evidence, ImpactAnswer, Incident, WhyAnswer } from '../../shared/model/incidents.ts';
 import { gravityOf, SEVERITIES } from '../../shared/model/incidents.ts';
+import { hasToll, type Vocabulary } from '../../shared/model/vocabulary.ts';
 import { formatCount } from '../../shared/numbers.ts';
 import { clockTime, dateAndTime, duration, parseTime } from '../../shared/time.ts';
 import { atOption, jsonOption, thresholdOption, timeIn, timeText, withTrace } from '../options.ts';
@@ -50,7 +51,7 @@ function addQuestion<Answer>(
   name: string,
   description: string,
   ask: (trace: Trace, entity: string, time: number) => Answer,
-  describe: (answer: Answer) => string[],
+  describe: (answer: Answer, vocabulary: Vocabulary) => string[],
 ): void {
   program
     .command(name)
@@ -65,7 +66,7 @@ function addQuestion<Answer>(
         const entity = resolveEntity(trace, name);
         const time = at ? Math.min(timeIn(trace, at), trace.extent().end) : latestTrouble(trace, entity);
         const answer = ask(trace, entity, time);
-        return json ? printJson(answer) : printLines(describe(answer));
+        return json ? printJson(answer) : printLines(describe(answer, trace.vocabulary));
       }),
     );
 }
@@ -116,7 +117,7 @@ function describeWhy({ name, time, causes: [cause, ...others] }: WhyAnswer): str
   ];
 }
 
-function describeImpact({ summary, affected }: ImpactAnswer): string[] {
+function describeImpact({ summary, affected }: ImpactAnswer, vocabulary: Vocabulary): string[] {
   const amount = (count: number | null) => (count === null ? '?' : count === 0 ? '-' : formatCount(count));
   const rows = affected.map(({ hops, name, effect, time, recovered, toll }) => [
     String(hops),
@@ -124,8 +125,9 @@ function describeImpact({ summary, affected }: ImpactAnswer): string[] {
     effect,
     clockTime(time),
     recovered === null ? 'not yet' : clockTime(recovered),
-    ...[toll.dropped, toll.lost, toll.delayed].map(amount),
+    ...(hasToll(vocabulary) ? [toll.dropped, toll.lost, toll.delayed].map(amount) : []),
   ]);
-  const header = ['Hop', 'Victim', 'Effect', 'Since (UTC)', 'Recovered', 'Dropped', 'Lost (est.)', 'Delayed (est.)'];
+  const tolls = hasToll(vocabulary) ? ['Dropped', 'Lost (est.)', 'Delayed (est.)'] : [];
+  const header = ['Hop', 'Victim', 'Effect', 'Since (UTC)', 'Recovered', ...tolls];
   return [summary, ...(rows.length > 0 ? ['', ...table([header, ...rows], '  ')] : [])];
 }

@@ -64,7 +64,9 @@ function eventsOrUsage(trace: Trace, query: EventQuery, command: Pick<Command, '
 
 /** The rarest first. */
 function countByKind(trace: Trace): Record<string, number> {
-  const drawn = trace.catalog().filter(({ role }) => ['host', 'group', 'node', 'step', 'link'].includes(role ?? ''));
+  const drawn = trace
+    .catalog()
+    .filter(({ role }) => ['host', 'group', 'node', 'step', 'link', 'collection', 'part'].includes(role ?? ''));
   const counts = [...Map.groupBy(drawn, ({ kind }) => kind)].map(([kind, { length }]) => [kind, length] as const);
   return Object.fromEntries(counts.sort((a, b) => a[1] - b[1] || a[0].localeCompare(b[0])));
 }

@@ -13,6 +13,8 @@ import { readAhead } from './read-ahead.ts';
 
 export interface ImportOptions {
   inputs: readonly string[];
+  /** By path: what to call inputs that are stored under other names than their own. */
+  names?: ReadonlyMap<string, string>;
   output: string;
   /** What to do with an existing output. By default it is an error. */
   mode?: 'append' | 'force';
@@ -76,7 +78,7 @@ async function readInputs(
   const note = (found: Attributed, noteCapture?: () => void) => {
     if ('problem' in found) return skip(found.file, found.line, found.problem);
     noteCapture?.();
-    if (found.remark && !report.remarks.includes(found.remark)) report.remarks.push(found.remark);
+    for (const remark of [found.remark ?? []].flat()) if (!report.remarks.includes(remark)) report.remarks.push(remark);
     try {
       options.signal?.throwIfAborted();
       take(found);
@@ -97,7 +99,8 @@ async function readInputs(
     },
   };
   try {
-    for await (const { path, bytes } of readAhead(files)) await visitFile(path, visitor, bytes);
+    for await (const { path, bytes } of readAhead(files))
+      await visitFile(path, visitor, bytes, options.names?.get(path));
     for (const found of reader.finish()) note(found);
   } catch (error) {
     throw error instanceof Fatal ? error.cause : error;

@@ -58,7 +58,7 @@ export function listFiles(inputs: readonly string[], visitor: Pick<FileVisitor, 
 }
 
 /** Visits a file or, if it is an archive, all that is in it. `bytes` is its content, if that has been read. */
-export function visitFile(path: string, visitor: FileVisitor, bytes?: Buffer): Promise<void> {
+export function visitFile(path: string, visitor: FileVisitor, bytes?: Buffer, name = path): Promise<void> {
   const stream =
     path === STDIN
       ? process.stdin
@@ -68,7 +68,7 @@ export function visitFile(path: string, visitor: FileVisitor, bytes?: Buffer): P
   const expansion = new Expansion();
   const stats = path === STDIN ? undefined : statSync(path, { throwIfNoEntry: false });
   const file = {
-    name: path === STDIN ? 'standard input' : path,
+    name: path === STDIN ? 'standard input' : name,
     modified: stats?.isFile() ? Math.floor(stats.mtimeMs) : undefined,
     bytes: expansion.packed(stream),
   };

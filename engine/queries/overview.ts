@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import type { Overview } from '../../shared/api.ts';
 import type { CatalogEntry, HealthSpan } from '../../shared/model/scene.ts';
 import type { EntityId, Millis } from '../../shared/model/snapshot.ts';
+import { groupRole } from '../../shared/model/vocabulary.ts';
 import { median } from '../../shared/numbers.ts';
 import { indexAtOrBefore } from '../../shared/time.ts';
 import { readFailedCaptures } from '../store/annotations.ts';
@@ -73,7 +74,7 @@ interface Edge {
 /** A job is in error while it holds a cause or a node that was brought down, and warned while it holds victims. */
 function lanesOf(trace: Trace, catalog: CatalogEntry[], start: Millis): Overview['lanes'] {
   const edges = new Map<EntityId, Edge[]>(
-    catalog.filter(({ role }) => role === 'group').map(({ entity }) => [entity, []]),
+    catalog.filter(({ role }) => role === groupRole(trace.vocabulary)).map(({ entity }) => [entity, []]),
   );
   const laneOf = (entity: EntityId | null | undefined): Edge[] | undefined =>
     entity ? (edges.get(entity) ?? laneOf(trace.entry(entity)?.parent)) : undefined;
@@ -93,7 +94,7 @@ function lanesOf(trace: Trace, catalog: CatalogEntry[], start: Millis): Overview
     )
     .all();
   for (const spell of spells) {
-    const level = ['cause', 'down', 'failed'].includes(spell.effect) ? 'error' : 'warning';
+    const level = ['cause', 'down', 'failed', 'offline'].includes(spell.effect) ? 'error' : 'warning';
     const lane = laneOf(spell.entity);
     lane?.push({ time: spell.start, level, step: 1 });
     if (spell.end !== null) lane?.push({ time: spell.end, level, step: -1 });

@@ -35,10 +35,11 @@ export function readingsAt(trace: Trace, metrics: string[], time: Millis): Recor
 
 export function flowMetricsAt(trace: Trace, time: Millis): string[] {
   const names = new Set<string>();
-  const groups = trace.reader
+  const nodes = trace.reader
     .worldAt(time)
-    .root.children.filter(({ kind }) => roleOf(trace.vocabulary, kind) !== 'host');
-  for (const state of groups.flatMap(({ children }) => children.flatMap((node) => node.subtree())))
+    .root.subtree()
+    .filter(({ kind }) => roleOf(trace.vocabulary, kind) === 'node');
+  for (const state of nodes.flatMap((node) => node.subtree()))
     for (const { series } of state.metrics()) names.add(series.name);
   return [...names].sort((a, b) => a.localeCompare(b));
 }

@@ -16,7 +16,10 @@ export function resolveEntity(trace: Trace, text: string): EntityId {
     .flatMap(({ origins }) => origins.filter(({ entity }) => !trace.entry(entity)));
   const byName = catalog.filter(
     // A node with ports is named after one of its steps.
-    ({ role }) => [hasPorts(trace.vocabulary) ? 'step' : 'node', 'group', 'host', 'root'].includes(role ?? ''),
+    ({ role }) =>
+      [hasPorts(trace.vocabulary) ? 'step' : 'node', 'group', 'host', 'root', 'collection', 'part'].includes(
+        role ?? '',
+      ),
   );
   const lower = text.toLowerCase();
   const attempts: (() => Named[])[] = [

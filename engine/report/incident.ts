@@ -1,12 +1,12 @@
 import type { Graphviz } from '@hpcc-js/wasm-graphviz';
 import { harmed, mainSpell } from '../../shared/analysis/readings/casebook.ts';
 import { factorsOf } from '../../shared/analysis/readings/incidents.ts';
-import { list, outcomeOf } from '../../shared/analysis/readings/sentences.ts';
+import { howMany, list, outcomeOf } from '../../shared/analysis/readings/sentences.ts';
 import type { IncidentRecord, Victim } from '../../shared/analysis/record.ts';
 import { capitalised } from '../../shared/capitalised.ts';
 import type { Evidence, Incident } from '../../shared/model/incidents.ts';
 import type { Millis } from '../../shared/model/snapshot.ts';
-import { kindWithRole } from '../../shared/model/vocabulary.ts';
+import { hasToll, kindWithRole } from '../../shared/model/vocabulary.ts';
 import { counted, formatCount } from '../../shared/numbers.ts';
 import { duration } from '../../shared/time.ts';
 import type { Trace } from '../store/trace.ts';
@@ -15,6 +15,7 @@ import { chartFigure } from './charts.ts';
 import { graphFigure } from './graph.ts';
 import { measuresOf, windowOf } from './measures.ts';
 import { milestonesOf } from './milestones.ts';
+import { replicaSpreadOf } from './replica-spread.ts';
 import { spreadOf } from './spread.ts';
 
 const MOST_ROWS = 15;
@@ -36,8 +37,8 @@ export function lengthOf({ start, end }: Incident, trace: Trace): string {
 export function incidentBlocks(setting: Setting, incident: Incident, level: 2 | 3): Block[] {
   const { trace, graphviz, zone, when } = setting;
   const record = trace.records(incident.start, incident.start).find(({ id }) => id === incident.id)!;
-  const { items } = trace.vocabulary;
-  const { boxes, arrows } = spreadOf(trace, record);
+  const { items, replication } = trace.vocabulary;
+  const { boxes, arrows } = replication ? replicaSpreadOf(trace.vocabulary, record) : spreadOf(trace, record);
   const window = windowOf(trace, record);
   const during = { start: record.start, end: record.end ?? window.end };
   const charts = measuresOf(trace, record).map((series) => chartFigure(series, window, during, zone));
@@ -56,7 +57,7 @@ export function incidentBlocks(setting: Setting, incident: Incident, level: 2 | 
   const timeline = milestonesOf(trace, record, zone).map(({ time, text }) => [when(time), text]);
   return [
     { type: 'paragraph', text: incident.root.summary, style: 'lead' },
-    { type: 'facts', facts: factsOf(setting, incident) },
+    { type: 'facts', facts: factsOf(setting, incident, record) },
     ...(boxes.length > 1 ? [graph] : []),
     ...section('Evidence', evidenceBlocks(setting, record, incident), level),
     ...section('Charts', charts.length > 0 ? [{ type: 'figures', figures: charts, caption }] : [], level),
@@ -73,17 +74,20 @@ export function incidentBlocks(setting: Setting, incident: Incident, level: 2 | 
 const estimate = (count: number | null) =>
   count === null ? 'unknown' : count === 0 ? '0' : `≈ ${formatCount(Number(count.toPrecision(2)))}`;
 
-function factsOf({ trace, when }: Setting, incident: Incident): [string, string][] {
-  const { start, severity, victims, toll } = incident;
+function factsOf({ trace, when }: Setting, incident: Incident, record: IncidentRecord): [string, string][] {
+  const { start, severity, toll } = incident;
   const { vocabulary } = trace;
+  const tolls: [string, string][] = [
+    [`${capitalised(vocabulary.items)} dropped`, formatCount(toll.dropped)],
+    ['Lost', estimate(toll.lost)],
+    ['Delayed', estimate(toll.delayed)],
+  ];
   return [
     ['Severity', capitalised(severity)],
     ['First seen', when(start)],
     ['Lasted', lengthOf(incident, trace)],
-    ['Reached', counted(victims, kindWithRole(vocabulary, 'node').noun)],
-    [`${capitalised(vocabulary.items)} dropped`, formatCount(toll.dropped)],
-    ['Lost', estimate(toll.lost)],
-    ['Delayed', estimate(toll.delayed)],
+    ['Reached', howMany(vocabulary, harmed(record))],
+    ...(hasToll(vocabulary) ? tolls : []),
   ];
 }
 
@@ -119,12 +123,17 @@ function evidenceBlocks({ when }: Setting, record: IncidentRecord, { confidence 
   ];
 }
 
-/** Those that lost items or went down come first, and then the nearest. */
+/** Those that lost items or went down come first, and then the nearest. Parts would crowd out the rest. */
 function victimBlocks({ trace, when }: Setting, record: IncidentRecord): Block[] {
   const isGrave = (victim: Victim) =>
-    Number(victim.toll.dropped > 0 || ['down', 'failed'].includes(mainSpell(victim).effect));
+    Number(victim.toll.dropped > 0 || ['down', 'failed', 'offline'].includes(mainSpell(victim).effect));
   const rows = harmed(record)
-    .sort((a, b) => isGrave(b) - isGrave(a) || mainSpell(a).depth - mainSpell(b).depth)
+    .sort(
+      (a, b) =>
+        Number(a.role === 'part') - Number(b.role === 'part') ||
+        isGrave(b) - isGrave(a) ||
+        mainSpell(a).depth - mainSpell(b).depth,
+    )
     .map((victim): Text[] => {
       const { effect, depth, evidence } = mainSpell(victim);
       const [shown, recovered] = [
@@ -146,10 +155,12 @@ function victimBlocks({ trace, when }: Setting, record: IncidentRecord): Block[]
   const [node, group] = [kindWithRole(trace.vocabulary, 'node').noun, kindWithRole(trace.vocabulary, 'group').noun];
   const tight = (title: string) => ({ title, fit: 'tight' as const });
   return [
-    aside(`In ${list([...names, ...(more > 0 ? [counted(more, `more ${group}`)] : [])])}.`),
+    ...(trace.vocabulary.replication
+      ? []
+      : [aside(`In ${list([...names, ...(more > 0 ? [counted(more, `more ${group}`)] : [])])}.`)]),
     ...table(
       [
-        { title: capitalised(node) },
+        { title: trace.vocabulary.replication ? 'Victim' : capitalised(node) },
         tight('Effect'),
         { title: 'Evidence' },
         { title: 'Hops', fit: 'number' },

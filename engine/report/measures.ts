@@ -55,7 +55,12 @@ export function measuresOf(trace: Trace, record: IncidentRecord): Series[] {
   };
 
   const root = trace.entry(subjectIn(trace, record.root.entity));
-  const gauges = record.evidence.filter(({ field }) => own(vocabulary.metrics, field)?.type !== 'counter');
+  const reported = harmed(record).flatMap((victim) =>
+    mainSpell(victim).effect === 'reporting' ? mainSpell(victim).evidence : [],
+  );
+  const gauges = [...record.evidence, ...reported].filter(
+    ({ field }) => own(vocabulary.metrics, field)?.type !== 'counter',
+  );
   const byEffect = Map.groupBy(harmed(record), (victim) => mainSpell(victim).effect);
   const victims = (['dropping', 'starved', 'blocked', 'backpressured', 'failed', 'down'] as const).flatMap((effect) => {
     const [nearest] = (byEffect.get(effect) ?? []).toSorted((a, b) => mainSpell(a).depth - mainSpell(b).depth);

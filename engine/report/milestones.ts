@@ -1,8 +1,7 @@
 import { harmed, subjectIn } from '../../shared/analysis/readings/casebook.ts';
-import { whatFollowed, whatHappened } from '../../shared/analysis/readings/sentences.ts';
+import { howMany, whatFollowed, whatHappened } from '../../shared/analysis/readings/sentences.ts';
 import type { IncidentRecord } from '../../shared/analysis/record.ts';
 import type { Millis } from '../../shared/model/snapshot.ts';
-import { kindWithRole } from '../../shared/model/vocabulary.ts';
 import { counted } from '../../shared/numbers.ts';
 import type { Trace } from '../store/trace.ts';
 import type { Text } from './blocks.ts';
@@ -19,7 +18,6 @@ export interface Milestone {
 /** The story in a few lines: what the root did, how the trouble spread, and how it receded. */
 export function milestonesOf(trace: Trace, record: IncidentRecord, zone: string): Milestone[] {
   const { vocabulary } = trace;
-  const { noun } = kindWithRole(vocabulary, 'node');
   const victims = harmed(record);
   const onsets = [...Map.groupBy(victims, ({ spells }) => spells[0]!.start)].map(([time, those]) => ({
     time,
@@ -28,7 +26,7 @@ export function milestonesOf(trace: Trace, record: IncidentRecord, zone: string)
   const recoveries = [...Map.groupBy(victims, ({ spells }) => spells.at(-1)!.end)].flatMap(([time, those]) =>
     time === null
       ? []
-      : { time, text: `${those.length === 1 ? those[0]!.name : counted(those.length, noun)} recovered.` },
+      : { time, text: `${those.length === 1 ? those[0]!.name : howMany(vocabulary, those)} recovered.` },
   );
   const last: Milestone =
     record.end === null

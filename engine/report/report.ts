@@ -5,7 +5,7 @@ import { UserError } from '../../shared/errors.ts';
 import type { Incident } from '../../shared/model/incidents.ts';
 import { gravityOf } from '../../shared/model/incidents.ts';
 import type { Millis } from '../../shared/model/snapshot.ts';
-import { kindWithRole } from '../../shared/model/vocabulary.ts';
+import { hasToll, kindWithRole } from '../../shared/model/vocabulary.ts';
 import { counted, formatCount, plural, sum } from '../../shared/numbers.ts';
 import type { Export } from '../../shared/review-api.ts';
 import { clockTime, dateAndTime, duration } from '../../shared/time.ts';
@@ -52,14 +52,18 @@ export async function reportOf(
   const notes = section('Notes', notesOf(setting), 2);
   const blocks: Block[] = [
     { type: 'heading', level: 1, text: title },
-    aside(
-      `Post-mortem · ${trace.vocabulary.title} ${kindWithRole(trace.vocabulary, 'root').noun} ${trace.instance} · ${span}`,
-    ),
+    aside(`Post-mortem · ${subjectOf(trace)} · ${span}`),
     ...(isSimulated(trace) ? [simulated] : []),
     ...(only ? [...incidentBlocks(setting, only, 2), ...notes] : severalIncidents(setting, incidents, notes)),
     ...section('About this report', about(setting), 2),
   ];
   return format === 'html' ? toHtml(`Post-mortem: ${title}`, blocks) : toMarkdown(blocks);
+}
+
+/** An instance that has no name of its own goes by its system's. */
+function subjectOf({ vocabulary, instance }: Trace): string {
+  const sort = `${vocabulary.title} ${kindWithRole(vocabulary, 'root').noun}`;
+  return instance === vocabulary.title ? sort : `${sort} ${instance}`;
 }
 
 const headlineOf = ({ root }: Incident) => `${root.name} ${root.headline}`;
@@ -83,9 +87,13 @@ function severalIncidents(setting: Setting, incidents: Incident[], notes: Block[
     incident.severity,
     when(incident.start),
     lengthOf(incident, trace),
-    formatCount(incident.victims),
+    trace.vocabulary.replication
+      ? counted(incident.victims, kindWithRole(trace.vocabulary, incident.victimRole ?? 'node').noun)
+      : formatCount(incident.victims),
   ]);
-  const nodes = `${plural(capitalised(kindWithRole(trace.vocabulary, 'node').noun))} reached`;
+  const nodes = trace.vocabulary.replication
+    ? 'Reached'
+    : `${plural(capitalised(kindWithRole(trace.vocabulary, 'node').noun))} reached`;
   const tight = ['Severity', 'First seen', 'Lasted'].map((title) => ({ title, fit: 'tight' as const }));
   const lists = incidents.length > MOST_LISTED ? `are among the worst ${MOST_LISTED}, listed above, and ` : '';
   const gaps = gapsOf(trace);
@@ -137,7 +145,11 @@ function about({ trace, zone }: Setting): Block[] {
     ...(gaps.length > 0 ? [missing] : []),
     'A time is that of the first snapshot to show a change, which happened at some point since the one before.',
     'Causes are worked out from the snapshots. Observed evidence is read straight from one, and inferred evidence from several values. Confidence scores the evidence from 0 to 1, and is not a probability.',
-    `Dropped ${trace.vocabulary.items} are counted by the system. Those lost or delayed are estimated against the usual rate.`,
+    ...(hasToll(trace.vocabulary)
+      ? [
+          `Dropped ${trace.vocabulary.items} are counted by the system. Those lost or delayed are estimated against the usual rate.`,
+        ]
+      : []),
   ];
   return [{ type: 'list', items }];
 }

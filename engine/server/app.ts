@@ -49,8 +49,14 @@ export function createApp(session: Session, token: string): Hono {
   });
 
   app.put('/api/upload', async (c) => {
-    const { batch, name } = z.object({ batch: z.uuid(), name: z.string().min(1) }).parse(c.req.query());
-    return c.json(await session.uploads.store(batch, name, c.req.raw.body));
+    const { batch, name, modified } = z
+      .object({
+        batch: z.uuid(),
+        name: z.string().min(1),
+        modified: z.coerce.number().int().min(-8e15).max(8e15).optional(),
+      })
+      .parse(c.req.query());
+    return c.json(await session.uploads.store(batch, name, modified, c.req.raw.body));
   });
   app.get('/api/download', (c) => {
     const { size, content } = session.tasks.takeExport(c.req.query('task') ?? '');

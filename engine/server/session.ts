@@ -71,6 +71,7 @@ export class Session {
     let job: Job = {
       type: 'import',
       inputs: paths,
+      names: new Map(paths.map((path) => [path, this.uploads.givenName(path)])),
       output: this.freeName(this.#stemOf(paths.length > 1 ? dirname(first) : first)),
     };
     if (traces.length > 0)
@@ -80,8 +81,7 @@ export class Session {
       if (status.state === 'failed') return { ...status, error: this.uploads.givenName(status.error) };
       if (status.state !== 'done') return status;
       noteOpened(status.trace);
-      const skipped = status.report?.skipped.map((item) => ({ ...item, file: this.uploads.givenName(item.file) }));
-      return { ...status, report: status.report && { ...status.report, skipped: skipped ?? [] } };
+      return status;
     };
     if (job.type !== 'open' || !isReadyToView(job.path)) return this.tasks.start(job, finish);
     return this.tasks.completed(finish({ state: 'done', trace: job.path, report: null }));

@@ -11,7 +11,7 @@ import { removePartial } from '../store/new-trace.ts';
 
 export type Job =
   | { type: 'open'; path: string }
-  | { type: 'import'; inputs: string[]; output: string }
+  | { type: 'import'; inputs: string[]; names: ReadonlyMap<string, string>; output: string }
   | { type: 'export'; path: string; what: Export; output: string };
 
 interface Task {

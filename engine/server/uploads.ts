@@ -1,8 +1,9 @@
-import { constants, copyFileSync, createWriteStream, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { constants, copyFileSync, createWriteStream, mkdirSync, mkdtempSync, rmSync, utimesSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, sep } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { Upload } from '../../shared/api.ts';
+import type { Millis } from '../../shared/model/snapshot.ts';
 
 /** Files that a browser sent, kept until they have been imported. */
 export class Uploads {
@@ -11,11 +12,18 @@ export class Uploads {
   /** Stored under numbers, so that no name that a page gives is ever part of a path. */
   readonly #names = new Map<string, string>();
 
-  async store(batch: string, name: string, body: AsyncIterable<Uint8Array> | null): Promise<Upload> {
+  async store(
+    batch: string,
+    name: string,
+    modified: Millis | undefined,
+    body: AsyncIterable<Uint8Array> | null,
+  ): Promise<Upload> {
     this.#folder ??= mkdtempSync(join(tmpdir(), 'headwater-uploads-'));
     const path = join(this.#folder, batch, String(++this.#count).padStart(8, '0'));
     mkdirSync(dirname(path), { recursive: true });
     await pipeline(body ?? [], createWriteStream(path));
+    // Input with no time of its own takes this one.
+    if (modified !== undefined) utimesSync(path, new Date(), new Date(modified));
     this.#names.set(path, name);
     this.#names.set(dirname(path), /^\/?([^/]+)\//.exec(name.replace(/^\.\//, ''))?.[1] ?? 'captures');
     return { path };

@@ -12,7 +12,7 @@ export interface InputFile {
 }
 
 /** One capture found in a file: read whole, or not at all. `remark` tells the user of something that was assumed. */
-export type Found = ({ snapshot: Snapshot; remark?: string } | { problem: string }) & {
+export type Found = ({ snapshot: Snapshot; remark?: string | string[] } | { problem: string }) & {
   line: number | null;
   /** The byte after it, if a reader can start afresh there. */
   end?: number;

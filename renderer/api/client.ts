@@ -12,8 +12,8 @@ export function call<Method extends keyof Api>(method: Method, request: ApiReque
   return send(method, 'application/json', { method: 'POST', body: JSON.stringify(request) });
 }
 
-export function upload(batch: string, name: string, file: Blob, signal: AbortSignal): Promise<Upload> {
-  const route = `upload?${new URLSearchParams({ batch, name })}`;
+export function upload(batch: string, name: string, file: File, signal: AbortSignal): Promise<Upload> {
+  const route = `upload?${new URLSearchParams({ batch, name, modified: `${file.lastModified}` })}`;
   return send(route, 'application/octet-stream', { method: 'PUT', body: file, signal });
 }
 

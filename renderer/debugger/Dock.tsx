@@ -1,11 +1,13 @@
 import { PanelBottomClose, PanelBottomOpen } from 'lucide-react';
 import type { ComponentType } from 'react';
 import { capitalised } from '../../shared/capitalised.ts';
-import { hasRole, kindWithRole } from '../../shared/model/vocabulary.ts';
+import { hasRole, kindWithRole, type Role } from '../../shared/model/vocabulary.ts';
 import { plural } from '../../shared/numbers.ts';
 import { ConnectionsPanel } from '../diagnostics/ConnectionsPanel.tsx';
 import { ErrorsPanel } from '../diagnostics/ErrorsPanel.tsx';
 import { HostsPanel } from '../diagnostics/HostsPanel.tsx';
+import { NodesPanel } from '../diagnostics/NodesPanel.tsx';
+import { PartsPanel } from '../diagnostics/PartsPanel.tsx';
 import { EventList } from '../events/EventList.tsx';
 import { ComparePanel } from '../review/ComparePanel.tsx';
 import { RunsPanel } from '../review/RunsPanel.tsx';
@@ -23,15 +25,22 @@ interface Panel {
   title?(trace: Trace): string;
 }
 
+const allOf = (role: Role) => (trace: Trace) => plural(capitalised(trace.noun(role)));
+
 const PANELS: Record<Panels['dock'], Panel> = {
   events: { View: EventList },
-  connections: { View: ConnectionsPanel, suits: ({ vocabulary }) => !!kindWithRole(vocabulary, 'link').states },
+  connections: {
+    View: ConnectionsPanel,
+    suits: ({ vocabulary }) => !!kindWithRole(vocabulary, 'link').states && !vocabulary.replication,
+  },
+  nodes: { View: NodesPanel, suits: ({ vocabulary }) => !!vocabulary.parameters, title: allOf('node') },
   errors: { View: ErrorsPanel },
   hosts: {
     View: HostsPanel,
     suits: ({ vocabulary }) => hasRole(vocabulary, 'host'),
-    title: (trace) => plural(capitalised(trace.noun('host'))),
+    title: allOf('host'),
   },
+  parts: { View: PartsPanel, suits: ({ vocabulary }) => !!vocabulary.replication, title: allOf('part') },
   runs: { View: RunsPanel, suits: ({ vocabulary }) => hasRole(vocabulary, 'group') },
   compare: { View: ComparePanel },
 };

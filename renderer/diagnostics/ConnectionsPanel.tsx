@@ -7,10 +7,9 @@ import { plural } from '../../shared/numbers.ts';
 import { duration } from '../../shared/time.ts';
 import { useApi } from '../api/queries.ts';
 import { clockTime } from '../format.ts';
-import { useDebugger, useHealth, useTrace } from '../state/debugger.ts';
+import { useDebugger, useTrace } from '../state/debugger.ts';
 import type { LinkEntry, Trace } from '../state/trace.ts';
-import { HealthTag } from '../ui/signs.tsx';
-import { Clipped, type Column, Table } from './Table.tsx';
+import { Clipped, type Column, StateCell, Table } from './Table.tsx';
 
 /** Every link that is present at the cursor and not up. */
 export function ConnectionsPanel() {
@@ -39,7 +38,7 @@ export function ConnectionsPanel() {
         </>
       ),
     },
-    { title: 'State', width: '104px', cell: (link) => <State link={link} /> },
+    { title: 'State', width: '104px', cell: (link) => <StateCell entry={link} /> },
     {
       title: 'Since',
       width: '68px',
@@ -73,10 +72,6 @@ export function ConnectionsPanel() {
 function isDown(trace: Trace, { entity, kind }: LinkEntry, scene: Scene): boolean {
   const present = scene[entity];
   return present !== undefined && (statusOf(trace.vocabulary, kind, present.attributes) ?? 'up') !== 'up';
-}
-
-function State({ link }: { link: LinkEntry }) {
-  return <HealthTag health={useHealth(link)} />;
 }
 
 /** What the ends show, then the cause if that is news. */

@@ -1,8 +1,10 @@
 import './diagnostics.css';
 import { type MouseEvent, type ReactNode, useState } from 'react';
+import type { CatalogEntry } from '../../shared/model/scene.ts';
 import type { EntityId } from '../../shared/model/snapshot.ts';
-import { pointingAt, useDebugger } from '../state/debugger.ts';
+import { pointingAt, useDebugger, useHealth } from '../state/debugger.ts';
 import { ask, selectAndReveal } from '../state/questions.ts';
+import { HealthTag } from '../ui/signs.tsx';
 import { VirtualList } from '../ui/VirtualList.tsx';
 
 const ROW_HEIGHT = 22;
@@ -89,6 +91,10 @@ export function Table<Row extends { entity: EntityId }>({ label, columns, rows, 
       </VirtualList>
     </div>
   );
+}
+
+export function StateCell({ entry }: { entry: CatalogEntry }) {
+  return <HealthTag health={useHealth(entry)} />;
 }
 
 /** Text that may not fit its column. */

@@ -2,6 +2,7 @@ import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { metricNames } from '../../shared/model/metrics.ts';
 import type { EntityId } from '../../shared/model/snapshot.ts';
 import { type MetricRole, own, type Vocabulary } from '../../shared/model/vocabulary.ts';
+import { formatShare } from '../../shared/numbers.ts';
 import { apiQuery } from '../api/queries.ts';
 import { compact, fileSize } from '../format.ts';
 import { useDebugger, useTrace } from '../state/debugger.ts';
@@ -33,6 +34,8 @@ export function amount(value: number, unit = ''): string {
   const [, quantity = '', per = ''] = /^(.*?)(\/s)?$/.exec(unit)!;
   const bytes = own(BYTES, quantity);
   if (bytes) return (value === 0 ? '0 kB' : fileSize(value * bytes)) + per;
+  if (unit === 'share') return formatShare(value);
+  if (unit === 'flag') return value > 0 ? 'yes' : 'no';
   if (unit === '%') return `${value < 10 ? Number(value.toFixed(1)) : Math.round(value)}%`;
   if (unit === 's' && value < 1) return `${compact(value * 1000)} ms`;
   return `${compact(value)}${quantity && ` ${quantity}`}${per}`;
@@ -41,5 +44,5 @@ export function amount(value: number, unit = ''): string {
 /** Of a gauge's value or a counter's rate. That something counts the system's items goes without saying. */
 export function unitOf({ metrics, items }: Vocabulary, metric: string): string {
   const { unit = '', type } = own(metrics, metric) ?? {};
-  return `${unit === items ? '' : unit}${type === 'counter' ? '/s' : ''}`;
+  return `${unit.startsWith(items) ? unit.slice(items.length) : unit}${type === 'counter' ? '/s' : ''}`;
 }

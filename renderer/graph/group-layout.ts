@@ -5,6 +5,7 @@ import type { Arrow, Diagram, Placement } from './dot.ts';
 import { type Box, type Size, shifted } from './geometry.ts';
 import { place } from './graphviz.ts';
 import { type Label, labelOf, shortened, widthOf } from './labels.ts';
+import { ringOf } from './ring.ts';
 
 export interface StepShape extends Box {
   entry: CatalogEntry;
@@ -71,7 +72,7 @@ export async function layOutGroup(
   // The gap beside the ports at an edge serves as its padding.
   const left = links.incoming.length > 0 ? 0 : PADDING;
   const right = links.outgoing.length > 0 ? 0 : PADDING;
-  const placed = await placeAt({ boxes, arrows }, left, TITLE_HEIGHT + PADDING);
+  const placed = await placeAt({ boxes, arrows }, left, TITLE_HEIGHT + PADDING, trace.vocabulary.replication && ringOf);
   return {
     ...closed,
     collapsed: false,
@@ -126,9 +127,14 @@ function boxFor(entry: CatalogEntry, narrowest: number, height: number): StepSha
 }
 
 /** Lays a diagram out with its corner at (x, y). The size includes that offset. */
-async function placeAt(diagram: Diagram, x: number, y: number): Promise<Placement> {
+async function placeAt(
+  diagram: Diagram,
+  x: number,
+  y: number,
+  arrange: (diagram: Diagram) => Placement | Promise<Placement> = place,
+): Promise<Placement> {
   if (diagram.boxes.length === 0) return { width: x, height: y, boxes: [], arrows: [] };
-  const { width, height, boxes, arrows } = await place(diagram);
+  const { width, height, boxes, arrows } = await arrange(diagram);
   return {
     width: width + x,
     height: height + y,

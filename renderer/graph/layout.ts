@@ -74,9 +74,9 @@ export async function layOut(trace: Trace, plan: Plan, work: Work): Promise<Layo
 }
 
 async function byGroup(trace: Trace, plan: Plan, work: Work) {
-  const entries = trace.withRole('group');
+  const entries = trace.groups;
   const indices = new Map(entries.map(({ entity }, index) => [entity, index]));
-  const groupOf = (node: EntityId) => indices.get(trace.enclosing(node, 'group')!.entity)!;
+  const groupOf = (node: EntityId) => indices.get(trace.groupOf(node)!.entity)!;
   const ends = trace.links.map((entry) => {
     const { from, to } = entry.link;
     return { entry, from: groupOf(from), to: groupOf(to ?? from) };

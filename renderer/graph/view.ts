@@ -63,7 +63,8 @@ export function resetView(trace: Trace): void {
 }
 
 export function isExpanded({ entity, role }: CatalogEntry, toggled: ReadonlySet<EntityId>): boolean {
-  const startsExpanded = role === 'host' || (role === 'group' && !useGraphView.getState().startsCollapsed);
+  const startsExpanded =
+    role === 'host' || role === 'root' || (role === 'group' && !useGraphView.getState().startsCollapsed);
   return toggled.has(entity) !== startsExpanded;
 }
 
@@ -80,7 +81,7 @@ export function groupBy(role: 'group' | 'host'): void {
 
 /** The jobs or the hosts, whichever the graph is grouped by. */
 export function groupsOf(trace: Trace, placement: Placed[] | null): CatalogEntry[] {
-  return placement?.map(({ host }) => host) ?? trace.withRole('group');
+  return placement?.map(({ host }) => host) ?? trace.groups;
 }
 
 export function setExpanded(entries: CatalogEntry[], expanded: boolean): void {

@@ -1,7 +1,7 @@
 import { useState } from 'react';
+import { howMany } from '../../shared/analysis/readings/sentences.ts';
 import { capitalised } from '../../shared/capitalised.ts';
 import type { Affected, Effect } from '../../shared/model/incidents.ts';
-import { counted } from '../../shared/numbers.ts';
 import { duration } from '../../shared/time.ts';
 import { clockTime } from '../format.ts';
 import { useAnswer } from '../state/answers.ts';
@@ -10,7 +10,7 @@ import { askAt, visit } from '../state/questions.ts';
 import { AskedAt, EvidenceList, HopNumber, TollFigures, tollInWords } from './answer-parts.tsx';
 import { Pending, Section } from './parts.tsx';
 
-const SEVERE_EFFECTS: Effect[] = ['down', 'failed', 'dropping', 'losing'];
+const SEVERE_EFFECTS: Effect[] = ['down', 'failed', 'dropping', 'losing', 'offline'];
 
 export function ImpactPanel() {
   const trace = useTrace();
@@ -27,7 +27,12 @@ export function ImpactPanel() {
       {affected.length > 0 && (
         <Section
           title="Reached"
-          aside={<span className="muted">{counted(affected.length, trace.noun('node'))}, nearest first</span>}
+          aside={
+            <span className="muted">{`${howMany(
+              trace.vocabulary,
+              affected.map(({ entity }) => trace.entry(entity) ?? {}),
+            )}${trace.vocabulary.replication ? '' : ', nearest first'}`}</span>
+          }
         >
           <ol className="victims">
             {affected.map((victim) => (

@@ -3,6 +3,7 @@ import './answers.css';
 import { BellRing, Maximize2, Minimize2 } from 'lucide-react';
 import { type ComponentType, useEffect } from 'react';
 import type { CatalogEntry } from '../../shared/model/scene.ts';
+import { hasRole } from '../../shared/model/vocabulary.ts';
 import { EntityActions } from '../debugging/EntityActions.tsx';
 import { clockTime } from '../format.ts';
 import { isExpanded, useGraphView } from '../graph/view.ts';
@@ -83,7 +84,7 @@ function Heading({ entry }: { entry: CatalogEntry }) {
   const health = useHealth(entry);
   const expanded = useDebugger(({ toggled }) => isExpanded(entry, toggled));
   const grouping = useGraphView(({ placement }) => (placement ? 'host' : 'group'));
-  const holder = trace.enclosing(entry.parent, 'step', 'node', 'group', 'host');
+  const holder = trace.enclosing(entry.parent, 'step', 'node', 'group', 'host', 'collection');
   const within = entry.link ? trace.enclosing(entry.parent, 'group') : holder;
   return (
     <header className="inspector-heading">
@@ -103,7 +104,7 @@ function Heading({ entry }: { entry: CatalogEntry }) {
         <span className="spacer" />
         <ControlButtons entity={entry.entity} />
         <EntityActions entity={entry.entity} />
-        {(entry.role === 'node' || entry.role === grouping) && (
+        {((entry.role === 'node' && hasRole(trace.vocabulary, 'step')) || entry.role === grouping) && (
           <IconButton
             icon={expanded ? Minimize2 : Maximize2}
             label={`${expanded ? 'Collapse' : 'Expand'} in the graph`}

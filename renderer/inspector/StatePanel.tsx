@@ -12,6 +12,7 @@ import type { Trace } from '../state/trace.ts';
 import { Change } from '../ui/Change.tsx';
 import { HealthTag, RoleIcon } from '../ui/signs.tsx';
 import { HistorySection } from './HistorySection.tsx';
+import { Parameters } from './Parameters.tsx';
 import { EntityLink, Section } from './parts.tsx';
 import { Reports } from './Reports.tsx';
 
@@ -20,9 +21,10 @@ export function StatePanel({ entry }: { entry: CatalogEntry }) {
   const present = useDebugger(({ scene }) => scene[entry.entity] !== undefined);
   const hosted = useDebugger(useShallow(({ scene }) => (entry.role === 'host' ? trace.nodesOn(entry, scene) : [])));
   const history = own(trace.vocabulary.kinds, entry.kind)?.states && <HistorySection entry={entry} />;
+  const Figures = entry.role === 'node' && trace.vocabulary.parameters ? Parameters : Flow;
   return (
     <>
-      {present ? <Flow entry={entry} /> : <p className="empty">Not present at the cursor.</p>}
+      {present ? <Figures entry={entry} /> : <p className="empty">Not present at the cursor.</p>}
       {entry.link && history}
       <Reports entry={entry} />
       {present && entry.role !== 'report' && <Attributes entry={entry} />}
@@ -49,7 +51,7 @@ function Flow({ entry }: { entry: CatalogEntry }) {
   const { rateIn, rateOut, congestion, cost } = useDebugger(({ flows }) => flows[entry.entity]) ?? {};
   const percent = (share: number) => `${Math.round(share)}%`;
   const [takes, sends] = sidesOf(trace, entry);
-  if (!takes && !sends && !entry.link) return null;
+  if ((!takes && !sends && !entry.link) || trace.vocabulary.replication) return null;
   return (
     <dl className="figures">
       {takes && <Figure name={`${items} in`} value={rateIn} format={perSecond} />}

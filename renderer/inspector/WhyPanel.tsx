@@ -90,10 +90,11 @@ function Explanation({ answer, cause }: { answer: WhyAnswer; cause: Cause }) {
 
 function Reach({ cause }: { cause: Cause }) {
   const trace = useTrace();
-  const victims = trace.overview.incidents.find(({ id }) => id === cause.incident)?.victims;
+  const { victims, victimRole } = trace.overview.incidents.find(({ id }) => id === cause.incident) ?? {};
   return (
     <button type="button" className="link" onClick={() => askAt('impact', cause.entity, cause.chain[0]!.time)}>
-      {victims ? `It reached ${counted(victims, trace.noun('node'))}` : 'Impact of the cause'} <ArrowRight size={12} />
+      {victims ? `It reached ${counted(victims, trace.noun(victimRole ?? 'node'))}` : 'Impact of the cause'}{' '}
+      <ArrowRight size={12} />
     </button>
   );
 }

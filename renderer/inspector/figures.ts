@@ -89,6 +89,12 @@ export function figuresOf(trace: Trace, entry: CatalogEntry, details: EntityDeta
   return [
     ...figure(`${items} in`, outermost('tuplesIn')),
     ...figure(`${items} out`, outermost('tuplesOut')),
+    ...(vocabulary.parameters ?? []).flatMap(({ column, metric = '' }) => {
+      const reading = details[0]?.entity === entry.entity && details[0].metrics.find(({ name }) => name === metric);
+      return column && reading && meaning(metric)?.role !== 'tuplesIn'
+        ? figure(column, [{ ...reading, entity: entry.entity }])
+        : [];
+    }),
     ...share('Busy', 'busyTime'),
     ...share('Unable to send', 'waitingTime'),
     ...figure('Congestion', all('congestion')),

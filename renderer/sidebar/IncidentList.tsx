@@ -63,7 +63,7 @@ function Rows({ incidents }: { incidents: Incident[] }) {
 
 function Row({ incident, row }: { incident: Incident; row: RowProps }) {
   const trace = useTrace();
-  const { root, severity, start, end, victims } = incident;
+  const { root, severity, start, end, victims, victimRole = 'node' } = incident;
   const level = SEVERITY_LEVELS[severity];
   const Icon = level === 'ok' ? CircleAlert : LEVEL_ICONS[level];
   return (
@@ -83,7 +83,7 @@ function Row({ incident, row }: { incident: Incident; row: RowProps }) {
       </span>
       <span className="clip muted number">
         {clockTime(start)} · <span className={end === null ? 'inked' : undefined}>{lasted(incident)}</span>
-        {victims > 0 && ` · ${counted(victims, trace.noun('node'))}`}
+        {victims > 0 && ` · ${counted(victims, trace.noun(victimRole))}`}
       </span>
     </div>
   );

@@ -10,7 +10,7 @@ export interface OutlineRow {
   open?: boolean;
 }
 
-const FIRST_ROLES: (Role | null)[] = ['group', 'step'];
+const FIRST_ROLES: (Role | null)[] = ['group', 'node', 'step'];
 
 /** The rows of the tree, with the children of what is `open`. */
 export function outlineOf(trace: Trace, open: ReadonlySet<EntityId>): OutlineRow[] {

@@ -13,7 +13,7 @@ const MOST_FOUND = 500;
 function byName(trace: Trace, text: string): CatalogEntry[] {
   const words = text.toLowerCase().split(/\s+/);
   const rank = ({ label }: CatalogEntry) => Number(label.toLowerCase() !== text.toLowerCase());
-  return (['group', 'node', 'host', 'service', 'step', 'link'] as const).flatMap((role) =>
+  return (['group', 'node', 'host', 'service', 'step', 'collection', 'part', 'link'] as const).flatMap((role) =>
     trace
       .withRole(role)
       .filter(({ name, entity }) =>

@@ -105,11 +105,15 @@ const VIEWING = {
   timelineWhole: { title: 'Show the whole timeline', keys: ['0'], run: () => useDebugger.setState({ timeView: null }) },
 } satisfies Record<string, Command>;
 
+const hasPeers = () => !!useDebugger.getState().trace.vocabulary.replication;
+
 const PANELS = {
   events: { title: 'Events', keys: ['1'], run: () => showDock('events') },
-  connections: { title: 'Connections', keys: ['2'], run: () => showDock('connections') },
+  connections: { title: 'Connections', keys: ['2'], run: () => showDock('connections'), when: () => !hasPeers() },
+  nodes: { title: 'Nodes', keys: ['2'], run: () => showDock('nodes'), when: hasPeers },
   errors: { title: 'Errors', keys: ['3'], run: () => showDock('errors') },
-  hosts: { title: 'Hosts', keys: ['4'], run: () => showDock('hosts') },
+  hosts: { title: 'Hosts', keys: ['4'], run: () => showDock('hosts'), when: () => !hasPeers() },
+  parts: { title: 'Replicas', keys: ['4'], run: () => showDock('parts'), when: hasPeers },
   runs: { title: 'Runs', keys: ['5'], run: () => showDock('runs') },
   compare: { title: 'Compare', keys: ['6'], run: () => showDock('compare') },
   incidents: { title: 'Incidents', keys: ['7'], run: show({ trouble: 'incidents' }, 'incident-rows') },

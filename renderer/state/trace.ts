@@ -3,7 +3,15 @@ import { type Health, healthOf } from '../../shared/health.ts';
 import type { Named } from '../../shared/model/incidents.ts';
 import type { CatalogEntry, Scene, SceneEntity } from '../../shared/model/scene.ts';
 import type { EntityId, Millis } from '../../shared/model/snapshot.ts';
-import { hasRole, kindWithRole, own, type Role, statusOf, type Vocabulary } from '../../shared/model/vocabulary.ts';
+import {
+  groupRole,
+  hasRole,
+  kindWithRole,
+  own,
+  type Role,
+  statusOf,
+  type Vocabulary,
+} from '../../shared/model/vocabulary.ts';
 import { indexAtOrBefore } from '../../shared/time.ts';
 
 export type LinkEntry = CatalogEntry & Required<Pick<CatalogEntry, 'link'>>;
@@ -50,6 +58,15 @@ export class Trace {
 
   withRole(role: Role): CatalogEntry[] {
     return this.#byRole.get(role) ?? [];
+  }
+
+  /** The groups, or the root that stands in for them. */
+  get groups(): CatalogEntry[] {
+    return this.withRole(groupRole(this.vocabulary));
+  }
+
+  groupOf(entity: EntityId | null): CatalogEntry | undefined {
+    return this.enclosing(entity, groupRole(this.vocabulary));
   }
 
   /** The entity, then its parent, and so on up to the root. */
@@ -129,6 +146,6 @@ export class Trace {
   }
 
   noun(role: Role): string {
-    return kindWithRole(this.vocabulary, role).noun;
+    return kindWithRole(this.vocabulary, role === 'group' ? groupRole(this.vocabulary) : role).noun;
   }
 }

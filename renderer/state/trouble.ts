@@ -5,7 +5,7 @@ import type { Role } from '../../shared/model/vocabulary.ts';
 import { layersOf } from '../../shared/replay.ts';
 import type { Trace } from './trace.ts';
 
-const JUDGED: Role[] = ['host', 'service', 'group', 'node', 'link'];
+const JUDGED: Role[] = ['host', 'service', 'group', 'node', 'link', 'collection', 'part'];
 
 /** Keeps what `make` gives for as long as the scene lasts. */
 function perScene<Value>(make: (trace: Trace, scene: Scene) => Value): typeof make {

@@ -1,7 +1,7 @@
 import type { Condition } from '../model/events.ts';
 import type { EntityId } from '../model/snapshot.ts';
-import { roleOf, type Vocabulary } from '../model/vocabulary.ts';
-import { type Part, World } from '../model/world.ts';
+import { hasRole, roleOf, type Vocabulary } from '../model/vocabulary.ts';
+import { type EntityState, type Part, World } from '../model/world.ts';
 import { Catalog } from './catalog.ts';
 import { CausalModel } from './causes/causal-model.ts';
 import type { Finding } from './causes/finding.ts';
@@ -63,7 +63,8 @@ export class Analyzer {
     if (before.parts.size > 0)
       this.#differ.compareAttributes(before.root.attributes, world.root, true, batches[0]!.changes);
 
-    const flow = fresh.find(({ kind }) => roleOf(this.#vocabulary, kind) === 'group');
+    const flowRole = hasRole(this.#vocabulary, 'group') ? 'group' : 'node';
+    const flow = fresh.find(({ kind }) => roleOf(this.#vocabulary, kind) === flowRole);
     for (const part of fresh) if (roleOf(this.#vocabulary, part.kind) === 'host') this.#observer.observeHosts(part);
     const { graph } = this.#observer;
     const initial: Change[] = [];
@@ -72,7 +73,7 @@ export class Analyzer {
       const { changes } = batches[fresh.indexOf(flow)]!;
       const earlier = before.parts.get(flow.kind);
       const reshaped = earlier?.newest.layout !== flow.newest.layout || changes.some(({ members }) => members);
-      this.#advanceFlow(flow, reshaped, earlier ? changes : initial);
+      this.#advanceFlow(flow, flowRole === 'group' ? flow.tops : [world.root], reshaped, earlier ? changes : initial);
     } else if (judged) this.#model.advance(world.time);
 
     const closed = judged ? this.#model.ended.filter(({ state }) => state === 'closed') : [];
@@ -113,13 +114,14 @@ export class Analyzer {
     return { changes, previous: before?.newest.time ?? after.newest.time, scope: after.kind, isSecond: seen === 1 };
   }
 
-  #advanceFlow(part: Part, reshaped: boolean, changes: Change[]): void {
+  #advanceFlow(part: Part, groups: EntityState[], reshaped: boolean, changes: Change[]): void {
     const { graph } = this.#observer;
-    this.#observer.observeFlow(part, reshaped);
+    this.#observer.observeFlow(part, groups, reshaped);
     readPressure(graph, this.#thresholds);
     this.#model.advance(graph.time);
 
-    const resting = new Set<Node>();
+    // Peers take what clients send them, so a lull is no trouble of theirs.
+    const resting = new Set<Node>(this.#vocabulary.replication ? graph.nodes.values() : []);
     for (const node of graph.nodes.values()) node.involved = false;
     for (const { finding, reached } of this.#model.spreads) {
       for (const node of reached.keys()) {
@@ -147,6 +149,10 @@ export class Analyzer {
     };
     for (const { finding, reached, losing } of this.#model.spreads) {
       for (const { entity } of finding.diagnosis.origins ?? [finding.diagnosis.root]) note(entity, 0, finding);
+      for (const { victim, link, depth } of finding.activeAt === this.#world.time ? finding.harms : []) {
+        note(victim.entity, depth, finding);
+        if (link) note(link, depth - 0.5, finding);
+      }
       for (const { node, link, depth } of [...reached.values(), ...losing.values()]) {
         note(node.entity, depth, finding);
         if (link) note(link.entity, depth - 0.5, finding);

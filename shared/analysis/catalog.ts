@@ -86,17 +86,21 @@ export class Catalog {
       case 'step':
         if (meaning.isParallel) return { name: `${plain} of ${parent?.name}`, label: plain };
         return { name: `${key} (in ${kindWithRole(this.#vocabulary, 'node').noun} ${parent?.key})`, label: key };
+      case 'collection':
+        return { name: plain, label: key };
+      case 'part':
+        return { name: `${meaning.noun} ${parent?.label}-${key}`, label: `${parent?.label}-${key}` };
       case 'report':
         return { name: `${meaning.noun} in ${parent?.name}`, label: key };
       case 'service':
-        return { name: `${plain} on ${parent?.name}`, label: key };
+        return { name: parent?.role === 'root' ? plain : `${plain} on ${parent?.name}`, label: key };
       default:
         return { name: `${plain} of ${parent?.name}`, label: given ? `${plain}: ${given}` : plain };
     }
   }
 }
 
-const SUBJECTS: (Role | null)[] = ['root', 'host', 'service', 'group', 'node', 'link'];
+const SUBJECTS: (Role | null)[] = ['root', 'host', 'service', 'group', 'node', 'link', 'collection', 'part'];
 
 export function subjectOf(entity: EntityId, entryOf: (entity: EntityId) => CatalogEntry | undefined): EntityId {
   const entry = entryOf(entity);

@@ -1,11 +1,11 @@
 import type { Condition, EventKind, Tone } from '../model/events.ts';
 import type { EntityId } from '../model/snapshot.ts';
-import { formatCount, formatRate, maxBy } from '../numbers.ts';
+import { formatCount, formatRate, formatShare, maxBy } from '../numbers.ts';
 import { COLLECTION_LAG, NOTICE_LAG } from './causes/evidence.ts';
 import type { Change } from './changes.ts';
 import { type FlowGraph, isUp, type Link, type Node } from './flow/graph.ts';
 import { queueFill } from './flow/metric-reader.ts';
-import { isBacklogged, isDropping } from './flow/pressure.ts';
+import { isBacklogged, isDropping, isSaturated } from './flow/pressure.ts';
 import type { Thresholds } from './thresholds.ts';
 
 /** A node is slowed below the first share of its usual rate, and stays so until the second. */
@@ -16,6 +16,7 @@ const WORDS: Record<Condition, { begins: string; ends: string; tone: Tone }> = {
   stalled: { begins: 'stalled', ends: 'no longer stalled', tone: 'warning' },
   slowed: { begins: 'slowed', ends: 'no longer slowed', tone: 'warning' },
   backlogged: { begins: 'queue filled', ends: 'queue drained', tone: 'warning' },
+  saturated: { begins: 'ran short of idle time', ends: 'has idle time again', tone: 'warning' },
   dropping: { begins: 'began dropping', ends: 'stopped dropping', tone: 'error' },
   finished: { begins: 'finished: saw the end of its stream', ends: 'began a new stream', tone: 'info' },
 };
@@ -69,6 +70,7 @@ export class ConditionTracker {
     const is = new Set<Condition>();
     if (node.finished) return is.add('finished');
     if (isBacklogged(node, this.#thresholds)) is.add('backlogged');
+    if (isSaturated(node, this.#thresholds)) is.add('saturated');
     if (isDropping(node, this.#thresholds)) is.add('dropping');
     if (resting || !isUp(node.group)) return is;
     const shouldFlow = work.usual === null ? node.pressured || node.blocked || node.involved : work.usual > 0;
@@ -113,7 +115,9 @@ export class ConditionTracker {
   }
 }
 
-function measure({ work, dropped, steps }: Node, condition: Condition, begins: boolean): Measure {
+function measure({ work, dropped, steps, idle }: Node, condition: Condition, begins: boolean): Measure {
+  if (condition === 'saturated')
+    return idle[0] ? { field: idle[0].name, before: null, after: formatShare(idle[0].value) } : {};
   if (condition === 'backlogged') {
     const queued = maxBy(steps, queueFill)?.queue?.queued;
     return queued ? { field: queued.name, before: null, after: formatCount(queued.value) } : {};

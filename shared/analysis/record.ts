@@ -23,6 +23,9 @@ export interface Spell extends Span {
 }
 
 export interface Victim extends Named {
+  /** Absent for a node. */
+  role?: 'collection' | 'part';
+  /** Of a part, its collection. */
   group: EntityId;
   spells: Spell[];
   toll: Toll;

@@ -68,6 +68,14 @@ export const THRESHOLDS = {
   },
   hostCpuPercent: { value: 90, reason: 'Above this, processes compete for the processors.' },
   hostLoadPerProcessor: { value: 1.5, reason: 'Above this, runnable threads mostly wait for a processor.' },
+  idleShare: {
+    value: 0.3,
+    reason: 'With less of its time to spare, a pool of threads lets requests queue. Operators are warned from here.',
+  },
+  replicaLagFactor: {
+    value: 10,
+    reason: "Of any other node's lag, before a follower is suspected for its own. Healthy ones trail by a batch or so.",
+  },
   baselineSeconds: {
     value: 60,
     reason: 'The usual rate is the median over this much untroubled time, and over five captures at the least.',

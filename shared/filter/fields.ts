@@ -20,7 +20,15 @@ export const EVENT_FIELDS = {
 
 export type EventField = keyof typeof EVENT_FIELDS;
 
-export const CONDITIONS: Condition[] = ['congested', 'stalled', 'slowed', 'backlogged', 'dropping', 'finished'];
+export const CONDITIONS: Condition[] = [
+  'congested',
+  'stalled',
+  'slowed',
+  'backlogged',
+  'saturated',
+  'dropping',
+  'finished',
+];
 export const TONES: Tone[] = ['error', 'warning', 'recovery', 'info'];
 export const EVENT_KINDS: EventKind[] = [
   'changed',

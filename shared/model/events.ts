@@ -10,6 +10,8 @@ export type Condition =
   | 'slowed'
   /** A node with a queue at least half full. */
   | 'backlogged'
+  /** A node whose threads have little time to spare. */
+  | 'saturated'
   /** A node that is shedding its input. */
   | 'dropping'
   /** A node that has seen the end of its data. */

@@ -24,6 +24,14 @@ export type CauseKind =
   | 'surge'
   | 'source-silent'
   | 'filter-discards'
+  /** A node's replicas are out of sync, or gone with it. */
+  | 'replica-missing'
+  /** The same, where the captures do not tell which node it is. */
+  | 'replica-unknown'
+  | 'unreachable'
+  | 'saturated'
+  | 'no-coordinator'
+  | 'rival-coordinators'
   | 'job-cancelled';
 
 export type Effect =
@@ -39,6 +47,11 @@ export type Effect =
   | 'dropping'
   /** Receives less than it did. */
   | 'starved'
+  /** Of a part or its collection: short of a replica, or without a leader. */
+  | 'under-replicated'
+  | 'offline'
+  /** Sound itself, but it is the one that counts such parts. */
+  | 'reporting'
   /** Runs on, while what it sends over a broken optional link is lost. */
   | 'losing';
 
@@ -97,7 +110,9 @@ export interface Incident {
   confidence: number;
   /** The jobs that hold its root or a victim. */
   groups: Named[];
+  /** Nodes or, where there are any, replicated parts. */
   victims: number;
+  victimRole?: 'part';
   toll: Toll;
 }
 

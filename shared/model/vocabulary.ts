@@ -18,6 +18,10 @@ export type Role =
   | 'link'
   /** Places a step in a parallel region. */
   | 'channel'
+  /** A top-level body of data, split into parts. */
+  | 'collection'
+  /** A part of a collection, of which several nodes hold a replica and one leads. */
+  | 'part'
   /** Something that the system says has happened to the node or group above it. See reports.ts. */
   | 'report'
   /** Records of a group that the system has captured and keeps. */
@@ -71,6 +75,13 @@ export type MetricRole =
   | 'waitingTime'
   | 'idleTime'
   | 'cpuTime'
+  /** From 0 to 1: how much of its time one of a node's pools of threads has to spare. */
+  | 'idleShare'
+  /** Of the parts that a node leads, those that lack a replica. Of all parts, those that have no leader. */
+  | 'underReplicatedParts'
+  | 'offlineParts'
+  /** Items by which a node's replicas trail their leaders. */
+  | 'replicaLag'
   | 'memory'
   | 'memoryTotal'
   | 'memoryFree'
@@ -123,6 +134,29 @@ export interface Control {
   fetches?: true;
 }
 
+/** The attributes that tell how parts are replicated. Each holds keys of nodes, with commas between them. */
+export interface Replication {
+  /** Of a part. Any may be unknown. `missing` are the holders that ought to be in sync and are not. */
+  leader: string;
+  holders: string;
+  inSync: string;
+  missing: string;
+  /** Of the root: the nodes that act as its coordinator, of which there must be one. */
+  coordinator: string;
+  /** Its value when there is known to be none. */
+  nobody: string;
+}
+
+/** A figure that the system's own console shows for every node. */
+export interface Parameter {
+  section: string;
+  title: string;
+  /** Without one, it is the node's key. */
+  metric?: string;
+  /** Its heading in the table of all nodes, if it is in that. */
+  column?: string;
+}
+
 /** What one system's kinds, attributes and metrics mean. Plain data, so that the page can have it too. */
 export interface Vocabulary {
   system: string;
@@ -173,6 +207,9 @@ export interface Vocabulary {
    * `{window}` stand for names and the time; in a command, `{node}`, `{group}` and `{host}` for keys.
    */
   advice?: Partial<Record<CauseKind, NextStep[]>>;
+  /** For a system whose nodes are peers that copy data from each other, and not stages of a flow. */
+  replication?: Replication;
+  parameters?: Parameter[];
 }
 
 /** Looks up text that came from a user's file, where `constructor` must find nothing. */
@@ -193,6 +230,12 @@ export function hasRole({ kinds }: Vocabulary, role: Role): boolean {
   for (const kind in kinds) if (kinds[kind]!.role === role) return true;
   return false;
 }
+
+/** The role of what holds the nodes. In a system without groups, the root stands in as the only one. */
+export const groupRole = (vocabulary: Vocabulary): Role => (hasRole(vocabulary, 'group') ? 'group' : 'root');
+
+/** Whether what an incident cost can be told in items. Peers do not know what their clients failed to send. */
+export const hasToll = ({ replication }: Vocabulary) => !replication;
 
 /** Without ports, nodes and steps count their items themselves, and links hang directly under their sender. */
 export const hasPorts = (vocabulary: Vocabulary) => hasRole(vocabulary, 'output');

@@ -5,6 +5,7 @@ import type { FlowGraph, Node } from '../flow/graph.ts';
 import type { Thresholds } from '../thresholds.ts';
 import { BottleneckDetector } from './bottlenecks.ts';
 import { CancelDetector } from './cancels.ts';
+import { CoordinatorDetector } from './coordinators.ts';
 import { FailoverDetector } from './failovers.ts';
 import { FailureDetector } from './failures.ts';
 import { type Detector, Finding, type Hold, type Scan } from './finding.ts';
@@ -12,6 +13,7 @@ import { HostDetector } from './hosts.ts';
 import { enter } from './ledger.ts';
 import { LinkDetector } from './links.ts';
 import { PastRunDetector } from './past-runs.ts';
+import { ReplicaDetector } from './replicas.ts';
 import { SilenceDetector } from './silences.ts';
 import { Spread } from './spread.ts';
 import { UnseenReceiverDetector } from './unseen-receivers.ts';
@@ -33,18 +35,10 @@ export class CausalModel {
 
   constructor(graph: FlowGraph, vocabulary: Vocabulary, thresholds: Thresholds) {
     this.#context = { graph, vocabulary, thresholds };
-    const bottlenecks = new BottleneckDetector();
-    this.#detectors = [
-      new PastRunDetector(),
-      new FailoverDetector(),
-      new HostDetector(),
-      new FailureDetector(bottlenecks),
-      new LinkDetector(),
-      bottlenecks,
-      new UnseenReceiverDetector(),
-      new CancelDetector(),
-      new SilenceDetector(),
-    ];
+    const { replication } = vocabulary;
+    this.#detectors = replication
+      ? [new ReplicaDetector(replication), new CoordinatorDetector(replication)]
+      : flowDetectors();
   }
 
   advance(time: Millis): void {
@@ -90,6 +84,21 @@ export class CausalModel {
     }
     this.#holds = holds;
   }
+}
+
+function flowDetectors(): Detector[] {
+  const bottlenecks = new BottleneckDetector();
+  return [
+    new PastRunDetector(),
+    new FailoverDetector(),
+    new HostDetector(),
+    new FailureDetector(bottlenecks),
+    new LinkDetector(),
+    bottlenecks,
+    new UnseenReceiverDetector(),
+    new CancelDetector(),
+    new SilenceDetector(),
+  ];
 }
 
 function spreadAll(scan: Scan, findings: Finding[]): Spread[] {

@@ -1,4 +1,4 @@
-import type { CauseKind, Evidence, Named, Toll } from '../../model/incidents.ts';
+import type { CauseKind, Evidence, Named, Severity, Toll } from '../../model/incidents.ts';
 import type { EntityId, Millis } from '../../model/snapshot.ts';
 import type { Vocabulary } from '../../model/vocabulary.ts';
 import type { FlowGraph, Group, Link, Node } from '../flow/graph.ts';
@@ -17,6 +17,12 @@ export type Seed =
   | { type: 'cut'; link: Link; via?: EntityId };
 
 export type SeedVictim = Pick<Spell, 'effect' | 'summary' | 'via' | 'link' | 'depth' | 'evidence'>;
+
+/** What a detector knows a victim to suffer, where that does not follow from the flow. */
+export interface Harm extends Omit<Spell, keyof Span | 'evidence'> {
+  victim: Omit<Victim, 'spells' | 'toll'>;
+  evidence(): Evidence[];
+}
 
 /** It began after `earliest`, which is null if nothing says, and by `latest`. */
 export interface Onset {
@@ -44,6 +50,8 @@ export interface Diagnosis {
   alternatives?: Alternative[];
   notCaptured?: string[];
   place: Place;
+  /** Where its victims and its length do not tell. */
+  severity?: Severity;
 }
 
 /** A possible cause, followed from its first sign. It is an incident once confirmed. */
@@ -66,6 +74,8 @@ export class Finding {
   activeAt: Millis = 0;
   rootActiveAt: Millis = 0;
   seeds: Seed[] = [];
+  /** As of `activeAt`. */
+  harms: Harm[] = [];
   readonly spans: Span[] = [];
   readonly victims = new Map<EntityId, Victim>();
   readonly groups = new Map<EntityId, Named>();

@@ -3,7 +3,7 @@ import type { Millis } from '../../model/snapshot.ts';
 import { SECOND } from '../../time.ts';
 import { isUp, type Node } from '../flow/graph.ts';
 import type { Span, Spell, Victim } from '../record.ts';
-import { type Finding, named, type Scan } from './finding.ts';
+import { type Finding, type Harm, named, type Scan } from './finding.ts';
 import type { Reach, Spread } from './spread.ts';
 
 /** Something that flaps for days keeps its first spans and its latest. */
@@ -19,10 +19,11 @@ export function enter(scan: Scan, finding: Finding, spread: Spread | undefined):
   for (const reach of reaches) {
     const { node } = reach;
     if (reach.effect !== 'losing') finding.groups.set(node.group.entity, named(node.group));
-    const victim = reach.effect ? enterVictim(scan, finding, reach) : undefined;
+    const victim = reach.effect ? enterVictim(scan, finding, harmOf(reach)) : undefined;
     if (victim && !isBack(reach, victim, time)) suffering.add(victim);
     addToll(finding, reach, victim);
   }
+  if (finding.activeAt === time) for (const harm of finding.harms) suffering.add(enterVictim(scan, finding, harm));
   for (const { offered } of spread?.lossy ?? []) {
     // An output left without any receiver may stop counting what it is given.
     const rate = offered.rate || (offered.usual ?? offered.rate);
@@ -50,26 +51,28 @@ function isBack({ node, effect }: Reach, { spells }: Victim, time: Millis): bool
   return effect === 'down' && isUp(node) && !node.stale && spells.at(-1)!.start < time;
 }
 
-function enterVictim(scan: Scan, finding: Finding, reach: Reach): Victim {
-  const { node, summary, via, depth, loss } = reach;
-  const effect = reach.effect!;
-  const victim = finding.victims.get(node.entity) ?? {
-    ...named(node),
-    group: node.group.entity,
+function harmOf({ node, effect, summary, via, link, depth, loss, evidence }: Reach): Harm {
+  const victim = { ...named(node), group: node.group.entity };
+  return { victim, effect: effect!, summary, via, link: link?.entity ?? null, depth, loss, evidence };
+}
+
+function enterVictim(scan: Scan, finding: Finding, harm: Harm): Victim {
+  const { effect, summary, via, link, depth, loss } = harm;
+  const victim = finding.victims.get(harm.victim.entity) ?? {
+    ...harm.victim,
     spells: [],
     toll: { dropped: 0, lost: 0, delayed: 0 },
   };
-  finding.victims.set(node.entity, victim);
+  finding.victims.set(victim.entity, victim);
   const last = victim.spells.at(-1);
-  const link = reach.link?.entity ?? null;
   if (last?.end === null && last.effect === effect) {
     const evidence =
-      loss >= last.loss + DEEPER || scan.graph.previous === last.start || !last.evidence.length ? reach.evidence() : [];
+      loss >= last.loss + DEEPER || scan.graph.previous === last.start || !last.evidence.length ? harm.evidence() : [];
     if (evidence.length > 0 && loss >= last.loss) deepen(last, { summary, via, link, depth, loss, evidence });
   } else {
     endSpan(victim.spells, scan.time);
     const span = { start: scan.time, since: sinceOf(scan, finding), end: null };
-    append(victim.spells, { ...span, effect, summary, via, link, depth, loss, evidence: reach.evidence() });
+    append(victim.spells, { ...span, effect, summary, via, link, depth, loss, evidence: harm.evidence() });
   }
   return victim;
 }

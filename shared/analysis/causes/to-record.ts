@@ -1,6 +1,6 @@
 import type { Severity, Toll } from '../../model/incidents.ts';
 import type { Millis } from '../../model/snapshot.ts';
-import type { Vocabulary } from '../../model/vocabulary.ts';
+import { hasToll, type Vocabulary } from '../../model/vocabulary.ts';
 import { SECOND } from '../../time.ts';
 import type { FlowGraph } from '../flow/graph.ts';
 import { type IncidentRecord, largestEstimate, type Victim } from '../record.ts';
@@ -13,10 +13,11 @@ const STOPPED_LOSS = 0.9;
 
 export function toRecord(finding: Finding, graph: FlowGraph, vocabulary: Vocabulary, now: Millis): IncidentRecord {
   const { id, confirmed, start, end, onset, diagnosis } = finding;
-  const victims = [...finding.victims.values()].map((victim) => ({ ...victim, toll: rounded(victim.toll) }));
+  const told = (toll: Toll) => (hasToll(vocabulary) ? rounded(toll) : { dropped: 0, lost: null, delayed: null });
+  const victims = [...finding.victims.values()].map((victim) => ({ ...victim, toll: told(victim.toll) }));
   const groups = new Map(finding.groups);
   if (diagnosis.place.group) groups.set(diagnosis.place.group.entity, named(diagnosis.place.group));
-  const toll = rounded({
+  const toll = told({
     ...finding.toll,
     delayed: largestEstimate([finding.rootDelay, ...victims.map((victim) => victim.toll.delayed)]),
   });
@@ -49,7 +50,7 @@ export function toRecord(finding: Finding, graph: FlowGraph, vocabulary: Vocabul
     victims,
     groups: [...groups.values()],
     toll,
-    severity: severityOf(victims, toll, (end ?? now) - start, end === null),
+    severity: diagnosis.severity ?? severityOf(victims, toll, (end ?? now) - start, end === null),
     interval: graph.interval,
   };
 }

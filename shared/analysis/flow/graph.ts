@@ -122,6 +122,9 @@ export class Node extends Tracked {
   /** Of the launch before. */
   formerMemory: Node['memory'] = [];
 
+  /** The share of time that each of its pools of threads has to spare, the least first. */
+  idle: Reading[] = [];
+
   conditions = new Set<Condition>();
   /** Something waits on it: a congested input, a full queue, or drops. */
   pressured = false;
@@ -160,6 +163,10 @@ export class Link extends Tracked {
   interrupted = false;
 }
 
+export class ReplicatedPart extends Tracked {
+  collection!: Tracked;
+}
+
 /** The flow graph as of one capture. */
 export class FlowGraph {
   time: Millis = Number.NEGATIVE_INFINITY;
@@ -180,6 +187,8 @@ export class FlowGraph {
   readonly groups = new Map<EntityId, Group>();
   readonly nodes = new Map<EntityId, Node>();
   readonly links = new Map<EntityId, Link>();
+  readonly collections = new Map<EntityId, Tracked>();
+  readonly parts = new Map<EntityId, ReplicatedPart>();
 }
 
 export const isUp = (tracked: Tracked) => tracked.status === 'up';

@@ -39,6 +39,9 @@ export class MetricReader {
       for (const step of node.steps) step.time.restart();
       [node.formerMemory, node.memory] = [node.memory, []];
     }
+    node.idle = this.#names('idleShare')
+      .flatMap((name) => node.state.metric([name]) ?? [])
+      .sort((a, b) => a.value - b.value);
     const collection = metricsTime === undefined ? undefined : collectionOf(this.#vocabulary, node.state, metricsTime);
     node.stale = collection?.stale ?? false;
     const usable = collection !== undefined && !node.stale && isUp(node);

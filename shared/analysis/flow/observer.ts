@@ -1,12 +1,21 @@
 import { reportIn } from '../../model/reports.ts';
 import type { EntityId, Millis } from '../../model/snapshot.ts';
-import { hasPorts, hasRole, own, type Role, roleOf, statusOf, type Vocabulary } from '../../model/vocabulary.ts';
+import {
+  groupRole,
+  hasPorts,
+  hasRole,
+  own,
+  type Role,
+  roleOf,
+  statusOf,
+  type Vocabulary,
+} from '../../model/vocabulary.ts';
 import type { EntityState, Part } from '../../model/world.ts';
 import { median } from '../../numbers.ts';
 import { HOUR, SECOND } from '../../time.ts';
 import { type Catalog, childrenWithRole, headSteps } from '../catalog.ts';
 import type { Thresholds } from '../thresholds.ts';
-import { FlowGraph, Group, Host, Link, Node, Step, Tracked } from './graph.ts';
+import { FlowGraph, Group, Host, Link, Node, ReplicatedPart, Step, Tracked } from './graph.ts';
 import { MetricReader } from './metric-reader.ts';
 
 const INTERVALS_KEPT = 9;
@@ -47,8 +56,11 @@ export class Observer {
     forgetAbsent(graph.hosts, time);
   }
 
-  /** `reshaped` says that entities have come, gone or changed places since the capture before. */
-  observeFlow(part: Part, reshaped: boolean): void {
+  /**
+   * `groups` are the part's top-level entities, or the root that stands in for them. `reshaped` says that entities have
+   * come, gone or changed places since the capture before.
+   */
+  observeFlow(part: Part, groups: EntityState[], reshaped: boolean): void {
     const { graph } = this;
     this.#reshaped = reshaped;
     const { time } = part.newest;
@@ -62,17 +74,27 @@ export class Observer {
     // The longer of each two in a row, since state and metrics may come in pairs a second apart.
     graph.interval = median(this.#intervals.map((gap, i) => Math.max(gap, this.#intervals[i - 1] ?? 0))) ?? 0;
 
-    for (const state of part.tops) {
-      if (roleOf(this.#vocabulary, state.kind) !== 'group') continue;
+    for (const state of groups) {
+      if (roleOf(this.#vocabulary, state.kind) !== groupRole(this.#vocabulary)) continue;
       const group = this.#trackInFlow(graph.groups, Group, state);
       group.submitted = Number(state.attributes[this.#vocabulary.fields.submitted]) * SECOND || null;
       group.nodes = this.#children(state, 'node').map((node) => this.#observeNode(group, node, part.metrics?.time));
       group.failsTogether = !!own(this.#vocabulary.kinds, state.kind)!.failsTogether;
       if (this.#hasReports) this.#readReports(group);
+      if (this.#vocabulary.replication) this.#observeParts(state);
     }
     if (!reshaped) return;
-    for (const tracked of [graph.groups, graph.nodes, graph.links, this.#steps]) forgetAbsent(tracked, time);
+    for (const tracked of [graph.groups, graph.nodes, graph.links, graph.collections, graph.parts, this.#steps])
+      forgetAbsent(tracked, time);
     this.#joinLinks();
+  }
+
+  #observeParts(holder: EntityState): void {
+    for (const state of this.#children(holder, 'collection')) {
+      const collection = this.#trackInFlow(this.graph.collections, Tracked, state);
+      for (const part of this.#children(state, 'part'))
+        this.#trackInFlow(this.graph.parts, ReplicatedPart, part).collection = collection;
+    }
   }
 
   #readReports(group: Group): void {

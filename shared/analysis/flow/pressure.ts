@@ -129,3 +129,7 @@ function likeliestBroken(links: Link[]): Link {
   const received = ({ to }: Link) => to?.intake.ratio ?? 1;
   return links.toSorted((a, b) => lateness(b) - lateness(a) || received(a) - received(b))[0]!;
 }
+
+export function isSaturated({ idle }: Node, { idleShare }: Thresholds): boolean {
+  return (idle[0]?.value ?? 1) < idleShare;
+}

@@ -95,7 +95,18 @@ export function pathTo(
 /** The spell that says most about what a victim went through. */
 export function mainSpell({ spells }: Victim): Spell {
   const gravity = ({ effect }: Spell) =>
-    ['losing', 'starved', 'backpressured', 'blocked', 'dropping', 'down', 'failed'].indexOf(effect);
+    [
+      'losing',
+      'reporting',
+      'under-replicated',
+      'offline',
+      'starved',
+      'backpressured',
+      'blocked',
+      'dropping',
+      'down',
+      'failed',
+    ].indexOf(effect);
   return spells.toSorted((a, b) => gravity(b) - gravity(a) || b.loss - a.loss)[0]!;
 }
 

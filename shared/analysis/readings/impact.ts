@@ -50,7 +50,8 @@ function beyond(book: Casebook, record: IncidentRecord, subject: EntityId, match
   const hops = new Map<Victim, number>(first.length > 0 ? first.map((victim) => [victim, 1]) : [[matched, 0]]);
   for (const [from, distance] of hops) {
     for (const victim of victims) {
-      if (!hops.has(victim) && mainSpell(victim).via === from.entity) hops.set(victim, distance + 1);
+      if (!hops.has(victim) && victim.entity !== subject && mainSpell(victim).via === from.entity)
+        hops.set(victim, distance + 1);
     }
   }
   return [...hops].filter(([, distance]) => distance > 0).map(([victim, distance]) => ({ victim, hops: distance }));

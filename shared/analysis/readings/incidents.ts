@@ -20,6 +20,7 @@ export function toIncident(wording: Wording, record: IncidentRecord): Incident {
   const { id, start, end, root, kind, headline, severity, groups, toll } = record;
   const victims = harmed(record);
   const summary = sentence(whatHappened(wording, record), whatFollowed(wording.vocabulary, victims));
+  const parts = victims.filter(({ role }) => role === 'part').length;
   const confidence = confidenceOf(factorsOf(record));
   return {
     id,
@@ -29,7 +30,7 @@ export function toIncident(wording: Wording, record: IncidentRecord): Incident {
     severity,
     confidence,
     groups,
-    victims: victims.length,
+    ...(parts > 0 ? { victims: parts, victimRole: 'part' } : { victims: victims.length }),
     toll,
   };
 }

@@ -1,5 +1,5 @@
 import type { Effect, Toll } from '../../model/incidents.ts';
-import { kindWithRole, type Vocabulary } from '../../model/vocabulary.ts';
+import { kindWithRole, type Role, type Vocabulary } from '../../model/vocabulary.ts';
 import { counted, formatCount } from '../../numbers.ts';
 import { clockTime, DAY, dateAndTime } from '../../time.ts';
 import type { IncidentRecord, Victim } from '../record.ts';
@@ -14,6 +14,9 @@ const OUTCOMES: Record<Effect, string> = {
   backpressured: 'backed up',
   dropping: 'shed input',
   starved: 'starved',
+  offline: 'went offline',
+  'under-replicated': 'became under-replicated',
+  reporting: 'reported it',
   losing: 'lost a receiver',
 };
 
@@ -47,16 +50,33 @@ export function whatHappened(
 
 /** "Parse (PE 11) could not send, 2 PEs backed up, and 4 PEs starved". */
 export function whatFollowed(vocabulary: Vocabulary, victims: Victim[]): string {
-  const { noun } = kindWithRole(vocabulary, 'node');
-  const byEffect = Map.groupBy(victims, (victim) => mainSpell(victim).effect);
+  const nounOf = (role: Victim['role']) => kindWithRole(vocabulary, role ?? 'node').noun;
+  const collections = new Map(victims.filter(({ role }) => role === 'collection').map((each) => [each.entity, each]));
+  const told = victims.some(({ role }) => role === 'part')
+    ? victims.filter(({ role }) => role !== 'collection')
+    : victims;
+  const byEffect = Map.groupBy(told, (victim) => mainSpell(victim).effect);
+  const subject = (those: Victim[]) => {
+    const { name, role, group } = those[0]!;
+    if (those.length === 1) return name;
+    const many = counted(those.length, nounOf(role));
+    if (role !== 'part' || !collections.has(group)) return many;
+    const { size } = new Set(those.map((part) => part.group));
+    return `${many} of ${size === 1 ? collections.get(group)!.name : counted(size, nounOf('collection'))}`;
+  };
   return list(
     Object.entries(OUTCOMES).flatMap(([effect, outcome]) => {
       const those = byEffect.get(effect as Effect) ?? [];
-      return those.length === 0
-        ? []
-        : `${those.length === 1 ? those[0]!.name : counted(those.length, noun)} ${outcome}`;
+      return those.length === 0 ? [] : `${subject(those)} ${outcome}`;
     }),
   );
+}
+
+/** "4 PEs", or "12 partitions, 2 topics, and 2 brokers". */
+export function howMany(vocabulary: Vocabulary, victims: { role?: Role | null }[]): string {
+  const byRole = [...Map.groupBy(victims, ({ role }) => role ?? 'node')];
+  const counts = byRole.map(([role, { length }]) => counted(length, kindWithRole(vocabulary, role).noun));
+  return list(counts) || counted(0, kindWithRole(vocabulary, 'node').noun);
 }
 
 export function outcomeOf(effect: Effect): string {

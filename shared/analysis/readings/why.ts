@@ -103,9 +103,13 @@ function toCause(book: Casebook, { record, through }: Match, time: Millis, hasRi
     return { entity, name, effect, summary, link, time: start, evidence };
   });
   const told = path.filter(({ spell }, index) => index === 0 || index === path.length - 1 || spell.effect === 'failed');
-  const followed = through
-    ? whatBefell(told.map(({ victim, spell }) => ({ name: victim.name, effect: spell.effect })))
-    : whatFollowed(book.vocabulary, harmed(record));
+  // A collection or a leader is not itself in the state that its effect names.
+  const isOnlooker = through?.victim.role === 'collection' || through?.spell.effect === 'reporting';
+  const followed = isOnlooker
+    ? `${through.victim.name} ${through.spell.summary}`
+    : through
+      ? whatBefell(told.map(({ victim, spell }) => ({ name: victim.name, effect: spell.effect })))
+      : whatFollowed(book.vocabulary, harmed(record));
   const factors = [...factorsOf(record), ...(hasRival ? [RIVAL] : [])];
   return {
     ...root,

@@ -1,0 +1,24 @@
+import type { Scrape, Timed } from './observation.ts';
+
+const NANOS_PER_MILLI = 1e6;
+/** A broker that is a controller too counts up to 2. More means that the scrapes' times are wrong. */
+const LARGEST_SHARE = 2.5;
+
+/** Adds the most recent measure of the handlers' idle time. A mean since the start would hide an incident. */
+export function withHandlerIdle(scrape: Timed<Scrape>, before: Timed<Scrape> | undefined): Timed<Scrape> {
+  const { requestHandlerIdleOneMinuteRate: recent, requestHandlerIdleMeanRate: mean } = scrape.metrics;
+  const counted = before && sinceLast(scrape, before);
+  // A count that stands still is more often a cached reply than a pool that never rests.
+  const idle = counted || (recent ?? (counted === 0 && hasMoved(scrape, before!) ? 0 : mean));
+  return idle === undefined ? scrape : { ...scrape, metrics: { ...scrape.metrics, requestHandlerIdle: idle } };
+}
+
+function sinceLast(scrape: Timed<Scrape>, before: Timed<Scrape>): number | undefined {
+  const nanos = scrape.metrics.requestHandlerIdleCount! - before.metrics.requestHandlerIdleCount!;
+  const share = nanos / NANOS_PER_MILLI / (scrape.time - before.time);
+  return share >= 0 && share <= LARGEST_SHARE && scrape.launched === before.launched ? share : undefined;
+}
+
+function hasMoved({ metrics }: Scrape, before: Scrape): boolean {
+  return metrics.requestHandlerIdleMeanRate !== before.metrics.requestHandlerIdleMeanRate;
+}

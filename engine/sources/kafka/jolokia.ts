@@ -1,0 +1,57 @@
+import { z } from 'zod';
+import { parseJson, ShapeError } from '../json.ts';
+import type { Parsed } from './observation.ts';
+import { epochMillis, type Sample } from './prometheus.ts';
+import { scrapeOf } from './scrape.ts';
+
+const REPLY = z.object({
+  request: z
+    .object({ mbean: z.string().optional(), attribute: z.union([z.string(), z.array(z.string())]).nullish() })
+    .optional(),
+  value: z.unknown().optional(),
+  timestamp: z.number().optional(),
+  status: z.number(),
+});
+const REPLIES = z.union([REPLY.transform((reply) => [reply]), z.array(REPLY)], { error: 'not a reply of Jolokia' });
+
+type Reply = z.infer<typeof REPLY>;
+
+export const isJolokia = (head: string) =>
+  /^\s*[[{]/.test(head) && /"(request|value)"\s*:\s*\{/.test(head) && /"kafka\.[\w.*]+:[^"]*[=*]/.test(head);
+
+/** Reads one reply, a list of them, or one of these on each line. */
+export function parseJolokia(text: string): Parsed {
+  const lines = text.trim().split(/\r?\n/).filter(Boolean);
+  const documents = lines.every((line) => /^(\{.*\}|\[.*\])\s*$/.test(line)) ? lines : [text];
+  const all = documents.map((document) => parseJson(document, REPLIES));
+  const observations = all.flatMap((replies) => {
+    // Errors come for each request, and are usual: only a controller has a controller's MBeans.
+    const answered = replies.filter(({ status }) => status === 200);
+    const scrape = scrapeOf(answered.flatMap(samplesOf));
+    return scrape ? { ...scrape, time: epochMillis(answered[0]!.timestamp ?? 0) } : [];
+  });
+  if (observations.length > 0) return { observations, remarks: [] };
+  const failed = all.flat().find(({ status }) => status !== 200);
+  throw new ShapeError(
+    `it holds no metrics of a Kafka broker${failed ? `, but Jolokia’s error ${failed.status}` : ''}`,
+  );
+}
+
+const entriesOf = (value: unknown) => (typeof value === 'object' && value !== null ? Object.entries(value) : []);
+
+function samplesOf({ request, value }: Reply): Sample[] {
+  const { mbean, attribute } = request ?? {};
+  const beans: [string, unknown][] =
+    mbean === undefined || /[*?]/.test(mbean)
+      ? entriesOf(value)
+      : [[mbean, typeof attribute === 'string' && typeof value !== 'object' ? { [attribute]: value } : value]];
+  return beans.flatMap(([bean, attributes]) => {
+    const [, domain, properties = ''] = /^([^:]*):(.*)$/s.exec(bean) ?? [];
+    const pairs = [...properties.matchAll(/([^,=]+)=("(?:[^"\\]|\\.)*"|[^,]*)/g)];
+    const { type = '', ...labels } = Object.fromEntries(pairs.map(([, key, text]) => [key!.toLowerCase(), text!]));
+    // Named as the JMX exporter does without rules.
+    return entriesOf(attributes).flatMap(([name, value]) =>
+      typeof value === 'number' ? { name: `${domain}_${type}_${name}`.replace(/\W/g, '_'), labels, value } : [],
+    );
+  });
+}

@@ -1,0 +1,81 @@
+import type { Millis } from '../../../shared/model/snapshot.ts';
+
+export type Metrics = Record<string, number>;
+
+/** What one input knows of a partition. Brokers are given by their keys. */
+export interface PartitionFacts {
+  topic: string;
+  partition: string;
+  /** Null when it is known to have none. */
+  leader?: string | null;
+  replicas?: string[];
+  isr?: string[];
+  adding?: string[];
+  removing?: string[];
+  observers?: string[];
+  /** Replicas that the cluster knows to be down. */
+  offline?: string[];
+  replicaCount?: number;
+  inSyncCount?: number;
+  isUnderReplicated?: boolean;
+  /** Whatever else the input says of it. */
+  attributes?: Record<string, string>;
+  metrics?: Metrics;
+}
+
+/** One broker's own metrics, through the JMX exporter or Jolokia. */
+export interface Scrape {
+  type: 'scrape';
+  /** If it says so itself, or a label does. */
+  broker?: string;
+  /** The address that Prometheus scraped, if a label tells. */
+  target?: string;
+  /** How it got its key, if that was assumed. */
+  namedAfter?: string;
+  launched?: Millis;
+  metrics: Metrics;
+  /** Those of which it holds a replica. Only a leader says how they stand, and none says who leads. */
+  partitions: PartitionFacts[];
+  /** As a controller knows the cluster: the brokers that it has channels to, and those that are alive. */
+  peerCount: number;
+  brokerCount?: number;
+}
+
+/** The whole cluster, as kafka_exporter sees it. */
+export interface Survey {
+  type: 'survey';
+  brokerCount?: number;
+  /** The addresses of the live brokers. Older versions do not give them. */
+  addresses: Map<string, string>;
+  partitions: PartitionFacts[];
+  consumerGroups: Map<string, Metrics>;
+}
+
+/** Of some topics, or all. */
+export interface Description {
+  type: 'description';
+  partitions: PartitionFacts[];
+  topics: Map<string, Record<string, string>>;
+}
+
+/** A broker that was asked, and gave no metrics. */
+export interface Silence {
+  type: 'silence';
+  broker: string;
+  namedAfter?: string;
+  /** It answered, and wants other credentials. */
+  isRefusal: boolean;
+}
+
+export type Observation = Scrape | Survey | Description | Silence;
+export type Timed<Type = Observation> = Type & { time: Millis };
+
+/** What a text holds. `remarks` each complete "Some files …". */
+export interface Parsed {
+  observations: (Observation & { time?: Millis })[];
+  remarks: string[];
+}
+
+export const idOf = ({ topic, partition }: PartitionFacts) => `${topic}/${partition}`;
+
+export const inOrder = new Intl.Collator('en', { numeric: true }).compare;

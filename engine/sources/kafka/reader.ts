@@ -1,0 +1,143 @@
+import { deserialize, serialize } from 'node:v8';
+import { zstdCompressSync, zstdDecompressSync } from 'node:zlib';
+import type { Millis, Snapshot } from '../../../shared/model/snapshot.ts';
+import { SECOND } from '../../../shared/time.ts';
+import { textOf } from '../bytes.ts';
+import { ShapeError } from '../json.ts';
+import type { Found, InputFile, Reader } from '../source.ts';
+import { snapshotOfCluster } from './branches.ts';
+import { Cluster } from './cluster.ts';
+import { brokerIn, numberIn, timeIn } from './naming.ts';
+import { idOf, inOrder, type Observation, type Scrape, type Timed } from './observation.ts';
+import { parse } from './parse.ts';
+import { Rounds, type Visit } from './rounds.ts';
+
+const UNNAMED = 'unnamed';
+/** A script that asks for one MBean after another is done within this time. */
+const PIECES_WITHIN = 5 * SECOND;
+
+const REMARKS = {
+  name: 'Kafka input with no time of its own took it from the file’s name, as UTC unless that gives a zone.',
+  modified: 'Kafka input with no time of its own, or in its name, took the file’s modification time.',
+  now: 'Kafka input from a pipe has no time of its own, and took the time at which it was read.',
+  tied: 'Some Kafka files have the same time. They were put a millisecond apart, in the order of their names.',
+  guessed: 'A scrape that does not give its broker’s id took it from its file’s name or its target, as in "broker-3".',
+  unnamed: 'A scrape does not say which broker it is of. Put the id in the file’s name, as in "broker-3.prom".',
+};
+
+interface Held extends Visit {
+  file: string;
+  /** What tells its broker from others, while it has no key. */
+  words?: string;
+  remarks: string[];
+  /** Of a scrape. */
+  firstMetrics: string[];
+  /** Packed, since a day of scrapes is held at once. */
+  pieces: Buffer[];
+}
+
+/** Holds all files back, since a snapshot is made of several and they may come in any order. */
+export class KafkaReader implements Reader {
+  readonly #cluster = new Cluster();
+  readonly #rounds = new Rounds();
+  readonly #keys = new Map<string, string>();
+  #held: Held[] = [];
+  #previous: Snapshot | undefined;
+
+  async *read({ name, modified, bytes }: InputFile): AsyncGenerator<Found> {
+    try {
+      const { observations, remarks } = parse(await textOf(bytes));
+      const named = timeIn(name);
+      for (const { time, ...observation } of observations) {
+        const dated = time ? [] : [REMARKS[named ? 'name' : modified ? 'modified' : 'now']];
+        const told = [...dated, ...remarks.map((remark) => `Some Kafka files ${remark}.`)];
+        this.#hold(name, observation, time ?? named ?? modified ?? Date.now(), told);
+      }
+    } catch (error) {
+      if (!(error instanceof ShapeError)) throw error;
+      yield { problem: error.message, line: null };
+    }
+  }
+
+  *finish(): Generator<Found & { file: string }> {
+    const all = this.#held.sort((a, b) => a.time - b.time || inOrder(a.file, b.file));
+    this.#held = [];
+    this.#nameTheRest(all);
+    const isLate = ({ origin, time }: Held) => time < this.#rounds.lastOf(origin);
+    for (const { file } of all.filter(isLate))
+      yield { file, line: null, problem: 'it is older than what has been recorded from the same source' };
+
+    for (const { round, overdue } of this.#rounds.split(joined(all.filter((held) => !isLate(held))))) {
+      this.#cluster.take(
+        round.map(unpacked),
+        overdue.flatMap((origin) => /^scrape (.*)/s.exec(origin)?.[1] ?? []),
+      );
+      const { time, file } = round.at(-1)!;
+      const earliest = (this.#previous?.time ?? 0) + 1;
+      this.#previous = snapshotOfCluster(this.#cluster, Math.max(time, earliest), this.#previous);
+      const remarks = [...round.flatMap(({ remarks }) => remarks), ...(time < earliest ? [REMARKS.tied] : [])];
+      yield { snapshot: this.#previous, remark: remarks, file, line: null };
+    }
+  }
+
+  #hold(file: string, observation: Observation, time: Millis, remarks: string[]): void {
+    const held: Held = { file, time, origin: observation.type, remarks, firstMetrics: [], pieces: [] };
+    if (observation.type === 'scrape') {
+      const { broker, target } = observation;
+      const guess = target ? { id: numberIn(target.replace(/:\d+$/, '')) ?? target } : brokerIn(file);
+      if (broker === undefined) observation.namedAfter = target ? 'its address' : 'its file';
+      if (broker === undefined && 'words' in guess) held.words = guess.words;
+      else held.origin = `scrape ${broker ?? ('id' in guess && guess.id)}`;
+      if (broker === undefined) remarks.push(REMARKS['id' in guess ? 'guessed' : 'unnamed']);
+      held.firstMetrics = Object.keys(observation.metrics).slice(0, 8);
+    }
+    held.pieces.push(zstdCompressSync(serialize(observation)));
+    this.#held.push(held);
+  }
+
+  /** The words of a file's name make a key only where they tell brokers apart. */
+  #nameTheRest(all: Held[]): void {
+    const nameless = all.filter(({ words }) => words !== undefined);
+    const isSole = this.#keys.size === 0 && new Set(nameless.map(({ words }) => words)).size === 1;
+    for (const held of nameless) {
+      const words = held.words!;
+      if (!this.#keys.has(words)) this.#keys.set(words, isSole ? UNNAMED : words || UNNAMED);
+      held.origin = `scrape ${this.#keys.get(words)}`;
+    }
+  }
+}
+
+/** Drops copies, and makes one visit of replies that each hold other metrics of one broker. */
+function joined(all: Held[]): Held[] {
+  const latest = new Map<string, Held>();
+  return all.filter((held) => {
+    const last = latest.get(held.origin);
+    if (last?.time === held.time && last.pieces.some((piece) => piece.equals(held.pieces[0]!))) return false;
+    const continues =
+      last &&
+      held.firstMetrics.length > 0 &&
+      held.time - last.time <= PIECES_WITHIN &&
+      !held.firstMetrics.some((name) => last.firstMetrics.includes(name));
+    if (!continues) return !!latest.set(held.origin, held);
+    last.pieces.push(...held.pieces);
+    last.firstMetrics.push(...held.firstMetrics);
+    return false;
+  });
+}
+
+function unpacked({ pieces, time, origin }: Held): Timed {
+  const [first, ...rest] = pieces.map((piece): Observation => deserialize(zstdDecompressSync(piece)));
+  if (first!.type !== 'scrape') return { ...first!, time };
+  const scrapes = [first, ...rest] as Scrape[];
+  const partitions = Map.groupBy(
+    scrapes.flatMap((scrape) => scrape.partitions),
+    idOf,
+  );
+  return {
+    ...scrapes[0]!,
+    time,
+    broker: origin.slice('scrape '.length),
+    metrics: Object.assign({}, ...scrapes.map(({ metrics }) => metrics)),
+    partitions: [...partitions.values()].map((facts) => Object.assign({}, ...facts)),
+  };
+}

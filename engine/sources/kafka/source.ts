@@ -1,0 +1,17 @@
+import type { Source } from '../source.ts';
+import { recognises } from './parse.ts';
+import { Poller } from './poller.ts';
+import { KafkaReader } from './reader.ts';
+import { vocabulary } from './vocabulary.ts';
+
+export const kafka: Source = {
+  vocabulary,
+  files: 'Kafka’s JMX-exporter and kafka_exporter scrapes, Jolokia replies and "kafka-topics --describe" output',
+  recognises,
+  createReader: () => new KafkaReader(),
+  async connect(endpoints, signal) {
+    const poller = new Poller(endpoints);
+    await poller.connect(signal);
+    return { poll: (signal) => poller.poll(signal) };
+  },
+};

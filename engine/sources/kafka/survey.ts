@@ -1,0 +1,53 @@
+import { idOf, type Metrics, type PartitionFacts, type Survey } from './observation.ts';
+import { type Sample, seriesName } from './prometheus.ts';
+
+export const SURVEY_METRIC = /^kafka_(brokers$|broker_info$|topic_partition|consumergroup_)/;
+
+const PARTITION = 'kafka_topic_partition_';
+
+const FACTS = new Map<string, (value: number) => Partial<PartitionFacts>>([
+  ['leader', (value) => ({ leader: value < 0 ? null : `${value}` })],
+  ['replicas', (replicaCount) => ({ replicaCount })],
+  ['in_sync_replica', (inSyncCount) => ({ inSyncCount })],
+  ['under_replicated_partition', (value) => ({ isUnderReplicated: value > 0 })],
+]);
+
+const camelCase = (name: string) => name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
+
+/** Reads the samples of kafka_exporter. */
+export function surveyOf(samples: Sample[]): Survey {
+  const survey: Survey = { type: 'survey', addresses: new Map(), partitions: [], consumerGroups: new Map() };
+  const partitions = new Map<string, PartitionFacts>();
+  for (const sample of samples) {
+    const { name, labels, value } = sample;
+    const { topic, partition, consumergroup } = labels;
+    if (!Number.isFinite(value)) continue;
+    if (name === 'kafka_brokers') survey.brokerCount = value;
+    else if (name === 'kafka_broker_info' && labels.id) survey.addresses.set(labels.id, labels.address ?? '');
+    else if (consumergroup) {
+      if (!survey.consumerGroups.has(consumergroup)) survey.consumerGroups.set(consumergroup, {});
+      noteGroup(survey.consumerGroups.get(consumergroup)!, sample);
+    } else if (name.startsWith(PARTITION) && topic && partition) {
+      const id = idOf({ topic, partition });
+      const facts = partitions.get(id) ?? { topic, partition, metrics: {} };
+      const fact = name.slice(PARTITION.length);
+      if (FACTS.has(fact)) Object.assign(facts, FACTS.get(fact)!(value));
+      else facts.metrics![camelCase(fact)] = value;
+      partitions.set(id, facts);
+    }
+  }
+  survey.partitions = [...partitions.values()];
+  // It leaves the leader out when it finds none.
+  if (survey.partitions.some(({ leader }) => leader !== undefined))
+    for (const facts of survey.partitions) if (facts.replicaCount !== undefined) facts.leader ??= null;
+  return survey;
+}
+
+function noteGroup(metrics: Metrics, sample: Sample): void {
+  const { topic, partition } = sample.labels;
+  const name = camelCase(sample.name.replace('kafka_consumergroup_', ''));
+  metrics[seriesName({ ...sample, name, labels: { ...(topic && { topic }), ...(partition && { partition }) } })] =
+    sample.value;
+  // A partition without a committed offset has a lag of -1.
+  if (name === 'lag' && partition) metrics.lag = (metrics.lag ?? 0) + Math.max(0, sample.value);
+}

@@ -1,0 +1,110 @@
+import { type Endpoint, RequestError, type RequestOptions } from '../../record/endpoint.ts';
+import { ShapeError } from '../json.ts';
+import { BEANS } from './beans.ts';
+import { numberIn } from './naming.ts';
+import type { Observation, Silence, Timed } from './observation.ts';
+import { parse } from './parse.ts';
+
+const ASKED = [...Object.keys(BEANS), 'kafka.server:type=app-info,id=*'];
+const BULK_READ = {
+  method: 'POST' as const,
+  headers: { 'content-type': 'application/json' },
+  body: JSON.stringify(ASKED.map((mbean) => ({ type: 'read', mbean }))),
+};
+
+interface Way extends Omit<RequestOptions, 'signal'> {
+  path: string;
+  /** Nothing is posted to a server until a GET of this has shown it to be Jolokia. */
+  probe?: string;
+}
+
+/** Jolokia's older agents answer only with the last slash. */
+const WAYS: Way[] = [
+  { path: '' },
+  { path: '/metrics' },
+  ...['', '/jolokia'].flatMap((base) =>
+    [base, `${base}/`].map((path) => ({ ...BULK_READ, path, probe: `${base}/read/${ASKED[0]}` })),
+  ),
+];
+
+/** It answers, and wants other credentials. */
+export const isRefusal = ({ status }: RequestError) => status === 401 || status === 403;
+
+/** One URL: a JMX exporter, a kafka_exporter or a Jolokia agent. */
+export class Target {
+  /** Who it is, unless it says so itself. */
+  readonly assumed: { broker: string; namedAfter: string };
+  readonly #endpoint: Endpoint;
+  #way: Way | undefined;
+  /** The brokers that it last spoke for. */
+  #brokers: Pick<Silence, 'broker' | 'namedAfter'>[];
+
+  constructor(endpoint: Endpoint, all: Endpoint[]) {
+    const names = [
+      ({ name }: Endpoint) => numberIn(name),
+      ({ host }: Endpoint) => host,
+      ({ name }: Endpoint) => name.replace(/^\w+:\/\//, ''),
+    ];
+    const isOwn = (nameOf: (typeof names)[number]) =>
+      nameOf(endpoint) && all.every((other) => other === endpoint || nameOf(other) !== nameOf(endpoint));
+    const broker = names.find(isOwn)?.(endpoint) ?? `${endpoint.host}#${all.indexOf(endpoint) + 1}`;
+    this.#endpoint = endpoint;
+    this.assumed = { broker: broker.replaceAll(',', '_'), namedAfter: 'its address' };
+    this.#brokers = [this.assumed];
+  }
+
+  /** Throws a RequestError. Times are the recorder's, since the brokers' clocks may differ. */
+  async ask(signal: AbortSignal): Promise<Timed[]> {
+    const observations = await (this.#way ? this.#read(this.#way, signal) : this.#find(signal));
+    const time = Date.now();
+    const named = observations.map((seen) => {
+      if (seen.type !== 'scrape' || seen.broker !== undefined) return { ...seen, time };
+      const { target } = seen;
+      // A broker that is starting may not say yet who it is.
+      const known = target
+        ? { ...this.assumed, broker: numberIn(target) ?? target }
+        : (this.#brokers[0] ?? this.assumed);
+      return { ...seen, ...known, target: target ?? this.#endpoint.host, time };
+    });
+    this.#brokers = named.flatMap((seen) =>
+      seen.type === 'scrape' ? { broker: seen.broker!, namedAfter: seen.namedAfter } : [],
+    );
+    return named;
+  }
+
+  silences(error: RequestError): Timed<Silence>[] {
+    return this.#brokers.map((broker) => ({
+      type: 'silence',
+      ...broker,
+      isRefusal: isRefusal(error),
+      time: Date.now(),
+    }));
+  }
+
+  async #find(signal: AbortSignal): Promise<Observation[]> {
+    const errors: RequestError[] = [];
+    for (const way of WAYS) {
+      try {
+        if (way.probe && !/"status"\s*:/.test(await this.#endpoint.text(way.probe, { signal }))) continue;
+        const observations = await this.#read(way, signal);
+        this.#way = way;
+        return observations;
+      } catch (error) {
+        if (!(error instanceof RequestError) || error.status === undefined) throw error;
+        errors.push(error);
+      }
+    }
+    throw errors.find(isRefusal) ?? errors[0];
+  }
+
+  async #read({ path, probe: _, ...request }: Way, signal: AbortSignal): Promise<Observation[]> {
+    const text = await this.#endpoint.text(path, { ...request, signal });
+    try {
+      return parse(text).observations;
+    } catch (error) {
+      if (!(error instanceof ShapeError)) throw error;
+      const reason = text.trim() ? error.message : 'it is empty';
+      throw new RequestError(`The reply of ${this.#endpoint.name}${path} cannot be used: ${reason}.`, null, 200);
+    }
+  }
+}

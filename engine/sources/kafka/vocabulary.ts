@@ -1,0 +1,182 @@
+import type { MetricMeaning, Parameter, Status, Vocabulary } from '../../../shared/model/vocabulary.ts';
+import { counter, gauge } from '../meanings.ts';
+import { PLAIN_FIELDS } from '../tree.ts';
+
+export const NOBODY = 'none';
+
+const PARTITION_STATES = {
+  'in sync': 'up',
+  reassigning: 'up',
+  'under-replicated': 'degraded',
+  offline: 'failed',
+  'not seen': 'unknown',
+} satisfies Record<string, Status>;
+
+const BROKER_STATES = {
+  running: 'up',
+  'out of sync': 'degraded',
+  offline: 'failed',
+  unreachable: 'unknown',
+  'not seen': 'unknown',
+} satisfies Record<string, Status>;
+
+export type PartitionState = keyof typeof PARTITION_STATES;
+export type BrokerState = keyof typeof BROKER_STATES;
+
+/** A meter's attributes besides its count, as they end its metric's name. */
+export const RATES = {
+  OneMinuteRate: '1 minute',
+  FiveMinuteRate: '5 minutes',
+  FifteenMinuteRate: '15 minutes',
+  MeanRate: 'Mean',
+};
+
+function meter(name: string, count: MetricMeaning): Record<string, MetricMeaning> {
+  const rates = Object.entries(RATES).map(([rate, period]) => {
+    const over = rate === 'MeanRate' ? 'since the broker started' : `averaged over ${period}`;
+    return [name + rate, gauge(`${count.description}, ${over}`, `${count.unit}/s`)];
+  });
+  return { [name]: count, ...Object.fromEntries(rates) };
+}
+
+function rateParameters(section: string, metric: string, column: string): Parameter[] {
+  return [
+    { section, title: 'Between scrapes', metric, column },
+    ...Object.entries(RATES).map(([rate, title]) => ({ section, title, metric: metric + rate })),
+  ];
+}
+
+const DESCRIBE = 'kafka-topics.sh --bootstrap-server "$BOOTSTRAP" --describe';
+const READ_THE_LOG = { text: 'Read the end of server.log on {root}, {window}.' };
+const READ_THE_QUORUM = {
+  text: 'Under KRaft, ask the quorum for its leader. With ZooKeeper, read its /controller node.',
+  command: 'kafka-metadata-quorum.sh --bootstrap-server "$BOOTSTRAP" describe --status',
+};
+
+export const vocabulary: Vocabulary = {
+  system: 'kafka',
+  title: 'Kafka',
+  items: 'messages',
+  kinds: {
+    cluster: { role: 'root', noun: 'cluster', prefix: 'cluster' },
+    broker: { role: 'node', noun: 'broker', prefix: 'broker', states: BROKER_STATES },
+    replication: {
+      role: 'link',
+      noun: 'replication link',
+      prefix: 'to',
+      states: { 'in sync': 'up', 'out of sync': 'degraded' },
+    },
+    topic: {
+      role: 'collection',
+      noun: 'topic',
+      prefix: 'topic',
+      states: { ...PARTITION_STATES, 'partly offline': 'failed' },
+    },
+    partition: { role: 'part', noun: 'partition', prefix: 'partition', states: PARTITION_STATES },
+    consumerGroup: { role: 'service', noun: 'consumer group', prefix: 'group' },
+  },
+  fields: { ...PLAIN_FIELDS, reason: 'state', launch: 'launched', targetNode: 'follower' },
+  summaries: [],
+  reasons: { unreachable: 'failure' },
+  noReason: 'running',
+  metrics: {
+    diskUsage: gauge('Size of all its log segments', 'bytes'),
+    freeDisk: gauge('Space left on its volumes', 'bytes'),
+    partitionCount: gauge('Partitions of which it holds a replica'),
+    leaderCount: gauge('Partitions that it leads'),
+    underReplicatedPartitions: gauge(
+      'Partitions that it leads, and that lack a follower',
+      undefined,
+      'underReplicatedParts',
+    ),
+    offlinePartitionsCount: gauge('Partitions of the cluster that have no leader', undefined, 'offlineParts'),
+    activeControllerCount: gauge('1 if it is the active controller', 'flag'),
+    ...meter('bytesIn', counter('Size of what producers sent', 'bytes')),
+    ...meter('bytesOut', counter('Size of what consumers fetched', 'bytes')),
+    ...meter('messagesIn', counter('Messages that producers sent', 'messages', 'tuplesIn')),
+    networkProcessorIdle: gauge(
+      'Idle time of its network threads. Kafka may measure more than 1',
+      'share',
+      'idleShare',
+    ),
+    requestHandlerIdle: gauge(
+      'Idle time of its request handlers, as recent as the source allows',
+      'share',
+      'idleShare',
+    ),
+    requestHandlerIdleCount: counter('Idle time of one request handler, on average', 'ns'),
+    requestHandlerIdleOneMinuteRate: gauge('Idle time of its request handlers over 1 minute', 'share'),
+    requestHandlerIdleMeanRate: gauge('Idle time of its request handlers since the broker started', 'share'),
+    maxLag: gauge('The most by which one of its replicas trails its leader', 'messages', 'replicaLag'),
+    replicatedPartitions: gauge('Partitions that the follower copies from this leader'),
+    outOfSyncPartitions: gauge('Those of them in which it is out of sync'),
+    replicaCount: gauge('Replicas that it should have'),
+    inSyncReplicaCount: gauge('Replicas that are in sync, the leader’s included'),
+    currentOffset: counter('Offset of its newest message', 'messages'),
+    oldestOffset: gauge('Offset of its oldest message'),
+    lag: gauge('Messages that it has yet to consume', 'messages'),
+    members: gauge('Consumers in it'),
+  },
+  customDetail: 'userDefined',
+  commands: {},
+  replication: {
+    leader: 'leader',
+    holders: 'replicas',
+    inSync: 'isr',
+    missing: 'missing',
+    coordinator: 'controller',
+    nobody: NOBODY,
+  },
+  // As on the status page of a Pega Stream node.
+  parameters: [
+    { section: 'Node', title: 'Node ID' },
+    { section: 'Disk', title: 'Disk usage', metric: 'diskUsage', column: 'Disk' },
+    { section: 'Disk', title: 'Free disk space', metric: 'freeDisk' },
+    { section: 'Partition', title: 'Total', metric: 'partitionCount', column: 'Partitions' },
+    { section: 'Partition', title: 'Under-replicated', metric: 'underReplicatedPartitions', column: 'Under-repl.' },
+    { section: 'Partition', title: 'Offline', metric: 'offlinePartitionsCount', column: 'Offline' },
+    { section: 'Partition', title: 'Leaders', metric: 'leaderCount', column: 'Leaders' },
+    ...rateParameters('Incoming byte rate', 'bytesIn', 'Bytes in'),
+    ...rateParameters('Outgoing byte rate', 'bytesOut', 'Bytes out'),
+    ...rateParameters('Incoming message rate', 'messagesIn', 'Messages in'),
+    {
+      section: 'Processors',
+      title: 'Network processors idle time',
+      metric: 'networkProcessorIdle',
+      column: 'Network idle',
+    },
+    {
+      section: 'Processors',
+      title: 'Request handler threads idle time',
+      metric: 'requestHandlerIdle',
+      column: 'Handler idle',
+    },
+    { section: 'Metrics', title: 'Replication max lag', metric: 'maxLag', column: 'Max lag' },
+    { section: 'Metrics', title: 'Is controller', metric: 'activeControllerCount', column: 'Controller' },
+  ],
+  advice: {
+    'replica-missing': [
+      { text: 'Check that {root} is running, and that its disks have room. Its leaders only report the trouble.' },
+      READ_THE_LOG,
+      {
+        text: 'Restart no other broker until this lists nothing.',
+        command: `${DESCRIBE} --under-replicated-partitions`,
+      },
+    ],
+    'replica-unknown': [
+      { text: 'List the replicas: the broker at fault is in Replicas and not in Isr.', command: DESCRIBE },
+      { text: 'Import that output along with the scrapes, and the incident names the broker.' },
+    ],
+    unreachable: [{ text: 'Check that {root} and its metrics agent are running, and can be reached.' }, READ_THE_LOG],
+    saturated: [
+      { text: 'Find out what raised the demand on {root} {window}, and whether it leads more than its share.' },
+      { text: 'If the load will stay, add brokers, or raise num.io.threads or num.network.threads.' },
+    ],
+    restart: [READ_THE_LOG],
+    'no-coordinator': [READ_THE_QUORUM, { text: 'Read controller.log on each possible controller, {window}.' }],
+    'rival-coordinators': [
+      READ_THE_QUORUM,
+      { text: 'Check that the scrapes are of one cluster. If so, restart the broker that is not the true controller.' },
+    ],
+  },
+};

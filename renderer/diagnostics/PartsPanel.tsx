@@ -1,0 +1,42 @@
+import { useMemo } from 'react';
+import { capitalised } from '../../shared/capitalised.ts';
+import type { CatalogEntry } from '../../shared/model/scene.ts';
+import { plural } from '../../shared/numbers.ts';
+import { useDebugger, useTrace } from '../state/debugger.ts';
+import { Clipped, type Column, StateCell, Table } from './Table.tsx';
+
+const WORST_FIRST = ['error', 'warning', 'ok'] as const;
+
+/** Every replicated part at the cursor, those in trouble first. */
+export function PartsPanel() {
+  const trace = useTrace();
+  const scene = useDebugger((state) => state.scene);
+  const rows = useMemo(() => {
+    const present = trace.withRole('part').filter(({ entity }) => scene[entity]);
+    const byLevel = Map.groupBy(present, (part) => trace.health(part, scene).level);
+    return WORST_FIRST.flatMap((level) => byLevel.get(level) ?? []);
+  }, [trace, scene]);
+  const { leader, holders, inSync, missing } = trace.vocabulary.replication!;
+  const lists = { Leader: leader, Replicas: holders, 'In sync': inSync, Missing: missing };
+  const noun = trace.noun('part');
+  const columns: Column<CatalogEntry>[] = [
+    { title: capitalised(noun), width: 'minmax(0, 2.5fr)', cell: ({ label }) => <Clipped text={label} /> },
+    { title: 'State', width: '140px', cell: (part) => <StateCell entry={part} /> },
+    ...Object.entries(lists).map(([title, field]) => ({
+      title,
+      width: 'minmax(0, 1fr)',
+      cell: ({ entity }: CatalogEntry) => {
+        const keys = scene[entity]?.attributes[field];
+        return <Clipped text={keys?.replaceAll(',', ', ') ?? '–'} muted={!keys} />;
+      },
+    })),
+  ];
+  return (
+    <Table
+      label={plural(capitalised(noun))}
+      columns={columns}
+      rows={rows}
+      empty={`The captures list no ${plural(noun)}.`}
+    />
+  );
+}
