@@ -1,8 +1,10 @@
-import { mkdtempSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdtempSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { importCaptures } from '../engine/import/import.ts';
 import { captures, type Scenario, scenario } from '../engine/simulator/index.ts';
+import { writeSlice } from '../engine/store/slice.ts';
+import { Trace } from '../engine/store/trace.ts';
 import { MINUTE, SECOND } from '../shared/time.ts';
 
 const TRACES = join(import.meta.dirname, '..', 'traces');
@@ -95,6 +97,14 @@ const SAMPLES: { file: string; title: string; description: string; scenario: Sce
   },
 ];
 
+/** Recorded by test/flink/record-sample.ts. */
+const REAL = {
+  file: 'flink.hwtrace',
+  title: 'Flink: a hot key, then a lost TaskManager',
+  description: 'Recorded from a real Flink 2.2 cluster, with both faults brought about on purpose.',
+  simulated: false,
+};
+
 for (const sample of SAMPLES) {
   const folder = mkdtempSync(join(tmpdir(), 'headwater-sample-'));
   const output = join(TRACES, sample.file);
@@ -109,5 +119,14 @@ for (const sample of SAMPLES) {
   console.log(`${sample.file}: ${Math.round(statSync(output).size / 1024)} KB`);
 }
 
-const index = SAMPLES.map(({ file, title, description }) => ({ file, title, description, simulated: true }));
+// A real run cannot be played again, so its snapshots are copied under a new index.
+const scratch = mkdtempSync(join(tmpdir(), 'headwater-sample-'));
+copyFileSync(join(TRACES, REAL.file), join(scratch, REAL.file));
+{
+  using trace = new Trace(join(scratch, REAL.file));
+  writeSlice(trace, join(TRACES, REAL.file), { from: 0, to: trace.extent().end }, true);
+}
+rmSync(scratch, { recursive: true });
+
+const index = [...SAMPLES.map(({ file, title, description }) => ({ file, title, description, simulated: true })), REAL];
 writeFileSync(join(TRACES, 'samples.json'), `${JSON.stringify(index, null, 2)}\n`);

@@ -54,7 +54,7 @@ export function StartPage() {
             </Item>
             {home.samples.map(({ path, title, description, simulated }) => (
               <Item key={path} onClick={() => openPaths([path])} icon={FlaskConical} title={title} detail={description}>
-                {simulated && <span className="tag">simulated</span>}
+                <span className="tag">{simulated ? 'simulated' : 'real'}</span>
               </Item>
             ))}
           </Shelf>

@@ -4,6 +4,15 @@ import { replayFlink } from '../support/flink-replay.ts';
 import { exception, flinkPolls } from '../support/flink-stand-in.ts';
 import { expect, test } from './fixtures.ts';
 
+test('opens the real run from the start page, and is shown the TaskManager and the subtask', async ({ ui, page }) => {
+  await page.goto(ui.url);
+  await page.getByRole('button', { name: 'Flink: a hot key' }).click();
+  await expect(ui.sentence).toContainText('TaskManager worker-2 was lost');
+  await ui.press('[');
+  await expect(ui.sentence).toContainText(/subtask \d of score became a hot spot/);
+  await expect(page.locator('body')).not.toContainText(/\bPEs?\b|tuple/);
+});
+
 test('attaches to a URL, and reads the exception of the vertex that failed', async ({ ui, page, server }) => {
   const thrown = exception(3, 'parse', 'java.io.IOException: <b>no such order</b>\n\tat Parse.map(Parse.java:7)');
   const failed = { state: 'FAILED', all: { state: 'CANCELED' }, exceptions: [thrown] };
