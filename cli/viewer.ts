@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createRequire } from 'node:module';
 import open from 'open';
 import { inPackage } from '../engine/paths.ts';
-import { startServer } from '../engine/server/server.ts';
+import { startServerThread } from '../engine/server/server-thread.ts';
 import { messageOf, UserError } from '../shared/errors.ts';
 
 /** What the page opens with: a trace, captures to import, nothing, or the live demo. */
@@ -37,12 +37,13 @@ async function serveUntil(
   options: { port?: number },
   announce: (url: string) => void,
 ): Promise<void> {
-  const server = await startServer(options).catch((error: NodeJS.ErrnoException) => {
+  const server = await startServerThread(options).catch((error: NodeJS.ErrnoException) => {
     const refusal = PORT_REFUSALS[error.code ?? ''];
     if (!refusal || error.syscall !== 'listen') throw error;
     throw new UserError(`Port ${options.port} ${refusal}. Choose another, or leave --port out to get a free one.`);
   });
-  const url = subject === 'live demo' ? `${server.url}&attach=demo` : server.urlFor(subject);
+  const wishes = subject === 'live demo' ? ['attach=demo'] : subject.map((path) => `trace=${encodeURIComponent(path)}`);
+  const url = [server.url, ...wishes].join('&');
   console.log(url);
   announce(url);
   await stopped;

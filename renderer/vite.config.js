@@ -14,5 +14,7 @@ export default defineConfig({
     assetsInlineLimit: 0,
     // The page comes from the user's own machine.
     chunkSizeWarningLimit: 2000,
+    // Has V8 compile all functions while the script loads, off the page's thread, and not each at its first call.
+    rolldownOptions: { output: { postBanner: '//# allFunctionsCalledOnLoad' } },
   },
 });

@@ -22,6 +22,8 @@ const parts = {
       entryPoints: {
         cli: 'cli/main.ts',
         'recorder-worker': 'engine/server/recorder-worker.ts',
+        'server-worker': 'engine/server/server-worker.ts',
+        'compare-worker': 'engine/server/compare-worker.ts',
         'task-worker': 'engine/server/task-worker.ts',
         'simulated-streamtool': 'engine/simulator/streamtool/main.ts',
       },

@@ -9,8 +9,6 @@ import { Session } from './session.ts';
 export interface RunningServer {
   /** With the token. */
   url: string;
-  /** The page then opens these: one trace, or captures to import. */
-  urlFor(paths: string[]): string;
   close(): Promise<void>;
 }
 
@@ -23,11 +21,8 @@ export async function startServer({ port = 0 }: { port?: number } = {}): Promise
   server.requestTimeout = 0;
   await once(server.listen(port, '127.0.0.1'), 'listening');
   const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
-  const urlFor = (paths: string[]) =>
-    `${origin}/#token=${token}${paths.map((path) => `&trace=${encodeURIComponent(path)}`).join('')}`;
   return {
-    url: urlFor([]),
-    urlFor,
+    url: `${origin}/#token=${token}`,
     async close() {
       server.close();
       server.closeAllConnections();

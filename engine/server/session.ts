@@ -1,67 +1,28 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
-import { LRUCache } from 'lru-cache';
 import type { TaskStatus } from '../../shared/api.ts';
 import { UserError } from '../../shared/errors.ts';
 import { inUserFolder } from '../paths.ts';
-import { isReadyToView, Trace } from '../store/trace.ts';
-import { explainDamage, isTraceFile } from '../store/trace-file.ts';
+import { isReadyToView } from '../store/trace.ts';
+import { isTraceFile } from '../store/trace-file.ts';
+import { Comparer } from './comparer.ts';
+import { OpenTraces } from './open-traces.ts';
 import { Recordings } from './recordings.ts';
 import { noteOpened } from './settings.ts';
 import { type Job, Tasks } from './tasks.ts';
 import { Uploads } from './uploads.ts';
 
-const TRACES_KEPT_OPEN = 3;
-
 /** What one run of the server holds open. */
 export class Session {
+  readonly traces = new OpenTraces();
+  readonly comparer = new Comparer();
   readonly tasks = new Tasks();
   readonly uploads = new Uploads();
   readonly recordings = new Recordings();
   readonly #closing = new AbortController();
   /** Aborts when the server stops. */
   readonly closing = this.#closing.signal;
-  readonly #traces = new LRUCache<string, { trace: Trace; file: bigint; opening: number }>({
-    max: TRACES_KEPT_OPEN,
-    dispose: ({ trace }) => trace[Symbol.dispose](),
-  });
   readonly #namesGiven = new Set<string>();
-  readonly #tidied = new Set<string>();
-  #openings = 0;
-
-  /** Reads in one transaction, so that a writer's commit cannot fall between two queries. */
-  read<Reply>(path: string, read: (trace: Trace) => Reply): Reply {
-    const file = statSync(path, { bigint: true, throwIfNoEntry: false })?.ino;
-    let open = this.#traces.get(path);
-    // An import with --force puts another file under the same name.
-    if (!open || (file !== undefined && file !== open.file) || open.trace.isOutdated()) {
-      open = { trace: new Trace(path), file: file ?? 0n, opening: ++this.#openings };
-      this.#traces.set(path, open);
-    }
-    try {
-      const { trace } = open;
-      return trace.db.transaction(() => {
-        trace.refresh();
-        return read(trace);
-      })();
-    } catch (error) {
-      throw explainDamage(path, error);
-    }
-  }
-
-  /** Of a trace that is being read. It also changes with this server's own writes. */
-  revisionOf(path: string): string {
-    const { trace, opening } = this.#traces.get(path)!;
-    return `${opening}.${trace.version()}`;
-  }
-
-  /** After a recording has ended, closing the trace is what makes it one file again. */
-  releaseIfJournalled(path: string): void {
-    if (this.#tidied.has(path) || !existsSync(`${path}-wal`)) return;
-    this.#traces.delete(path);
-    // Another program has it open, and will do this when it closes.
-    if (existsSync(`${path}-wal`)) this.#tidied.add(path);
-  }
 
   startOpen(given: string[]): string {
     const paths = given.map((path) => resolve(path));
@@ -89,8 +50,8 @@ export class Session {
 
   async close(): Promise<void> {
     this.#closing.abort();
-    await Promise.all([this.tasks.cancelAll(), this.recordings.stopAll()]);
-    this.#traces.clear();
+    await Promise.all([this.tasks.cancelAll(), this.recordings.stopAll(), this.comparer.stop()]);
+    this.traces.close();
     this.uploads.removeAll();
   }
 

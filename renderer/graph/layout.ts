@@ -11,6 +11,8 @@ import { isExpanded } from './view.ts';
 
 /** In milliseconds: how long laying out may keep the page's thread at a time. */
 const TIME_SLICE = 6;
+/** While there is no graph to use yet, the frames in between would only put it off. */
+const FIRST_TIME_SLICE = 80;
 /** A layout with more groups and nodes is drawn only where it is in view, and from far out as a sketch. */
 const MOST_DRAWN_WHOLE = 150;
 
@@ -126,7 +128,7 @@ async function byHost(trace: Trace, plan: Plan, work: Work) {
 /** Lets the page draw and answer keys in between, and stops as soon as the layout is no longer wanted. */
 async function inTurn<Item>(items: Item[], work: Work, layOutOne: (item: Item, index: number) => Promise<GroupLayout>) {
   const layouts: GroupLayout[] = [];
-  let sliceEnd = performance.now() + TIME_SLICE;
+  let sliceEnd = performance.now() + (work.previous ? TIME_SLICE : FIRST_TIME_SLICE);
   for (const [index, item] of items.entries()) {
     layouts.push(await layOutOne(item, index));
     if (performance.now() < sliceEnd) continue;

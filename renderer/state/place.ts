@@ -41,10 +41,13 @@ export interface Place {
 
 /** Pass `position` where it is known, to spare the server a count. */
 export async function placeAt(trace: Trace, query: EventQuery, cursor: Cursor, position?: number): Promise<Place> {
-  const [moment, firstPage, counted, earlier, range] = await Promise.all([
+  // The count goes first, so that the page of events that it leads to is asked for while the moment is being read.
+  const counting = Promise.resolve(position ?? cached('countEvents', { trace: trace.path, query, ...cursor }));
+  const [moment, firstPage, counted, lastListed, earlier, range] = await Promise.all([
     cached('moment', { trace: trace.path, time: cursor.time }),
     queryClient.fetchQuery(eventPage(trace.path, query, 0)),
-    position ?? cached('countEvents', { trace: trace.path, query, ...cursor }),
+    counting,
+    counting.then((count) => listedEvent(trace.path, query, count - 1)),
     cached('countEvents', { trace: trace.path, query, time: cursor.time - 1, seq: null }),
     rangeOf(trace, query),
   ]);
@@ -62,7 +65,7 @@ export async function placeAt(trace: Trace, query: EventQuery, cursor: Cursor, p
     position: counted,
     earlier,
     total: firstPage.total,
-    atListed: (await listedEvent(trace.path, query, counted - 1))?.seq === cursor.seq,
+    atListed: lastListed?.seq === cursor.seq,
   };
 }
 

@@ -7,6 +7,8 @@ import { headwater, percentile, tell, timed } from './measure.ts';
 import { EVERY, workload } from './workload.ts';
 
 const ROUNDS = 3;
+/** In MB. */
+const MEMORY_CAP = 1024;
 
 export function writeCaptures(folder, pes, count) {
   mkdirSync(folder, { recursive: true });
@@ -51,11 +53,17 @@ export function compareSizes(scratch, pes) {
 }
 
 export function refuseOversized(scratch) {
-  for (const [name, [make]] of Object.entries(OVERSIZED)) {
+  console.log(`Under a memory cap of ${MEMORY_CAP} MB:`);
+  for (const [name, [make, refusal]] of Object.entries(OVERSIZED)) {
     writeFileSync(join(scratch, 'oversized'), make());
-    const { seconds, peak } = headwater(['import', join(scratch, 'oversized'), '-o', join(scratch, 'refused')], {
-      status: 1,
-    });
+    const { seconds, peak, stderr } = headwater(
+      ['import', join(scratch, 'oversized'), '-o', join(scratch, 'refused')],
+      {
+        status: 1,
+        cap: MEMORY_CAP,
+      },
+    );
+    if (!refusal.test(stderr)) throw new Error(`With ${name}, it failed for another reason: ${stderr}`);
     tell(`Refusing ${name}`, `${seconds.toFixed(1)} s, ${peak} MB`);
   }
 }

@@ -6,7 +6,7 @@ export const BIN = resolve(import.meta.dirname, '../../bin/headwater.js');
 const TELL_PEAK = 'process.on("exit", () => console.error("peak", String(process.resourceUsage().maxRSS)))';
 /** Makes a Node process say on stderr how much memory it took at most; `peakIn` reads that, in MB. */
 export const MEASURED = ['--import', `data:text/javascript,${encodeURIComponent(TELL_PEAK)}`];
-export const peakIn = (stderr) => Math.round(/peak (\d+)/.exec(stderr)[1] / 1024);
+export const peakIn = (stderr) => Math.round([...stderr.matchAll(/peak (\d+)/g)].at(-1)[1] / 1024);
 
 export function timed(program, words, { status = 0 } = {}) {
   const began = performance.now();
@@ -15,9 +15,12 @@ export function timed(program, words, { status = 0 } = {}) {
   return { seconds: (performance.now() - began) / 1000, stderr: result.stderr };
 }
 
-export function headwater(words, options?) {
-  const { seconds, stderr } = timed(process.execPath, [...MEASURED, BIN, ...words], options);
-  return { seconds, peak: peakIn(stderr) };
+/** With a `cap` in MB, the kernel refuses the process more writable memory than that. */
+export function headwater(words, { status = 0, cap = 0 } = {}) {
+  const command = [process.execPath, ...MEASURED, BIN, ...words];
+  const [program, ...rest] = cap > 0 ? ['prlimit', `--data=${cap * 2 ** 20}`, ...command] : command;
+  const { seconds, stderr } = timed(program, rest, { status });
+  return { seconds, stderr, peak: peakIn(stderr) };
 }
 
 export const percentile = (values, share) => values.toSorted((a, b) => a - b)[Math.ceil(share * values.length) - 1];

@@ -14,6 +14,8 @@ import { BIN, MEASURED, peakIn, percentile, tell } from './measure.ts';
 const VIEWPORT = { width: 1440, height: 900 };
 /** As fast as a person taps a key. */
 const TAP = 250;
+/** A new Chromium spends most of a second's work on its own start, which is no part of opening a trace. */
+const BROWSER_START = 3000;
 const spread = (times) =>
   `${percentile(times, 0.95).toFixed(0)} ms at p95, ${percentile(times, 0.5).toFixed(0)} at the median`;
 
@@ -27,11 +29,12 @@ async function withViewer(trace, scratch, args, use) {
   const browser = await chromium.launch({ ...launchOptions, args: [...launchOptions.args, ...args] });
   try {
     const page = await browser.newPage({ viewport: VIEWPORT, reducedMotion: 'reduce' });
+    await sleep(BROWSER_START);
     await page.goto(`${url}&trace=${encodeURIComponent(trace)}`, { waitUntil: 'commit' });
     const opened = await (
       await page.waitForFunction(() => document.querySelector('.graph .group') && performance.now())
     ).jsonValue();
-    await use({ page, opened, api: (method, request) => callApi(url, method, { trace, ...request }) });
+    await use({ page, opened, trace, api: (method, request) => callApi(url, method, { trace, ...request }) });
   } finally {
     await browser.close();
     server.kill();
@@ -42,7 +45,8 @@ async function withViewer(trace, scratch, args, use) {
 /** From the key's own time stamp until the frame that shows `selector` changed has been drawn. */
 async function keyToPaint(page, key, selector) {
   await page.evaluate((watched) => {
-    const read = () => document.querySelector(watched)?.textContent;
+    const read = () =>
+      document.querySelector(watched)?.getAttribute('d') ?? document.querySelector(watched)?.textContent;
     const before = read();
     window.painted = new Promise((resolve) => {
       let pressed = 0;
@@ -84,6 +88,15 @@ async function timeOf(call) {
   return performance.now() - began;
 }
 
+async function selectByName(page, name) {
+  await page.keyboard.press('s');
+  await page.keyboard.press('n');
+  await page.keyboard.insertText(name);
+  await sleep(2 * TAP);
+  await page.keyboard.press('Enter');
+  await sleep(2 * TAP);
+}
+
 async function measureMoves({ page, api }) {
   const { times, incidents, catalog } = await api('overview');
   const random = new Random(1);
@@ -98,19 +111,17 @@ async function measureMoves({ page, api }) {
   const answers = [];
   for (const { root, start } of incidents.slice(0, 25)) {
     await seek(page, start + 60_000);
-    await page.keyboard.press('s');
-    await page.keyboard.press('n');
-    await page.keyboard.insertText(root.name);
-    await sleep(2 * TAP);
-    await page.keyboard.press('Enter');
-    await sleep(2 * TAP);
+    await selectByName(page, root.name);
     for (const key of ['w', 'i']) answers.push(await keyToPaint(page, key, '.inspector .sentence'));
   }
   tell('Why or Impact, key to paint', spread(answers));
 
-  const inputs = catalog.filter(({ role, departed }) => role === 'input' && !departed);
-  const chart = () => timeOf(() => api('series', { entity: random.pick(inputs).entity, metric: 'nTuplesProcessed' }));
-  tell("One metric's 24 hours, from the server", spread(await repeat(40, chart)));
+  const nodes = catalog.filter(({ role, departed }) => role === 'node' && !departed);
+  const charts = await repeat(40, async () => {
+    await selectByName(page, random.pick(nodes).name);
+    return keyToPaint(page, 'm', '.chart .stroke');
+  });
+  tell("A PE's chart of 24 hours, key to paint", spread(charts));
   const { usedSize } = await (await page.context().newCDPSession(page)).send('Runtime.getHeapUsage');
   tell("The page's heap after all this", `${Math.round(usedSize / 2 ** 20)} MB`);
 }
@@ -193,8 +204,36 @@ async function measureEvents({ page }) {
   tell('A million events: a new filter', `${Math.min(...times).toFixed(0)} to ${Math.max(...times).toFixed(0)} ms`);
 }
 
+/** The longest that the server takes over a trivial request, until `work` is done. */
+async function longestWait(api, work) {
+  let [longest, working] = [0, true];
+  const done = work.finally(() => {
+    working = false;
+  });
+  while (working) {
+    longest = Math.max(longest, await timeOf(() => api('notes')));
+    await sleep(20);
+  }
+  await done;
+  return `${longest.toFixed(0)} ms`;
+}
+
+async function measureWaits({ page, api, trace }) {
+  const { times } = await api('overview');
+  await page.keyboard.press('/');
+  await page.keyboard.insertText('state = running');
+  await page.getByText('Filtering…').waitFor();
+  tell('Longest wait while a filter reads state', await longestWait(api, sleep(5000)));
+  await page.keyboard.press('Control+a');
+  await page.keyboard.press('Delete');
+  await page.getByText('Filtering…').waitFor({ state: 'hidden' });
+  const compare = (index) =>
+    api('compare', { before: { trace, time: times[1000 * index] }, after: { trace, time: times.at(-1) } });
+  tell('Longest wait during comparisons', await longestWait(api, repeat(5, compare)));
+}
+
 export async function measureViewing(short, day, scratch) {
-  const parts = process.env.VIEW?.split(',') ?? ['open', 'moves', 'graph', 'events'];
+  const parts = process.env.VIEW?.split(',') ?? ['open', 'moves', 'graph', 'events', 'waits'];
   if (parts.includes('open')) {
     const opens = [[], []];
     for (let round = 0; round < 10; round++)
@@ -214,4 +253,6 @@ export async function measureViewing(short, day, scratch) {
   if (parts.includes('graph')) await withViewer(day, scratch, [], measureGraph);
   if (parts.includes('events'))
     await withViewer(withMillionEvents(day, join(scratch, 'million.hwtrace')), scratch, [], measureEvents);
+  if (parts.includes('waits'))
+    tell("The server's peak memory with these", `${await withViewer(day, scratch, [], measureWaits)} MB`);
 }

@@ -38,7 +38,7 @@ function writing<Request extends { trace: string }, Reply>(
 
 export const debuggingMethods: Methods<DebuggingApi> = {
   filterNames: method(ofTrace.partial(), ({ trace }, session) =>
-    trace === undefined ? declaredNames(streams.vocabulary) : session.read(trace, knownNames),
+    trace === undefined ? declaredNames(streams.vocabulary) : session.traces.read(trace, knownNames),
   ),
   search: reading(ofTrace.extend({ filter: text, time, limit: z.int().min(1).max(MAX_LISTED) }), (trace, request) =>
     searchEntities(trace, request.filter, request.time, request.limit),

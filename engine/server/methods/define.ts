@@ -39,5 +39,5 @@ export function reading<Request extends { trace: string }, Reply>(
   request: z.ZodType<Request>,
   read: (trace: Trace, request: Request) => Reply,
 ): Method<Request, Reply> {
-  return { request, answer: (given, session) => session.read(given.trace, (trace) => read(trace, given)) };
+  return { request, answer: (given, session) => session.traces.read(given.trace, (trace) => read(trace, given)) };
 }

@@ -40,18 +40,18 @@ export const liveMethods: Methods<LiveApi> = {
   ),
   detach: method(ofTrace, async ({ trace }, session) => {
     const attached = await session.recordings.stop(trace);
-    session.releaseIfJournalled(trace);
+    session.traces.releaseIfJournalled(trace);
     return attached;
   }),
   live: method(ofTrace, (request, session) => {
-    const state = session.read(request.trace, (trace) => ({
-      revision: session.revisionOf(request.trace),
+    const state = session.traces.read(request.trace, (trace) => ({
+      revision: session.traces.revisionOf(request.trace),
       end: trace.extent().end,
       recording: readStatus(trace.db),
       attached: session.recordings.find(request.trace) ?? null,
       alerts: readAlerts(trace.db),
     }));
-    if (!state.recording) session.releaseIfJournalled(request.trace);
+    if (!state.recording) session.traces.releaseIfJournalled(request.trace);
     return state;
   }),
   control: method(ofTrace.extend({ action: text, entity: text }), ({ trace, ...order }, { recordings }) =>

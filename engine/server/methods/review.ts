@@ -3,7 +3,6 @@ import { UserError } from '../../../shared/errors.ts';
 import { formatCount } from '../../../shared/numbers.ts';
 import type { ReviewApi } from '../../../shared/review-api.ts';
 import { estimateRows } from '../../export/csv.ts';
-import { compare } from '../../queries/compare.ts';
 import { runSummaries, runsOf } from '../../queries/runs.ts';
 import { type Methods, method, ofTrace, reading, text, time, zone } from './define.ts';
 
@@ -18,17 +17,11 @@ const EXPORT = z.discriminatedUnion('format', [
 ]);
 
 export const reviewMethods: Methods<ReviewApi> = {
-  compare: method(z.object({ before: moment, after: moment }), ({ before, after }, session) =>
-    session.read(before.trace, (first) =>
-      before.trace === after.trace
-        ? compare(first, before.time, first, after.time)
-        : session.read(after.trace, (second) => compare(first, before.time, second, after.time)),
-    ),
-  ),
+  compare: method(z.object({ before: moment, after: moment }), (request, { comparer }) => comparer.compare(request)),
   runs: reading(ofTrace, runsOf),
   runSummary: reading(ofTrace.extend({ entity: text }), (trace, { entity }) => runSummaries(trace, entity)[0]!),
   startExport: method(ofTrace.extend({ what: EXPORT }), ({ trace, what }, session) => {
-    const rows = what.format === 'csv' ? session.read(trace, (open) => estimateRows(open, what)) : 0;
+    const rows = what.format === 'csv' ? session.traces.read(trace, (open) => estimateRows(open, what)) : 0;
     if (rows > MAX_DOWNLOAD_ROWS) {
       throw new UserError(
         `That is about ${formatCount(rows)} rows, and a download holds up to ${formatCount(MAX_DOWNLOAD_ROWS)}. Choose less, or use "headwater export", which has no limit.`,

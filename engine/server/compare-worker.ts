@@ -1,0 +1,23 @@
+import { parentPort } from 'node:worker_threads';
+import { UserError } from '../../shared/errors.ts';
+import { compare } from '../queries/compare.ts';
+import type { Outcome, Request } from './comparer.ts';
+import { OpenTraces } from './open-traces.ts';
+
+const traces = new OpenTraces();
+
+function outcomeOf({ before, after }: Request): Outcome {
+  try {
+    return traces.read(before.trace, (first) =>
+      before.trace === after.trace
+        ? compare(first, before.time, first, after.time)
+        : traces.read(after.trace, (second) => compare(first, before.time, second, after.time)),
+    );
+  } catch (error) {
+    // An error loses its class on the way to another thread.
+    if (error instanceof UserError) return { refusal: error.message };
+    throw error;
+  }
+}
+
+parentPort!.on('message', (request: Request) => parentPort!.postMessage(outcomeOf(request)));
