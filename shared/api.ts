@@ -82,13 +82,19 @@ export interface Overview {
   times: Millis[];
   /** Stretches in which captures are missing, with the reason if the recorder saw them fail. */
   gaps: { start: Millis; end: Millis; failure: CaptureFailure | null }[];
-  /** Parents before their children. */
-  catalog: CatalogEntry[];
-  /** A request that names it gets an empty `catalog`, unless that has changed. */
+  /** Of the catalog that goes with it. */
   catalogEdition: string;
   /** By start. */
   incidents: Incident[];
   lanes: { entity: EntityId; spans: HealthSpan[] }[];
+}
+
+/** All that a trace ever holds. */
+export interface Catalog {
+  /** Differs for any two catalogs that do. */
+  edition: string;
+  /** Parents before their children. */
+  entries: CatalogEntry[];
 }
 
 export interface EventQuery {
@@ -137,7 +143,12 @@ export interface ReplayApi {
   cancelTask(request: { task: string }): TaskStatus;
 
   /** `zone`, here and below, is the IANA name of the time zone for sentences; by default UTC. */
-  overview(request: { trace: string; zone?: string; catalogEdition?: string }): Overview;
+  overview(request: { trace: string; zone?: string }): Overview & {
+    /** As `live` gives it. */
+    revision: string;
+  };
+  /** Apart from the overview, since it is far larger and seldom changes. */
+  catalog(request: { trace: string }): Catalog;
   /** The scene after all events of the capture at or before `time`, and those events, blips included. */
   moment(request: { trace: string; time: Millis; base?: string }): {
     time: Millis;

@@ -13,10 +13,9 @@ import { untilChanged } from './trace-cache.ts';
 /** One missed capture is a gap; jitter is not. */
 const GAP_FACTOR = 1.75;
 
-export function overviewOf(trace: Trace, zone?: string, knownEdition?: string): Overview {
+export function overviewOf(trace: Trace, zone?: string): Overview {
   const { path, instance, vocabulary } = trace;
   const catalog = trace.catalog();
-  const catalogEdition = trace.catalogEdition();
   const extent = trace.extent();
   return {
     path,
@@ -27,8 +26,7 @@ export function overviewOf(trace: Trace, zone?: string, knownEdition?: string): 
     ...extent,
     times: trace.db.prepare<[], Millis>('SELECT DISTINCT time FROM snapshots ORDER BY time').pluck().all(),
     gaps: gapsOf(trace),
-    catalog: catalogEdition === knownEdition ? [] : catalog,
-    catalogEdition,
+    catalogEdition: trace.catalogEdition(),
     incidents: trace.incidents(zone),
     lanes: lanesOf(trace, catalog, extent.start),
   };

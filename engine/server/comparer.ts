@@ -5,13 +5,14 @@ import { UserError } from '../../shared/errors.ts';
 import type { Comparison } from '../../shared/review-api.ts';
 import { SECOND } from '../../shared/time.ts';
 import { inPackage } from '../paths.ts';
-import { SMALL_NURSERY } from './server-thread.ts';
 
 export type Request = ApiRequest<'compare'>;
 export type Outcome = Comparison | { refusal: string };
 
 /** A comparison follows the cursor, so the next is likely to come soon. */
 const LONGEST_IDLE = 20 * SECOND;
+/** It holds a second copy of what it reads, so it gets little for short-lived objects. */
+const LIMITS = { maxYoungGenerationSizeMb: 12 };
 
 /** Compares in a thread of its own, one request after another, so that stepping goes on meanwhile. */
 export class Comparer {
@@ -36,7 +37,7 @@ export class Comparer {
   async #ask(request: Request): Promise<Outcome> {
     if (this.#stopped) return { refusal: 'The server is stopping.' };
     clearTimeout(this.#idle);
-    this.#worker ??= new Worker(inPackage('dist', 'compare-worker.js'), { resourceLimits: SMALL_NURSERY });
+    this.#worker ??= new Worker(inPackage('dist', 'compare-worker.js'), { resourceLimits: LIMITS });
     this.#worker.postMessage(request);
     const [outcome] = await once(this.#worker, 'message');
     this.#idle = setTimeout(() => this.#release(), LONGEST_IDLE).unref();

@@ -4,7 +4,7 @@ import { inPackage } from '../paths.ts';
 import type { RunningServer } from './server.ts';
 
 /** Left alone, V8 keeps 128 MB for short-lived objects, and only a new thread can be given less. */
-export const SMALL_NURSERY = { maxYoungGenerationSizeMb: 48 };
+const SMALL_NURSERY = { maxYoungGenerationSizeMb: 48 };
 
 /** `startServer`, in less memory. */
 export async function startServerThread(options: { port?: number }): Promise<RunningServer> {

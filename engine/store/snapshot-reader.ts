@@ -79,7 +79,11 @@ export class SnapshotReader {
   worldAt(time: Millis): World {
     const latest = this.#db
       .prepare<{ time: Millis }, SnapshotRow>(
-        `SELECT snapshots.* FROM (SELECT DISTINCT scope FROM snapshots) AS scopes JOIN snapshots ON id = (
+        // Hops from scope to scope in their index, where DISTINCT would read all of it.
+        `WITH RECURSIVE scopes (scope) AS (
+           SELECT min(scope) FROM snapshots
+           UNION SELECT (SELECT min(scope) FROM snapshots WHERE scope > scopes.scope) FROM scopes
+         ) SELECT snapshots.* FROM scopes CROSS JOIN snapshots ON id = (
            SELECT id FROM snapshots WHERE scope = scopes.scope AND time <= :time ORDER BY time DESC, id DESC LIMIT 1
          ) ORDER BY time, id`,
       )

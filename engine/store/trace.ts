@@ -71,7 +71,9 @@ export class Trace implements Casebook, Disposable {
   extent(): { snapshots: number; start: Millis; end: Millis } {
     const extent = this.db
       .prepare<[], { snapshots: number; start: Millis; end: Millis }>(
-        'SELECT count(*) AS snapshots, min(time) AS start, max(time) AS end FROM snapshots',
+        // Only on their own are these look-ups.
+        `SELECT (SELECT count(*) FROM snapshots) AS snapshots, (SELECT min(time) FROM snapshots) AS start,
+           (SELECT max(time) FROM snapshots) AS end`,
       )
       .get()!;
     if (extent.snapshots === 0) throw new UserError(`${this.path} holds no snapshot yet.`);

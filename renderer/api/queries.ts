@@ -1,5 +1,5 @@
-import { keepPreviousData, QueryClient, queryOptions, useQuery } from '@tanstack/react-query';
-import type { Api, ApiReply, ApiRequest, EventQuery } from '../../shared/api.ts';
+import { keepPreviousData, QueryClient, queryOptions, replaceEqualDeep, useQuery } from '@tanstack/react-query';
+import type { Api, ApiReply, ApiRequest, Catalog, EventQuery, Overview } from '../../shared/api.ts';
 import { SECOND } from '../../shared/time.ts';
 import { call } from './client.ts';
 import { fetchMoment } from './moments.ts';
@@ -39,6 +39,12 @@ export function cached<Method extends keyof Api>(method: Method, request: ApiReq
 /** Keeps the last reply until the next has come, so that a panel does not blink on each step. */
 export function useApi<Method extends keyof Api>(method: Method, request: ApiRequest<Method>) {
   return useQuery({ ...apiQuery(method, request), placeholderData: keepPreviousData });
+}
+
+/** `known`, if it goes with the overview, or else a catalog that is at least as new as that. */
+export async function catalogFor({ path, catalogEdition }: Overview, known: Catalog): Promise<Catalog> {
+  // What has not changed keeps its identity, and so is not drawn again.
+  return known.edition === catalogEdition ? known : replaceEqualDeep(known, await call('catalog', { trace: path }));
 }
 
 export const EVENTS_PER_PAGE = 200;

@@ -22,5 +22,5 @@ export function outlineOf(trace: Trace, open: ReadonlySet<EntityId>): OutlineRow
     const below = children.toSorted((one, other) => rank(one) - rank(other));
     return [{ entry, depth, open: true }, ...below.flatMap((child) => rowsOf(child, depth + 1))];
   };
-  return rowsOf(trace.overview.catalog[0]!, 0);
+  return rowsOf(trace.catalog.entries[0]!, 0);
 }

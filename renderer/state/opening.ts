@@ -1,8 +1,8 @@
 import type { ImportReport } from '../../shared/api.ts';
 import { pathsInAddress, putTraceInAddress } from '../api/address.ts';
-import { call, upload } from '../api/client.ts';
+import { call, download, upload } from '../api/client.ts';
 import { desktop } from '../api/desktop.ts';
-import { cached, forgetReplies } from '../api/queries.ts';
+import { apiQuery, cached, catalogFor, forgetReplies, queryClient } from '../api/queries.ts';
 import { zone } from '../format.ts';
 import { useLive } from '../live/store.ts';
 import { type Progress, showError, useApp } from './app.ts';
@@ -100,17 +100,22 @@ async function showTrace(path: string, report: ImportReport | null, signal: Abor
   signal.throwIfAborted();
   // The file may have been appended to since it was last open.
   await forgetReplies();
-  // In this order, so that a change between the two shows as a new revision.
-  const live = await call('live', { trace: path });
-  const trace = new Trace(await call('overview', { trace: path, zone: zone() }), zone());
+  const [live, overview, parseCatalog] = await Promise.all([
+    call('live', { trace: path }),
+    call('overview', { trace: path, zone: zone() }),
+    download('catalog', { trace: path }),
+  ]);
   const following = live.recording !== null;
-  const incident = worstIncident(trace.overview.incidents.filter(({ end }) => !following || end === null));
-  const time = following || !incident ? trace.overview.end : incident.start;
+  const incident = worstIncident(overview.incidents.filter(({ end }) => !following || end === null));
+  const time = following || !incident ? overview.end : incident.start;
+  // The server reads the first moment while the page is busy with the catalog.
+  void queryClient.prefetchQuery(apiQuery('moment', { trace: path, time }));
+  const trace = new Trace(overview, await catalogFor(overview, await parseCatalog()), zone());
   const query = { blips: useApp.getState().preferences.showBlips };
   const place = await placeAt(trace, query, { time, seq: null });
   signal.throwIfAborted();
   useDebugger.setState({ ...initialState(trace, place), ...(incident && askingOf(incident)), following }, true);
-  useLive.setState(live, true);
+  useLive.setState({ ...live, revision: overview.revision }, true);
   useHistory.setState({ back: [], forward: [] });
   usePanels.setState(FIRST_PANELS);
   useApp.setState({ screen: { name: 'debugger', visit: ++visits }, report, dialog: null });

@@ -3,7 +3,7 @@ import type { EventQuery } from '../../shared/api.ts';
 import type { Cursor } from '../../shared/filter/debugging.ts';
 import { indexAtOrBefore } from '../../shared/time.ts';
 import { call } from '../api/client.ts';
-import { cached, forgetReplies, queryClient } from '../api/queries.ts';
+import { cached, catalogFor, forgetReplies, queryClient } from '../api/queries.ts';
 import { zone } from '../format.ts';
 import { remark } from './app.ts';
 import { type DebuggerState, useDebugger } from './debugger.ts';
@@ -16,12 +16,11 @@ import { Trace } from './trace.ts';
 export function reloadTrace(): Promise<boolean> {
   let reloaded = false;
   const moved = enqueue(async (state) => {
-    const { path, overview } = state.trace;
-    const read = { trace: path, zone: zone(), catalogEdition: overview.catalogEdition };
-    const fresh = await call('overview', read);
-    if (fresh.catalogEdition === overview.catalogEdition) fresh.catalog = overview.catalog;
+    const { path, overview, catalog } = state.trace;
+    const read = { trace: path, zone: zone() };
     // What has not changed keeps its identity, and so is not drawn again.
-    const trace = new Trace(replaceEqualDeep(overview, fresh), read.zone, state.trace);
+    const fresh = replaceEqualDeep(overview, await call('overview', read));
+    const trace = new Trace(fresh, await catalogFor(fresh, catalog), read.zone, state.trace);
     await forgetReplies();
     const listed = sameQuery(state, trace);
     const place = await placeAt(trace, listed, await sameCursor(state, trace));

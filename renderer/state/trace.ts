@@ -1,4 +1,4 @@
-import type { Overview } from '../../shared/api.ts';
+import type { Catalog, Overview } from '../../shared/api.ts';
 import { type Health, healthOf } from '../../shared/health.ts';
 import type { Named } from '../../shared/model/incidents.ts';
 import type { CatalogEntry, Scene, SceneEntity } from '../../shared/model/scene.ts';
@@ -19,9 +19,10 @@ export type LinkEntry = CatalogEntry & Required<Pick<CatalogEntry, 'link'>>;
 /** Every shape asks on every step, and nearly all entities are the same object from one scene to the next. */
 const healths = new WeakMap<SceneEntity, Health>();
 
-/** An open trace's overview, indexed for the views. */
+/** An open trace's overview and catalog, indexed for the views. */
 export class Trace {
   readonly overview: Overview;
+  readonly catalog: Catalog;
   readonly path: string;
   /** Of the times in its sentences. */
   readonly zone: string;
@@ -33,18 +34,19 @@ export class Trace {
   readonly #absent: Health;
 
   /** Takes over the indexes of `earlier`, if that has the same catalog. */
-  constructor(overview: Overview, zone: string, earlier?: Trace) {
+  constructor(overview: Overview, catalog: Catalog, zone: string, earlier?: Trace) {
     this.zone = zone;
     this.overview = overview;
     this.path = overview.path;
     this.vocabulary = overview.vocabulary;
     this.#absent = healthOf(overview.vocabulary, '', undefined);
-    const { catalog } = overview;
-    const alike = earlier?.overview.catalog === catalog;
-    this.links = alike ? earlier.links : catalog.filter((entry): entry is LinkEntry => entry.link !== undefined);
-    this.#entries = alike ? earlier.#entries : new Map(catalog.map((entry) => [entry.entity, entry]));
-    this.#byParent = alike ? earlier.#byParent : Map.groupBy(catalog, (entry) => entry.parent);
-    this.#byRole = alike ? earlier.#byRole : Map.groupBy(catalog, (entry) => entry.role);
+    this.catalog = catalog;
+    const { entries } = catalog;
+    const alike = earlier?.catalog === catalog;
+    this.links = alike ? earlier.links : entries.filter((entry): entry is LinkEntry => entry.link !== undefined);
+    this.#entries = alike ? earlier.#entries : new Map(entries.map((entry) => [entry.entity, entry]));
+    this.#byParent = alike ? earlier.#byParent : Map.groupBy(entries, (entry) => entry.parent);
+    this.#byRole = alike ? earlier.#byRole : Map.groupBy(entries, (entry) => entry.role);
   }
 
   entry(entity: EntityId | null): CatalogEntry | undefined {

@@ -98,7 +98,7 @@ async function selectByName(page, name) {
 }
 
 async function measureMoves({ page, api }) {
-  const { times, incidents, catalog } = await api('overview');
+  const { times, incidents } = await api('overview');
   const random = new Random(1);
   await seek(page, incidents[70].start - 20_000);
   tell(
@@ -116,7 +116,7 @@ async function measureMoves({ page, api }) {
   }
   tell('Why or Impact, key to paint', spread(answers));
 
-  const nodes = catalog.filter(({ role, departed }) => role === 'node' && !departed);
+  const nodes = (await api('catalog')).entries.filter(({ role, departed }) => role === 'node' && !departed);
   const charts = await repeat(40, async () => {
     await selectByName(page, random.pick(nodes).name);
     return keyToPaint(page, 'm', '.chart .stroke');

@@ -35,9 +35,10 @@ export const replayMethods: Methods<ReplayApi> = {
   })),
   taskStatus: method(ofTask, ({ task }, { tasks }) => tasks.status(task)),
   cancelTask: method(ofTask, ({ task }, { tasks }) => tasks.cancel(task)),
-  overview: reading(ofTrace.extend({ zone, catalogEdition: text.optional() }), (trace, request) =>
-    overviewOf(trace, request.zone, request.catalogEdition),
+  overview: method(ofTrace.extend({ zone }), ({ trace: path, zone }, { traces }) =>
+    traces.read(path, (trace) => ({ ...overviewOf(trace, zone), revision: traces.revisionOf(path) })),
   ),
+  catalog: reading(ofTrace, (trace) => ({ entries: trace.catalog(), edition: trace.catalogEdition() })),
   moment: reading(ofTrace.extend({ time, base: text.optional() }), (trace, request) =>
     momentAt(trace, request.time, request.base),
   ),
