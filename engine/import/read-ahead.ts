@@ -2,8 +2,8 @@ import { closeSync, openSync, read, statSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { STDIN } from './inputs.ts';
 
-/** A capture of 10,000 PEs is larger, and is then read as a stream. */
-const MAX_BYTES = 32 * 2 ** 20;
+/** Logs and archives gain little from being read whole. An XML file is one capture, which is held whole in any case. */
+const maxBytesOf = (path: string) => (/\.xml$/i.test(path) ? 160 : 32) * 2 ** 20;
 
 /**
  * Reads each file while the one before is being parsed, into two buffers in turn: fresh ones would cost more in page
@@ -18,7 +18,7 @@ export async function* readAhead(
   async function load(index: number): Promise<Buffer | undefined> {
     const path = paths[index];
     const stats = path === undefined || path === STDIN ? undefined : statSync(path);
-    if (!stats?.isFile() || stats.size === 0 || stats.size > MAX_BYTES) return undefined;
+    if (!stats?.isFile() || stats.size === 0 || stats.size > maxBytesOf(path!)) return undefined;
     const { size } = stats;
     if (buffers[index % 2]!.length < size) buffers[index % 2] = Buffer.allocUnsafeSlow(Math.ceil(size * 1.1));
     const file = openSync(path!, 'r');
