@@ -1,6 +1,7 @@
 import { parentPort } from 'node:worker_threads';
 import { UserError } from '../../shared/errors.ts';
 import { compare } from '../queries/compare.ts';
+import { mayBeLocked } from '../store/trace-file.ts';
 import type { Outcome, Request } from './comparer.ts';
 import { OpenTraces } from './open-traces.ts';
 
@@ -17,6 +18,9 @@ function outcomeOf({ before, after }: Request): Outcome {
     // An error loses its class on the way to another thread.
     if (error instanceof UserError) return { refusal: error.message };
     throw error;
+  } finally {
+    // A recording becomes one file again only when nobody has it open.
+    if (mayBeLocked(before.trace) || mayBeLocked(after.trace)) traces.close();
   }
 }
 
