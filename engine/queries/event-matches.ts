@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import type { EventQuery } from '../../shared/api.ts';
 import type { Filter } from '../../shared/filter/filter.ts';
 import { comparisonsIn } from '../../shared/filter/syntax.ts';
-import type { EntityId, Millis } from '../../shared/model/snapshot.ts';
+import type { Millis } from '../../shared/model/snapshot.ts';
 import type { Trace } from '../store/trace.ts';
 import { AMONG, eventsNumbered, seqsWhere } from './event-rows.ts';
 import { momentsOf } from './filter-moments.ts';
@@ -29,19 +29,20 @@ const searchesOf = untilChanged(
 );
 
 /**
- * The numbers of the events that pass a filter and lie within an entity, ascending. Once `budget` is spent it gives
- * those found so far, with the share of events that it has looked at, and the next call goes on. Throws FilterError.
+ * The numbers of the events that pass a filter and lie within an entity, ascending, perhaps with some that have
+ * become blips since. Once `budget` is spent it gives those found so far, with the share of events that it has
+ * looked at, and the next call goes on. Throws FilterError.
  */
 export function searchEvents(
   trace: Trace,
-  { filter: text = '', within }: EventQuery,
+  query: EventQuery,
   budget: Millis = Number.POSITIVE_INFINITY,
 ): { seqs: number[]; done: number } {
   const deadline = performance.now() + budget;
-  const filter = filterFor(trace, text, 'events');
+  const filter = filterFor(trace, query.filter ?? '', 'events');
   // What `end` or a clock time means can change as the trace does.
   const numbers = comparisonsIn(filter.expression).map(({ literals }) => literals.map(({ number }) => `${number}`));
-  const key = JSON.stringify([text, within, numbers]);
+  const key = JSON.stringify([query.filter, query.within, Boolean(query.blips), numbers]);
   const [oldest, newest] = [boundOf(trace, 'min'), boundOf(trace, 'max')];
   const searches = searchesOf(trace);
   let search = searches.get(key);
@@ -51,7 +52,7 @@ export function searchEvents(
     const holds = search?.last.identity !== undefined && identityOf(trace, search.last.seq) === search.last.identity;
     const seqs = holds ? search!.seqs.filter((seq) => seq >= oldest) : [];
     const last = holds ? search!.last : { seq: oldest - 1, identity: undefined };
-    search = { seqs, last, version: trace.version(), rest: matchAfter(trace, filter, within, last.seq, seqs) };
+    search = { seqs, last, version: trace.version(), rest: matchAfter(trace, filter, query, last.seq, seqs) };
   }
   let { seq } = search.last;
   do seq = search.rest.next().value ?? newest;
@@ -65,15 +66,18 @@ function boundOf({ db }: Trace, side: 'min' | 'max'): number {
 }
 
 function identityOf({ db }: Trace, seq: number): string | undefined {
-  const sql = "SELECT time || ' ' || entity || ' ' || summary FROM events WHERE seq = ?";
+  const sql =
+    "SELECT concat_ws(' ', schema_version, time, entity, summary) FROM events, pragma_schema_version WHERE seq = ?";
   return db.prepare<[number], string>(sql).pluck().get(seq);
 }
 
 /** Adds the matches to `found`. After each piece of work it yields the last event that it has looked at. */
-function* matchAfter(trace: Trace, filter: Filter, within: EntityId | undefined, afterSeq: number, found: number[]) {
+function* matchAfter(trace: Trace, filter: Filter, { within, blips }: EventQuery, afterSeq: number, found: number[]) {
   const { where, parameters, isExact } = new FilterSql(trace, filter.expression, afterSeq);
   const selection = within === undefined ? [] : [JSON.stringify([...subtreeOf(trace, within)])];
-  const sql = `seq > ? AND seq <= ? ${selection.length > 0 ? `AND entity ${AMONG}` : ''} AND ${where}`;
+  // Most events are blips, and testing one may decode a snapshot. None that is a blip ceases to be.
+  const shown = blips ? '' : 'AND NOT blip';
+  const sql = `seq > ? AND seq <= ? ${shown} ${selection.length > 0 ? `AND entity ${AMONG}` : ''} AND ${where}`;
   const [moments, newest] = [momentsOf(trace), boundOf(trace, 'max')];
   for (let from = afterSeq; from < newest; from += EVENTS_PER_SLICE) {
     const to = Math.min(newest, from + EVENTS_PER_SLICE);

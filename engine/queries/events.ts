@@ -46,7 +46,7 @@ function listed(trace: Trace, query: EventQuery): number[] {
 /** Whether an event is a blip, or part of an incident, can change after it is logged. What a filter sees cannot. */
 function list(trace: Trace, { filter, within, incident, blips }: EventQuery): number[] {
   if (filter || within !== undefined)
-    return common(searchEvents(trace, { filter, within }).seqs, listed(trace, { incident, blips }));
+    return common(searchEvents(trace, { filter, within, blips }).seqs, listed(trace, { incident, blips }));
   const shown = blips ? 'true' : 'NOT blip';
   if (incident === undefined) return seqsWhere(trace, shown);
 
