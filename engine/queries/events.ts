@@ -37,7 +37,7 @@ function lastSeqBy(trace: Trace, time: Millis): number {
 
 function listed(trace: Trace, query: EventQuery): number[] {
   const lists = listsOf(trace);
-  const key = JSON.stringify([query.filter, query.within, query.incident, query.blips]);
+  const key = JSON.stringify([query.filter, query.within, query.incident, Boolean(query.blips)]);
   const seqs = lists.get(key) ?? list(trace, query);
   lists.set(key, seqs);
   return seqs;

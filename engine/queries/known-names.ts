@@ -30,10 +30,12 @@ class NameCollector {
       if (!this.#scopes.has(scope)) this.#addAll(trace.reader.attributes(segment, position));
       this.#scopes.add(scope);
     }
-    const changes = "SELECT DISTINCT field, after FROM events WHERE time >= ? AND kind IN ('changed', 'restarted')";
-    for (const [field, after] of select<[string | null, string | null]>(changes)) if (field) this.add(field, after);
-    for (const [members] of select<[string]>("SELECT members FROM events WHERE time >= ? AND kind = 'arrived'")) {
-      this.#addAll(Object.values(JSON.parse(members)));
+    // One pass over the table, by number: going by time would look each row up.
+    const news = `SELECT DISTINCT field, after, members FROM events WHERE kind IN ('changed', 'restarted', 'arrived')
+      AND seq >= (SELECT seq FROM events WHERE time >= ? ORDER BY time, seq LIMIT 1)`;
+    for (const [field, after, members] of select<(string | null)[]>(news)) {
+      if (members) this.#addAll(Object.values(JSON.parse(members)));
+      else if (field) this.add(field, after ?? null);
     }
     const [start, end] = select<(Millis | null)[]>('SELECT min(time), max(time) FROM snapshots WHERE time >= ?')[0]!;
     this.start = Math.min(this.start, start ?? this.start);
