@@ -95,7 +95,9 @@ async function readInputs(
   const visitor: FileVisitor = {
     unreadable,
     async file(file, noteCapture) {
-      if (!(await reader.read(file, (found) => note(found, noteCapture)))) report.unrelated++;
+      // A file that is held back counts too, lest a large archive of them be taken for one that holds nothing.
+      if (await reader.read(file, (found) => note(found, noteCapture))) noteCapture?.();
+      else report.unrelated++;
     },
   };
   try {

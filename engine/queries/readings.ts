@@ -6,6 +6,8 @@ import type { Trace } from '../store/trace.ts';
 import { Rates } from './rates.ts';
 
 const HOLDERS: (Role | undefined)[] = ['node', 'link', 'host'];
+/** Of more metrics than fit a menu, only those with a known meaning are offered. */
+const MOST_OFFERED = 200;
 
 export function readingsAt(trace: Trace, metrics: string[], time: Millis): Record<EntityId, number> {
   const { vocabulary } = trace;
@@ -41,5 +43,6 @@ export function flowMetricsAt(trace: Trace, time: Millis): string[] {
     .filter(({ kind }) => roleOf(trace.vocabulary, kind) === 'node');
   for (const state of nodes.flatMap((node) => node.subtree()))
     for (const { series } of state.metrics()) names.add(series.name);
-  return [...names].sort((a, b) => a.localeCompare(b));
+  const offered = [...names].filter((name) => names.size <= MOST_OFFERED || own(trace.vocabulary.metrics, name));
+  return offered.sort((a, b) => a.localeCompare(b));
 }

@@ -14,6 +14,8 @@ export interface Feed {
   asks: boolean;
   /** One tick. A snapshot is stored before the next is asked for. It throws only when `signal` aborts. */
   poll(signal: AbortSignal): AsyncIterable<Arrival>;
+  /** What it has had to assume so far. The recorder tells each once. */
+  remarks?: ReadonlySet<string>;
   /** What a later run needs to go on from here, if anything. The recorder stores it after each whole poll. */
   position?(): string;
   /** Resolves to the failure, or to null if the system did it. `key` is the entity's, `within` its parent's. */

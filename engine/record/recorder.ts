@@ -57,6 +57,7 @@ export class Recorder {
   /** The last call to the system; the next waits for it. */
   #turn: Promise<unknown> = Promise.resolve();
   #recorded = 0;
+  #remarksTold = 0;
 
   /** Takes the trace's lease, which `run` gives back. */
   constructor(options: RecorderOptions) {
@@ -151,6 +152,9 @@ export class Recorder {
         break;
       }
     }
+    for (const message of [...(feed.remarks ?? [])].slice(this.#remarksTold))
+      this.#options.onReport({ type: 'warning', message });
+    this.#remarksTold = feed.remarks?.size ?? 0;
     if (feed.asks && sawFlow) this.#recorded++;
     this.#alerter.noteTick(sawFlow, failure);
     this.#afterTick(failure, sawFlow, whole);

@@ -17,6 +17,7 @@ export function watchFeed(folder: string, position?: string, reader = new MixedR
   if (folder.trim() === '') throw new UserError('Name the folder to watch.');
   const root = resolve(folder);
   let folders = restored(position);
+  const remarks = new Set<string>();
 
   async function* collect(scan: Scan, signal: AbortSignal): AsyncGenerator<Arrival> {
     using cleanup = new DisposableStack();
@@ -25,7 +26,8 @@ export function watchFeed(folder: string, position?: string, reader = new MixedR
     const reading: Reading = {
       reader,
       signal,
-      capture({ system, snapshot }) {
+      capture({ system, snapshot, remark = [] }) {
+        for (const each of [remark].flat()) remarks.add(each);
         if (!sorters.has(system)) sorters.set(system, cleanup.use(new Sorter()));
         sorters.get(system)!.add(snapshot);
       },
@@ -57,6 +59,7 @@ export function watchFeed(folder: string, position?: string, reader = new MixedR
   return {
     title: `the folder ${root}`,
     asks: false,
+    remarks,
     async *poll(signal) {
       let scan: Scan | undefined;
       try {

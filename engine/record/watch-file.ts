@@ -36,7 +36,7 @@ export interface Reading {
   reader: MixedReader;
   signal: AbortSignal;
   /** Throws only a UserError. */
-  capture(found: { system: string; snapshot: Snapshot }): void;
+  capture(found: { system: string; snapshot: Snapshot; remark?: string | string[] }): void;
   problem(message: string): void;
 }
 
@@ -55,6 +55,8 @@ export async function readNewCaptures(path: string, stamp: Stamp, earlier: FileM
   const memory: FileMemory = { ...now, fingerprint: '', captures: 0, offset: 0, capturesBeforeOffset: 0 };
   /** Since the last capture. Until another follows, the writer may merely not have finished. */
   let problem: string | undefined;
+  /** Its reader keeps it for later, and so needs all of it again if it grows. */
+  let isHeldBack = false;
 
   const report = () => {
     if (problem && !memory.reported) reading.problem(problem);
@@ -68,7 +70,7 @@ export async function readNewCaptures(path: string, stamp: Stamp, earlier: FileM
         problem ??= `${name} cannot be read to its end: ${reason}`;
       },
       async file(file, noteCapture) {
-        await reading.reader.read(file, (found) => {
+        const isRelated = await reading.reader.read(file, (found) => {
           // Only a UserError ends the visit of an archive.
           if (reading.signal.aborted) throw new UserError('The recording has stopped.');
           if ('problem' in found) {
@@ -88,6 +90,7 @@ export async function readNewCaptures(path: string, stamp: Stamp, earlier: FileM
           memory.offset = start + found.end;
           memory.capturesBeforeOffset = count;
         });
+        isHeldBack = isRelated && count === 0;
       },
     };
   };
@@ -108,7 +111,7 @@ export async function readNewCaptures(path: string, stamp: Stamp, earlier: FileM
     else if (start < size) {
       const bytes = file.createReadStream({ start, end: size - 1, autoClose: false });
       await visitor(start).file({ name: path, modified: Math.floor((await file.stat()).mtimeMs), bytes });
-      if (!problem) memory.offset = Math.max(memory.offset, size - OVERLAP_BYTES);
+      if (!problem && !isHeldBack) memory.offset = Math.max(memory.offset, size - OVERLAP_BYTES);
     }
   } catch (error) {
     if (error instanceof UserError) throw error;

@@ -77,6 +77,7 @@ const estimate = (count: number | null) =>
 function factsOf({ trace, when }: Setting, incident: Incident, record: IncidentRecord): [string, string][] {
   const { start, severity, toll } = incident;
   const { vocabulary } = trace;
+  const reached: [string, string] = ['Reached', howMany(vocabulary, harmed(record))];
   const tolls: [string, string][] = [
     [`${capitalised(vocabulary.items)} dropped`, formatCount(toll.dropped)],
     ['Lost', estimate(toll.lost)],
@@ -86,7 +87,7 @@ function factsOf({ trace, when }: Setting, incident: Incident, record: IncidentR
     ['Severity', capitalised(severity)],
     ['First seen', when(start)],
     ['Lasted', lengthOf(incident, trace)],
-    ['Reached', howMany(vocabulary, harmed(record))],
+    ...(hasToll(vocabulary) || incident.victims > 0 ? [reached] : []),
     ...(hasToll(vocabulary) ? tolls : []),
   ];
 }
@@ -135,14 +136,14 @@ function victimBlocks({ trace, when }: Setting, record: IncidentRecord): Block[]
         mainSpell(a).depth - mainSpell(b).depth,
     )
     .map((victim): Text[] => {
-      const { effect, depth, evidence } = mainSpell(victim);
+      const { effect, summary, depth, evidence } = mainSpell(victim);
       const [shown, recovered] = [
         evidence.findLast(({ entity }) => entity === victim.entity) ?? evidence[0],
         victim.spells.at(-1)!.end,
       ];
       return [
         victim.name,
-        outcomeOf(effect),
+        victim.role === 'collection' ? summary : outcomeOf(effect),
         shown ? changeIn(shown) : '',
         String(depth),
         when(victim.spells[0]!.start),

@@ -88,7 +88,9 @@ function severalIncidents(setting: Setting, incidents: Incident[], notes: Block[
     when(incident.start),
     lengthOf(incident, trace),
     trace.vocabulary.replication
-      ? counted(incident.victims, kindWithRole(trace.vocabulary, incident.victimRole ?? 'node').noun)
+      ? incident.victims === 0
+        ? '–'
+        : counted(incident.victims, kindWithRole(trace.vocabulary, incident.victimRole ?? 'node').noun)
       : formatCount(incident.victims),
   ]);
   const nodes = trace.vocabulary.replication

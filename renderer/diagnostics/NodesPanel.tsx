@@ -1,10 +1,15 @@
 import { useShallow } from 'zustand/react/shallow';
 import { capitalised } from '../../shared/capitalised.ts';
 import type { CatalogEntry } from '../../shared/model/scene.ts';
+import { own } from '../../shared/model/vocabulary.ts';
 import { plural } from '../../shared/numbers.ts';
+import { widthOf } from '../graph/labels.ts';
 import { useDebugger, useTrace } from '../state/debugger.ts';
 import { ParameterValue, useParameters } from './parameters.tsx';
 import { Clipped, type Column, StateCell, Table } from './Table.tsx';
+
+/** Columns share the room by what their figures and the words of their titles need, in pixels. */
+const [BYTES_WIDTH, NUMBER_WIDTH] = [62, 40];
 
 /** The main parameters of all nodes at the cursor, side by side. */
 export function NodesPanel() {
@@ -15,21 +20,23 @@ export function NodesPanel() {
   const { data, error } = useParameters();
   const noun = trace.noun('node');
   const columns: Column<CatalogEntry>[] = [
-    { title: capitalised(noun), width: 'minmax(70px, 12fr)', cell: ({ name }) => <Clipped text={name} /> },
-    { title: 'State', width: '104px', cell: (node) => <StateCell entry={node} /> },
+    { title: capitalised(noun), width: 'minmax(52px, 56fr)', cell: ({ name }) => <Clipped text={name} /> },
+    { title: 'State', width: '92px', cell: (node) => <StateCell entry={node} /> },
     ...(trace.vocabulary.parameters ?? []).flatMap((parameter): Column<CatalogEntry>[] => {
       const { column: title, section } = parameter;
       if (!title) return [];
       const cell = (node: CatalogEntry) => (
         <ParameterValue node={node} parameter={parameter} values={data?.[node.entity]} brief />
       );
-      const width = `minmax(0, ${Math.max(8, title.length)}fr)`;
+      const room = own(trace.vocabulary.metrics, parameter.metric)?.unit === 'bytes' ? BYTES_WIDTH : NUMBER_WIDTH;
+      const width = `minmax(0, ${Math.max(room, ...title.split(/[ -]/).map(widthOf))}fr)`;
       return [{ title, hint: `${section}: ${parameter.title}`, width, numeric: true, cell }];
     }),
   ];
   return (
     <Table
       label={plural(capitalised(noun))}
+      dense
       columns={columns}
       rows={error ? [] : nodes}
       empty={error?.message ?? `No ${noun} is known at the cursor.`}

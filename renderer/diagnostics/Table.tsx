@@ -26,12 +26,21 @@ interface TableProps<Row> {
   rows: Row[];
   /** Said in place of a table without rows. */
   empty: string;
+  /** For many columns: they stand closer, and their titles take two lines. */
+  dense?: boolean;
   /** Selects the row's entity by default. */
   onPick?(row: Row, clicked?: Element): void;
 }
 
 /** Rows that each stand for an entity. The arrow keys select one, and Enter asks why. */
-export function Table<Row extends { entity: EntityId }>({ label, columns, rows, empty, onPick }: TableProps<Row>) {
+export function Table<Row extends { entity: EntityId }>({
+  label,
+  columns,
+  rows,
+  empty,
+  dense,
+  onPick,
+}: TableProps<Row>) {
   const selection = useDebugger((state) => state.selection);
   const [picked, setPicked] = useState<EntityId>();
   const indexOf = (entity?: EntityId | null) => rows.findIndex((row) => row.entity === entity);
@@ -48,7 +57,7 @@ export function Table<Row extends { entity: EntityId }>({ label, columns, rows, 
 
   if (rows.length === 0) return <p className="empty">{empty}</p>;
   return (
-    <div className="diagnostic-table">
+    <div className="diagnostic-table" data-dense={dense}>
       <div className="diagnostic-row diagnostic-head" style={{ gridTemplateColumns }}>
         {columns.map(({ title, heading, hint, numeric }) => (
           <span key={title} data-numeric={numeric} title={hint}>

@@ -22,50 +22,30 @@ const SIGNS: Sign[] = [
   'dropping',
   'finished',
 ];
+const PEER_SIGNS: Sign[] = ['failed', 'unknown', 'degraded', 'saturated'];
 
 export function Legend() {
   const trace = useTrace();
+  const { replication } = trace.vocabulary;
   const byHost = useGraphView(({ placement }) => placement !== null);
   return (
     <aside className="legend" aria-label="Legend">
       <ul>
-        {SIGNS.map((sign) => (
+        {(replication ? PEER_SIGNS : SIGNS).map((sign) => (
           <Key key={sign} meaning={sign}>
             <IconBadge at={[0, 0]} icon={SIGN_ICONS[sign]} level={LEVELS[sign]} />
           </Key>
         ))}
       </ul>
       <ul className="wide">
-        <Key meaning={`wider: more ${trace.vocabulary.items}/s`}>
-          <path className="wire" d="M-10,-4h20" strokeWidth={linkWidth(10)} />
-          <path className="wire" d="M-10,3h20" strokeWidth={linkWidth(10_000)} />
-        </Key>
-        <Key meaning={`optional ${trace.noun('link')}`}>
-          <g data-optional>
-            <path className="wire" d="M-10,0h20" strokeWidth={2} />
-          </g>
-        </Key>
+        {!replication && <FlowKeys />}
         <Key meaning={`broken ${trace.noun('link')}`}>
           <g className="link-shape" data-sign="broken" data-level="error">
             <path className="wire" d="M-9,0h20" strokeWidth={2.5} />
           </g>
         </Key>
-        <Key meaning="receiver not captured">
-          <g className="stub">
-            <circle r={8} />
-            <text y={3.8}>?</text>
-          </g>
-        </Key>
-        <Key meaning={`on the ${trace.noun('host')} in question`}>
-          <IconBadge at={[0, 0]} icon={Server} level="host" />
-        </Key>
         <Key meaning="an alert is firing">
           <AlertBadge at={[0, 0]} />
-        </Key>
-        <Key meaning={`inferred, inside a ${trace.noun('node')}`}>
-          <g className="feed">
-            <path d="M-10,0h20" />
-          </g>
         </Key>
         <Key meaning="hops from the cause">
           <HopBadge at={[0, 0]} part={{ hop: 2 }} origin="" />
@@ -78,11 +58,44 @@ export function Legend() {
         </Key>
       </ul>
       <p className="muted">
-        {byHost
-          ? `Only the ${plural(trace.noun('link'))} in trouble are drawn, and those of the selection or the answer.`
-          : `Double-click a ${trace.noun('node')} for its ${plural(trace.noun('step'))}.${trace.hasParallelSteps ? '' : ' Their arrows are inferred from port names.'}`}
+        {replication
+          ? `An arrow leads from the leader of some ${plural(trace.noun('part'))} to a ${trace.noun('node')} that copies them.`
+          : byHost
+            ? `Only the ${plural(trace.noun('link'))} in trouble are drawn, and those of the selection or the answer.`
+            : `Double-click a ${trace.noun('node')} for its ${plural(trace.noun('step'))}.${trace.hasParallelSteps ? '' : ' Their arrows are inferred from port names.'}`}
       </p>
     </aside>
+  );
+}
+
+function FlowKeys() {
+  const trace = useTrace();
+  return (
+    <>
+      <Key meaning={`wider: more ${trace.vocabulary.items}/s`}>
+        <path className="wire" d="M-10,-4h20" strokeWidth={linkWidth(10)} />
+        <path className="wire" d="M-10,3h20" strokeWidth={linkWidth(10_000)} />
+      </Key>
+      <Key meaning={`optional ${trace.noun('link')}`}>
+        <g data-optional>
+          <path className="wire" d="M-10,0h20" strokeWidth={2} />
+        </g>
+      </Key>
+      <Key meaning="receiver not captured">
+        <g className="stub">
+          <circle r={8} />
+          <text y={3.8}>?</text>
+        </g>
+      </Key>
+      <Key meaning={`on the ${trace.noun('host')} in question`}>
+        <IconBadge at={[0, 0]} icon={Server} level="host" />
+      </Key>
+      <Key meaning={`inferred, inside a ${trace.noun('node')}`}>
+        <g className="feed">
+          <path d="M-10,0h20" />
+        </g>
+      </Key>
+    </>
   );
 }
 

@@ -1,8 +1,8 @@
 import type { Arrow, Diagram, Placement } from './dot.ts';
 import { type Box, bounds, middleOf, type Point, shifted } from './geometry.ts';
 
-/** Between neighbours, for their arrows and badges. */
-const GAP = 80;
+/** Between neighbours, for their arrows and badges. A small ring has room for more. */
+const gapAmong = (count: number) => Math.max(70, 175 - 15 * count);
 /** Panels are wider than high. */
 const FLATNESS = 0.62;
 /** Each arrow keeps to its right, so that the two of a pair lie apart. */
@@ -13,7 +13,7 @@ const HEAD = 7;
 export function ringOf(diagram: Diagram): Placement {
   const { length } = diagram.boxes;
   const widest = Math.max(...diagram.boxes.map(({ width }) => width));
-  const radius = length < 2 ? 0 : (widest + GAP) / 2 / Math.sin(Math.PI / length);
+  const radius = length < 2 ? 0 : (widest + gapAmong(length)) / 2 / Math.sin(Math.PI / length);
   const start = length === 2 ? Math.PI : -Math.PI / 2 - (length % 2 === 0 ? Math.PI / length : 0);
   const around = diagram.boxes.map(({ width, height }, index) => {
     const angle = start + (2 * Math.PI * index) / length;

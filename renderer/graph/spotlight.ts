@@ -59,8 +59,8 @@ export function useSpotlight(): Spotlight | null | undefined {
 function ofImpact(trace: Trace, { entity, affected }: ImpactAnswer, origin: Spotlight['origin']): Spotlight {
   const spotlight = spotlightOf(trace, origin, [{ entity, link: null, hops: 0 }, ...affected]);
   const { parts } = spotlight;
-  // An answer names one link into each victim, but the others between victims are involved too.
-  for (const { entity, link } of trace.links) {
+  // An answer names one link into each victim, but the others between victims of a flow are involved too.
+  for (const { entity, link } of trace.vocabulary.replication ? [] : trace.links) {
     if (!parts.has(entity) && parts.has(link.from) && parts.has(link.to ?? '')) parts.set(entity, {});
   }
   return spotlight;
@@ -72,8 +72,8 @@ function spotlightOf(trace: Trace, origin: Spotlight['origin'], reached: Reached
     if (entity && parts.get(entity)?.hop === undefined) parts.set(entity, part);
   };
   for (const { entity, link, hops, time } of reached) {
-    include(trace.drawnAs(entity), { hop: hops, time });
-    include(trace.enclosing(entity, 'group')?.entity, { hop: hops, time, borrowed: true });
+    include(trace.groupOf(entity)?.entity === entity ? entity : trace.drawnAs(entity), { hop: hops, time });
+    include(trace.groupOf(entity)?.entity, { hop: hops, time, borrowed: true });
     include(link, {});
     for (const ends of [trace.entry(entity)?.link, trace.entry(link)?.link]) {
       include(ends?.from, {});

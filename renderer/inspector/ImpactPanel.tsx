@@ -2,6 +2,7 @@ import { useState } from 'react';
 import { howMany } from '../../shared/analysis/readings/sentences.ts';
 import { capitalised } from '../../shared/capitalised.ts';
 import type { Affected, Effect } from '../../shared/model/incidents.ts';
+import { formatCount } from '../../shared/numbers.ts';
 import { duration } from '../../shared/time.ts';
 import { clockTime } from '../format.ts';
 import { useAnswer } from '../state/answers.ts';
@@ -11,12 +12,17 @@ import { AskedAt, EvidenceList, HopNumber, TollFigures, tollInWords } from './an
 import { Pending, Section } from './parts.tsx';
 
 const SEVERE_EFFECTS: Effect[] = ['down', 'failed', 'dropping', 'losing', 'offline'];
+/** One node may hold thousands of parts. */
+const ROWS_AT_ONCE = 200;
 
 export function ImpactPanel() {
   const trace = useTrace();
   const { data: answer, error, isPlaceholderData } = useAnswer('impact');
+  const [rows, setRows] = useState(ROWS_AT_ONCE);
   if (!answer) return <Pending error={error} />;
   const { summary, affected, toll } = answer;
+  const isPart = ({ entity }: Affected) => Number(trace.entry(entity)?.role === 'part');
+  const listed = affected.toSorted((one, other) => isPart(one) - isPart(other)).slice(0, rows);
   return (
     <>
       <div className="answer">
@@ -35,10 +41,15 @@ export function ImpactPanel() {
           }
         >
           <ol className="victims">
-            {affected.map((victim) => (
+            {listed.map((victim) => (
               <Victim key={`${victim.entity} ${victim.effect} ${victim.time}`} victim={victim} />
             ))}
           </ol>
+          {affected.length > rows && (
+            <button type="button" className="link" onClick={() => setRows(rows + ROWS_AT_ONCE)}>
+              Show more of the other {formatCount(affected.length - rows)}
+            </button>
+          )}
         </Section>
       )}
     </>

@@ -1,5 +1,6 @@
 import { useShallow } from 'zustand/react/shallow';
 import { capitalised } from '../../shared/capitalised.ts';
+import { metricNames } from '../../shared/model/metrics.ts';
 import type { CatalogEntry } from '../../shared/model/scene.ts';
 import { counted } from '../../shared/numbers.ts';
 import { processorShare, useReadings } from '../diagnostics/readings.ts';
@@ -25,6 +26,7 @@ export function Members({ entry }: { entry: CatalogEntry }) {
   if (nodes.length === 0) return <p className="empty">It has no {noun} at the cursor.</p>;
 
   const work = ({ entity }: CatalogEntry) => (cpu.any ? cpu.of[entity] : flows[entity]?.rateIn) ?? 0;
+  const sends = metricNames(trace.vocabulary)('tuplesOut').length > 0;
   const many = nodes.length > MOST_ROWS;
   const shown = many ? nodes.toSorted((one, other) => work(other) - work(one)).slice(0, MOST_ROWS) : nodes;
   return (
@@ -34,7 +36,7 @@ export function Members({ entry }: { entry: CatalogEntry }) {
           <tr>
             <th>{capitalised(noun)}</th>
             <th>In</th>
-            <th>Out</th>
+            {sends && <th>Out</th>}
             {cpu.any && (
               <th className="narrow" title="Percent of one core">
                 CPU
@@ -48,7 +50,7 @@ export function Members({ entry }: { entry: CatalogEntry }) {
             <tr key={node.entity}>
               <NameCell entry={node} />
               <NumberCell value={flows[node.entity]?.rateIn} unit="/s" />
-              <NumberCell value={flows[node.entity]?.rateOut} unit="/s" />
+              {sends && <NumberCell value={flows[node.entity]?.rateOut} unit="/s" />}
               {cpu.any && <NumberCell value={cpu.of[node.entity]} unit="%" scale={processorShare} />}
               {memory.any && <NumberCell value={memory.of[node.entity]} unit={memory.unit} />}
             </tr>

@@ -57,7 +57,7 @@ export function IncidentFilters({ filter, onChange }: { filter: Filter; onChange
     <div className="incident-filters">
       <select {...bound('group')} aria-label={capitalised(trace.noun('group'))}>
         <option value="">Any {trace.noun('group')}</option>
-        {trace.withRole('group').map(({ entity, name }) => (
+        {trace.groups.map(({ entity, name }) => (
           <option key={entity} value={entity}>
             {name}
           </option>

@@ -2,7 +2,7 @@ import type { Catalog, Overview } from '../../shared/api.ts';
 import { type Health, healthOf } from '../../shared/health.ts';
 import type { Named } from '../../shared/model/incidents.ts';
 import type { CatalogEntry, Scene, SceneEntity } from '../../shared/model/scene.ts';
-import type { EntityId, Millis } from '../../shared/model/snapshot.ts';
+import { type EntityId, type Millis, ROOT } from '../../shared/model/snapshot.ts';
 import {
   groupRole,
   hasRole,
@@ -141,6 +141,12 @@ export class Trace {
   keyOf({ kind, key, label }: CatalogEntry): string {
     const text = `${this.nounOfKind(kind)} ${key}`;
     return own(this.vocabulary.kinds, kind)?.hasOpaqueKey || text === label ? '' : text;
+  }
+
+  /** What the system calls its coordinator, if this node acts as that. */
+  officeOf({ key }: CatalogEntry, scene: Scene): string | undefined {
+    const office = this.vocabulary.replication?.coordinator;
+    return office && scene[ROOT]?.attributes[office]?.split(',').includes(key) ? office : undefined;
   }
 
   nounOfKind(kind: string): string {

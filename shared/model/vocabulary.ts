@@ -93,6 +93,7 @@ export type MetricRole =
 export interface MetricMeaning {
   description: string;
   type: 'counter' | 'gauge';
+  /** `share` is from 0 to 1, and `flag` is 1 for yes. */
   unit?: string;
   role?: MetricRole;
 }

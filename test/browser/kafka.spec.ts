@@ -43,6 +43,13 @@ test('uploads Kafka’s files, and follows under-replicated partitions to the br
   await expect(ui.section('Disk')).toContainText('Disk usage1.5 GBFree disk spaceunavailable');
   await expect(ui.section('Partition')).toContainText('Under-replicated2');
   await expect(ui.section('Incoming message rate')).toContainText('Between scrapes2k/s1 minuteunavailable');
+  await expect(ui.node('broker 1')).toContainText('controller');
+
+  await ui.press('Shift+B');
+  await page.keyboard.type('kind = partition and state = "in sync" and isr = "1,2,3"');
+  await ui.press('Enter', 'Escape');
+  await ui.command('Continue');
+  await expect(ui.time).toHaveValue(/14:01:30$/);
   await expect(page.locator('body')).not.toContainText(/\b(PEs?|jobs?|tuples?)\b/i);
   await ui.expectAccessible();
 });

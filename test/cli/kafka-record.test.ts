@@ -99,8 +99,11 @@ test('Jolokia is only read, with a password that stays out of the trace', async 
   const refused = await record(urls, 1);
   expect([refused.status, refused.stderr]).toEqual([1, expect.stringContaining('401')]);
 
-  const { roots, path } = await record(urls, 9, { env: { HEADWATER_USER: 'ops', HEADWATER_PASSWORD: 'hunter2' } });
+  const { roots, path, json } = await record(urls, 9, {
+    env: { HEADWATER_USER: 'ops', HEADWATER_PASSWORD: 'hunter2' },
+  });
   expect(roots()).toEqual(['instance came to have 2 controllers']);
+  expect(json('incidents', 't')[0].root.summary).toContain('(broker 1 and broker 2)');
   expect(readFileSync(path('t'), 'latin1')).not.toContain('hunter2');
   const posted = servers[0].requests.flatMap(({ body }) => (body ? JSON.parse(body) : []));
   expect(new Set(posted.map(({ type }) => type))).toEqual(new Set(['read']));
@@ -120,6 +123,15 @@ test('kafka_exporter alone raises alerts', async () => {
   expect(roots()).toEqual(['broker:3 went offline']);
   const fired = reports.flatMap(({ alert }) => (alert ? `${alert.rule} ${alert.subject.entity}` : []));
   expect(new Set(fired)).toEqual(new Set(['short broker:1', 'short broker:2', 'any broker:3']));
+});
+
+test('a scrape without an id takes the one that kafka_exporter lists for its host', async () => {
+  const state = cluster();
+  using exporter = await serve(() => ({ body: exporterText(state).replace('kafka-2:', 'localhost:') }));
+  using broker = await serve(() => ({ body: DIALECTS.strimzi(beansOf([state], 2)) }));
+  const { json } = await record([exporter.url, broker.url.replace('127.0.0.1', 'localhost')], 1);
+  expect(json('info', 't').entities.broker).toBe(3);
+  expect(json('state', 't', 'broker:2', '--at', 'end').entities[0].metrics.maxLag).toBe(2);
 });
 
 test('a Java program that is not Kafka is refused, and nothing is posted to it', async () => {
@@ -151,6 +163,6 @@ test('a watched folder gives the incident that an import would', async () => {
   renameSync(join(folder, 'newin'), join(folder, 'in/later'));
   await vi.waitUntil(() => recorder.stored().length === 9, 20_000);
   recorder.child.kill();
-  await recorder.ended;
+  expect((await recorder.ended).stderr.match(/no time of its own/g)).toHaveLength(1);
   expect(json('incidents', 't')).toMatchObject([{ root: { entity: 'broker:3' }, ongoing: false }]);
 });

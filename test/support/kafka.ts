@@ -189,8 +189,8 @@ export const episode = (trouble, always = {}) =>
 
 /** Answers Jolokia's reads, single and in bulk, with an error for each MBean that is not there. */
 export function jolokiaReply(beans, id, { method, url, body }) {
-  const all = { ...Object.fromEntries(beans.map((bean) => [mbeanOf(bean), bean.attributes])) };
-  all[`kafka.server:id=${id},type=app-info`] = { 'start-time-ms': START, version: '3.7.1' };
+  const all = Object.fromEntries(beans.map((bean) => [mbeanOf(bean), bean.attributes]));
+  all[`kafka.server:id=${id},type=app-info`] = { Version: '2.1.1' };
   const read = (request) => {
     const [domain, keys] = request.mbean.split(':');
     const pattern = `${domain}:${keys.split(',').sort()}`.replaceAll('*', '[^,]*');

@@ -110,6 +110,13 @@ describe('blame', () => {
     expect(why('topic:a', 1).map(({ entity }) => entity)).toEqual(['broker:2', 'broker:1']);
   });
 
+  test('a leader that alone has lost all its followers is offered as another reading', async () => {
+    const state = cluster();
+    state.partitions[2].isr = [3];
+    const { why } = await describes(describeText(state));
+    expect(why('broker:1', 0).map(({ entity }) => entity)).toEqual(['broker:1', 'broker:3']);
+  });
+
   test('counts that single nobody out blame no broker, and say so', async () => {
     const { roots, why } = await readKafka(filesOf([cluster({ down: [3] })], exporterText));
     expect(roots).toEqual(['replica-unknown instance']);

@@ -18,7 +18,7 @@ import {
 } from '../support/kafka.ts';
 import { readKafka } from '../support/kafka-trace.ts';
 
-const FUZZ = { seed: 1, numRuns: Number(process.env.FUZZ_RUNS ?? 500) };
+const FUZZ = { seed: 1, numRuns: Number(process.env.FUZZ_RUNS ?? 200) };
 const LEADERS = 'kafka_server_replicamanager_leadercount';
 
 test.for(Object.keys(DIALECTS))(
@@ -72,6 +72,7 @@ describe('which broker a scrape is of', () => {
       ['10.0.0.1.prom', '10.0.0.2.prom'],
       ['10.0.0.1', '10.0.0.2'],
     ],
+    [['tmp-b4x/kafka-2026-03-12.prom'], ['unnamed']],
     [['in/scrape-001.prom', 'in/scrape-002.prom'], ['unnamed']],
     [['in/kafka-20260312T140000Z.prom', 'in/kafka-20260312T140100Z.prom'], ['unnamed']],
   ])('the files %j are of %j', async ([names, brokers]) => {

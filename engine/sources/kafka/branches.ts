@@ -4,11 +4,18 @@ import { isoTime } from '../../../shared/time.ts';
 import { type Branch, snapshotOf } from '../tree.ts';
 import type { Broker, Cluster } from './cluster.ts';
 import { inOrder, type Metrics } from './observation.ts';
-import type { Partition } from './partitions.ts';
+import { isTroubled, type Partition } from './partitions.ts';
 import { NOBODY, type PartitionState, vocabulary } from './vocabulary.ts';
 
 const SCOPE = { kinds: ['broker', 'topic', 'consumerGroup'], state: true, metrics: true };
-const WORST_FIRST: PartitionState[] = ['offline', 'under-replicated', 'not seen', 'reassigning', 'in sync'];
+const WORST_FIRST: PartitionState[] = [
+  'offline',
+  'under-replicated',
+  'not seen',
+  'reassigning',
+  'no trouble reported',
+  'in sync',
+];
 
 const byKey = (one: Branch, other: Branch) => inOrder(one.key, other.key);
 
@@ -38,7 +45,7 @@ export function snapshotOfCluster(cluster: Cluster, time: Millis, previous: Snap
     kind: 'cluster',
     key: 'Kafka',
     attributes: { controller: cluster.controller(brokers), liveBrokers: cluster.survey?.brokerCount },
-    children: [brokers.map((broker) => brokerBranch(broker, partitions)), topics, groups].flatMap((all) =>
+    children: [brokers.map((broker) => brokerBranch(broker, partitions, brokers)), topics, groups].flatMap((all) =>
       all.sort(byKey),
     ),
   };
@@ -50,30 +57,40 @@ function stateOfTopic(parts: Partition[]): string | undefined {
   return states.has('offline') && states.size > 1 ? 'partly offline' : WORST_FIRST.find((state) => states.has(state));
 }
 
-function brokerBranch({ key, state, scrape, isHeard, address, namedAfter }: Broker, all: Partition[]): Branch {
+function brokerBranch(
+  { key, state, scrape, isHeard, address, namedAfter }: Broker,
+  all: Partition[],
+  brokers: Broker[],
+): Branch {
   const led = all.filter(({ leader }) => leader === key);
-  const followed = led.flatMap(({ replicas = [], missing }) =>
-    replicas
-      .filter((follower) => follower !== key)
-      .map((follower) => ({ follower, isOut: missing.includes(follower) })),
-  );
-  const links = [...Map.groupBy(followed, ({ follower }) => follower)].map(([follower, copies]): Branch => {
-    const outOfSyncPartitions = copies.filter(({ isOut }) => isOut).length;
-    return {
-      kind: 'replication',
-      key: follower,
-      attributes: { state: outOfSyncPartitions > 0 ? 'out of sync' : 'in sync', follower },
-      metrics: { replicatedPartitions: copies.length, outOfSyncPartitions },
-    };
-  });
   return {
     kind: 'broker',
     key,
     attributes: { state, address, namedAfter, launched: scrape?.launched && isoTime(scrape.launched) },
     metrics: isHeard ? scrape!.metrics : scrape ? {} : countsOf(key, led, all),
     collected: isHeard ? scrape!.time : undefined,
-    children: links.sort(byKey),
+    children: linkBranches(key, led, brokers).sort(byKey),
   };
+}
+
+function linkBranches(leader: string, led: Partition[], brokers: Broker[]): Branch[] {
+  return brokers.flatMap(({ key: follower, state }): Branch[] => {
+    const copied = led.filter(({ replicas }) => follower !== leader && replicas?.includes(follower));
+    if (copied.length === 0) return [];
+    // Counts do not say which follower is out, though one that is away must be.
+    const unlisted = copied.filter((partition) => isTroubled(partition) && partition.missing.length === 0).length;
+    const isAway = state !== 'running' && state !== 'out of sync';
+    const out = copied.filter(({ missing }) => missing.includes(follower)).length + (isAway ? unlisted : 0);
+    const isUnsure = unlisted > 0 && !isAway;
+    return [
+      {
+        kind: 'replication',
+        key: follower,
+        attributes: { state: out > 0 ? 'out of sync' : isUnsure ? 'not known' : 'in sync', follower },
+        metrics: { replicatedPartitions: copied.length, outOfSyncPartitions: isUnsure ? undefined : out },
+      },
+    ];
+  });
 }
 
 /** What a broker would say itself, as far as the known partitions tell. */

@@ -49,9 +49,11 @@ function samplesOf({ request, value }: Reply): Sample[] {
     const [, domain, properties = ''] = /^([^:]*):(.*)$/s.exec(bean) ?? [];
     const pairs = [...properties.matchAll(/([^,=]+)=("(?:[^"\\]|\\.)*"|[^,]*)/g)];
     const { type = '', ...labels } = Object.fromEntries(pairs.map(([, key, text]) => [key!.toLowerCase(), text!]));
-    // Named as the JMX exporter does without rules.
-    return entriesOf(attributes).flatMap(([name, value]) =>
-      typeof value === 'number' ? { name: `${domain}_${type}_${name}`.replace(/\W/g, '_'), labels, value } : [],
-    );
+    // Named as the JMX exporter does without rules. Text has no value, but its MBean's name may hold the broker's id.
+    return entriesOf(attributes).map(([name, value]) => ({
+      name: `${domain}_${type}_${name}`.replace(/\W/g, '_'),
+      labels,
+      value: typeof value === 'number' ? value : Number.NaN,
+    }));
   });
 }

@@ -10,7 +10,8 @@ const CALENDAR_TIME = new RegExp(
 /** Seconds or milliseconds, from 2001 to 2033. */
 const EPOCH_TIME = /(?<!\d)1\d{9}(?:\.?\d{3})?(?!\d)/g;
 
-const NUMBERED = /(?<![a-z])(?:broker|kafka|node|server|stream|b)(?:[-_ ]?id)?[-_= ]?(\d{1,9})(?!\d)/gi;
+const NUMBERED =
+  /(?<![a-z\d])(?:broker|kafka|node|server|stream|b)(?:[-_ ]?id)?[-_= ]?(\d{1,9})(?![a-z\d]|\.\d|-\d\d-\d\d(?!\d))/gi;
 const SAYS_NOTHING =
   /^(scrapes?|jmx|jolokia|metrics|prom(etheus)?|kafka|broker|exporter|snapshots?|captures?|txt|json|log|gz|t)$/i;
 

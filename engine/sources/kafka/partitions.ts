@@ -69,7 +69,7 @@ function byCounts(facts: PartitionFacts, before: Partition | undefined, fewest: 
   const { leader, replicas = [], observers = [], replicaCount, inSyncCount, isUnderReplicated } = facts;
   if (leader === null) return { state: 'offline', missing: replicas.length === 1 ? replicas : [] };
   if (replicaCount === undefined || inSyncCount === undefined)
-    return { state: isUnderReplicated ? 'under-replicated' : 'in sync', missing: [] };
+    return { state: isUnderReplicated ? 'under-replicated' : 'no trouble reported', missing: [] };
   // A broker's own verdict allows for observers and reassignments, which the counts do not show.
   if (isUnderReplicated === false || inSyncCount >= replicaCount - observers.length)
     return { state: 'in sync', missing: [] };

@@ -38,11 +38,15 @@ export class Poller {
   async #ask(signal: AbortSignal): Promise<Round> {
     const round: Round = { seen: [], errors: [] };
     const answers = await Promise.allSettled(this.#targets.map((target) => target.ask(signal)));
+    const survey = answers
+      .flatMap((answer) => (answer.status === 'fulfilled' ? answer.value : []))
+      .find((seen) => seen.type === 'survey');
     for (const [index, answer] of answers.entries()) {
       const target = this.#targets[index]!;
+      if (survey) target.findIn(survey.addresses);
       if (answer.status === 'fulfilled') {
         this.#cluster.forget(target.assumed.broker);
-        round.seen.push(...answer.value);
+        round.seen.push(...target.named(answer.value));
       } else if (answer.reason instanceof RequestError) {
         round.errors.push(answer.reason);
         round.seen.push(...target.silences(answer.reason));

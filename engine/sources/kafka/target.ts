@@ -30,11 +30,14 @@ const WAYS: Way[] = [
 /** It answers, and wants other credentials. */
 export const isRefusal = ({ status }: RequestError) => status === 401 || status === 403;
 
+const hostnameOf = (address: string) => address.replace(/:\d+$/, '').toLowerCase();
+
 /** One URL: a JMX exporter, a kafka_exporter or a Jolokia agent. */
 export class Target {
   /** Who it is, unless it says so itself. */
   readonly assumed: { broker: string; namedAfter: string };
   readonly #endpoint: Endpoint;
+  readonly #sharesHost: boolean;
   #way: Way | undefined;
   /** The brokers that it last spoke for. */
   #brokers: Pick<Silence, 'broker' | 'namedAfter'>[];
@@ -49,6 +52,7 @@ export class Target {
       nameOf(endpoint) && all.every((other) => other === endpoint || nameOf(other) !== nameOf(endpoint));
     const broker = names.find(isOwn)?.(endpoint) ?? `${endpoint.host}#${all.indexOf(endpoint) + 1}`;
     this.#endpoint = endpoint;
+    this.#sharesHost = all.some((other) => other !== endpoint && hostnameOf(other.host) === hostnameOf(endpoint.host));
     this.assumed = { broker: broker.replaceAll(',', '_'), namedAfter: 'its address' };
     this.#brokers = [this.assumed];
   }
@@ -57,14 +61,28 @@ export class Target {
   async ask(signal: AbortSignal): Promise<Timed[]> {
     const observations = await (this.#way ? this.#read(this.#way, signal) : this.#find(signal));
     const time = Date.now();
+    return observations.map((seen) => ({ ...seen, time }));
+  }
+
+  /** Takes the id of the one broker that the cluster lists on its host, unless it has given its own. */
+  findIn(addresses: ReadonlyMap<string, string>): void {
+    const [found, another] = [...addresses].filter(
+      ([, address]) => hostnameOf(address) === hostnameOf(this.#endpoint.host),
+    );
+    if (found && !another && !this.#sharesHost && this.#brokers[0]?.namedAfter)
+      this.#brokers = [{ broker: found[0], namedAfter: 'its host, in the list of brokers' }];
+  }
+
+  /** Gives a key to each scrape that has none. */
+  named(observations: Timed[]): Timed[] {
     const named = observations.map((seen) => {
-      if (seen.type !== 'scrape' || seen.broker !== undefined) return { ...seen, time };
+      if (seen.type !== 'scrape' || seen.broker !== undefined) return seen;
       const { target } = seen;
       // A broker that is starting may not say yet who it is.
       const known = target
         ? { ...this.assumed, broker: numberIn(target) ?? target }
         : (this.#brokers[0] ?? this.assumed);
-      return { ...seen, ...known, target: target ?? this.#endpoint.host, time };
+      return { ...seen, ...known, target: target ?? this.#endpoint.host };
     });
     this.#brokers = named.flatMap((seen) =>
       seen.type === 'scrape' ? { broker: seen.broker!, namedAfter: seen.namedAfter } : [],

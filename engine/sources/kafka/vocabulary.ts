@@ -7,6 +7,7 @@ export const NOBODY = 'none';
 const PARTITION_STATES = {
   'in sync': 'up',
   reassigning: 'up',
+  'no trouble reported': 'up',
   'under-replicated': 'degraded',
   offline: 'failed',
   'not seen': 'unknown',
@@ -64,7 +65,7 @@ export const vocabulary: Vocabulary = {
       role: 'link',
       noun: 'replication link',
       prefix: 'to',
-      states: { 'in sync': 'up', 'out of sync': 'degraded' },
+      states: { 'in sync': 'up', 'not known': 'up', 'out of sync': 'degraded' },
     },
     topic: {
       role: 'collection',
@@ -133,7 +134,12 @@ export const vocabulary: Vocabulary = {
     { section: 'Disk', title: 'Disk usage', metric: 'diskUsage', column: 'Disk' },
     { section: 'Disk', title: 'Free disk space', metric: 'freeDisk' },
     { section: 'Partition', title: 'Total', metric: 'partitionCount', column: 'Partitions' },
-    { section: 'Partition', title: 'Under-replicated', metric: 'underReplicatedPartitions', column: 'Under-repl.' },
+    {
+      section: 'Partition',
+      title: 'Under-replicated',
+      metric: 'underReplicatedPartitions',
+      column: 'Under-replicated',
+    },
     { section: 'Partition', title: 'Offline', metric: 'offlinePartitionsCount', column: 'Offline' },
     { section: 'Partition', title: 'Leaders', metric: 'leaderCount', column: 'Leaders' },
     ...rateParameters('Incoming byte rate', 'bytesIn', 'Bytes in'),

@@ -1,11 +1,12 @@
 import type { CauseKind, Evidence } from '../../model/incidents.ts';
 import { kindWithRole, type Replication } from '../../model/vocabulary.ts';
 import { counted, formatShare, plural, sum } from '../../numbers.ts';
-import type { Group, Node } from '../flow/graph.ts';
+import { type Group, isUp, type Node, type ReplicatedPart } from '../flow/graph.ts';
 import { isSaturated } from '../flow/pressure.ts';
+import type { Alternative } from '../record.ts';
 import { attributeEvidence, corroboration, FACTORS, readingEvidence, stateEvidence } from './evidence.ts';
 import { type Diagnosis, named, placeOf, type Scan } from './finding.ts';
-import { type Charge, readingOf } from './replica-blame.ts';
+import { type Charge, keysIn, readingOf } from './replica-blame.ts';
 import { partEvidence } from './replica-harms.ts';
 
 /** A node may show several of these in one incident, which is then named for the last in this list. */
@@ -40,6 +41,7 @@ export function diagnoseNode(scan: Scan, fields: Replication, node: Node, charge
         charge ? (charge.inference ?? NAMED) : FACTORS.reported,
         ...(isUnreachable ? [corroboration('It gives no answer, while others do.')] : []),
       ],
+      alternatives: charge ? cutOffLeader(fields, node, charge) : [],
       notCaptured: [
         ...(charge?.inference ? [unlisted(scan, charge)] : []),
         ...(node.status === 'degraded' ? ['Nothing tells whether it is down or only behind.'] : []),
@@ -92,6 +94,16 @@ function headlineOf({ status }: Node, isUnreachable: boolean, charge: Charge | u
   return charge?.inference ? 'seems to have fallen out of sync' : 'fell out of sync';
 }
 
+/** A leader that its followers cannot reach drops them all, while they keep up with every other. */
+function cutOffLeader(fields: Replication, { inbound }: Node, { parts }: Charge): Alternative[] {
+  const [link, another] = inbound.filter((each) => !isUp(each));
+  const isAloneIn = (part: ReplicatedPart) =>
+    keysIn(part, fields.inSync).length === 1 && keysIn(part, fields.missing).length > 1;
+  if (!link || another || !inbound.some(isUp) || parts.length === 0 || !parts.every(isAloneIn)) return [];
+  const reason = 'It has lost all its followers, and they are in sync with other leaders.';
+  return [{ ...named(link.from), kind: 'unreachable', headline: 'was cut off from its followers', reason }];
+}
+
 function idleEvidence({ thresholds: { idleShare } }: Scan, node: Node): Evidence[] {
   return node.idle
     .filter(({ value }) => value < idleShare)
@@ -105,7 +117,7 @@ function idleEvidence({ thresholds: { idleShare } }: Scan, node: Node): Evidence
 
 /** One part stands for all, since each has its own evidence as a victim. */
 function chargeEvidence(scan: Scan, fields: Replication, { parts, tallies }: Charge): Evidence[] {
-  const part = parts.find(({ status }) => status === 'failed') ?? parts[0];
+  const part = parts.find(({ status }) => status === 'degraded') ?? parts[0];
   if (part) return partEvidence(scan, fields, part);
   return tallies.flatMap(({ node, reading }) => readingEvidence(node, null, reading));
 }
