@@ -101,12 +101,20 @@ describe('time', () => {
     '20260312140000.txt',
     't.1773324000.txt',
     't-1773324000000.txt',
-    '1700000000/2026-03-12/140000/t.txt',
   ])('is in the name %s', (name) => expect(timeIn(name)).toBe(START));
 
   test.for(['t-2026-03-12.txt', 'broker-1001.txt', '20261399T250000.txt'])('is not in the name %s', (name) =>
     expect(timeIn(name)).toBeUndefined(),
   );
+
+  test.for([
+    [['2020-01-01/120000/t.txt'], Date.UTC(2020, 0, 1, 12)],
+    [['1700000000/in/t.txt'], START],
+    [['bundle-1700000000/a.txt', 'bundle-1700000000/b.txt'], START],
+  ])('of the files %j is their folder’s only if that can be their own', async ([names, time]) => {
+    const { worlds } = await readKafka(Object.fromEntries(names.map((name) => [name, describeText(cluster())])));
+    expect(worlds[0].time).toBe(time);
+  });
 
   test('of samples comes before the name’s, and makes several snapshots of one file', async () => {
     const { worlds } = await readKafka({

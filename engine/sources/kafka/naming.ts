@@ -15,7 +15,13 @@ const NUMBERED =
 const SAYS_NOTHING =
   /^(scrapes?|jmx|jolokia|metrics|prom(etheus)?|kafka|broker|exporter|snapshots?|captures?|txt|json|log|gz|t)$/i;
 
-/** The time in a file's name or, failing that, in a folder's. Without a zone it is UTC. */
+/** The times in a file's name and in its folder's, which may be a clock time under a folder for the date. */
+export function timesIn(path: string): { ofFile?: Millis; ofFolder?: Millis } {
+  const [file = '', folder = '', above = ''] = path.split(/[/\\]/).reverse();
+  return { ofFile: timeIn(file), ofFolder: timeIn(/^[\d:.-]{4,8}$/.test(folder) ? `${above}/${folder}` : folder) };
+}
+
+/** The last, if there are several. Without a zone it is UTC. */
 export function timeIn(path: string): Millis | undefined {
   const calendar = [...path.matchAll(CALENDAR_TIME)].map((match) => {
     const [, year, month, day, hour, minute, second = '00', fraction = '', zone = 'Z'] = match;

@@ -7,7 +7,7 @@ import { ShapeError } from '../json.ts';
 import type { Found, InputFile, Reader } from '../source.ts';
 import { snapshotOfCluster } from './branches.ts';
 import { Cluster } from './cluster.ts';
-import { brokerIn, numberIn, timeIn } from './naming.ts';
+import { brokerIn, numberIn, timesIn } from './naming.ts';
 import { idOf, inOrder, type Observation, type Scrape, type Timed } from './observation.ts';
 import { parse } from './parse.ts';
 import { Rounds, type Visit } from './rounds.ts';
@@ -17,7 +17,7 @@ const UNNAMED = 'unnamed';
 const PIECES_WITHIN = 5 * SECOND;
 
 const REMARKS = {
-  name: 'Kafka input with no time of its own took it from the file’s name, as UTC unless that gives a zone.',
+  name: 'Kafka input with no time of its own took it from the file’s name or its folder’s, as UTC unless that gives a zone.',
   modified: 'Kafka input with no time of its own, or in its name, took the file’s modification time.',
   now: 'Kafka input from a pipe has no time of its own, and took the time at which it was read.',
   tied: 'Some Kafka files have the same time. They were put a millisecond apart, in the order of their names.',
@@ -30,6 +30,10 @@ interface Held extends Visit {
   /** What tells its broker from others, while it has no key. */
   words?: string;
   remarks: string[];
+  /** Unless it has a time of its own. */
+  datedBy?: 'name' | 'modified' | 'now';
+  /** Of one that is dated by its folder. */
+  modified?: Millis;
   /** Of a scrape. */
   firstMetrics: string[];
   /** Packed, since a day of scrapes is held at once. */
@@ -41,17 +45,20 @@ export class KafkaReader implements Reader {
   readonly #cluster = new Cluster();
   readonly #rounds = new Rounds();
   readonly #keys = new Map<string, string>();
-  #held: Held[] = [];
+  readonly #held: Held[] = [];
   #previous: Snapshot | undefined;
 
   async *read({ name, modified, bytes }: InputFile): AsyncGenerator<Found> {
     try {
       const { observations, remarks } = parse(await textOf(bytes));
-      const named = timeIn(name);
+      const { ofFile, ofFolder } = timesIn(name);
+      const named = ofFile ?? ofFolder;
       for (const { time, ...observation } of observations) {
-        const dated = time ? [] : [REMARKS[named ? 'name' : modified ? 'modified' : 'now']];
-        const told = [...dated, ...remarks.map((remark) => `Some Kafka files ${remark}.`)];
-        this.#hold(name, observation, time ?? named ?? modified ?? Date.now(), told);
+        const told = remarks.map((remark) => `Some Kafka files ${remark}.`);
+        const held = this.#hold(name, observation, time ?? named ?? modified ?? Date.now(), told);
+        if (time) continue;
+        held.datedBy = named ? 'name' : modified ? 'modified' : 'now';
+        if (!ofFile && ofFolder) held.modified = modified;
       }
     } catch (error) {
       if (!(error instanceof ShapeError)) throw error;
@@ -60,9 +67,10 @@ export class KafkaReader implements Reader {
   }
 
   *finish(): Generator<Found & { file: string }> {
-    const all = this.#held.sort((a, b) => a.time - b.time || inOrder(a.file, b.file));
-    this.#held = [];
+    const all = this.#held.splice(0);
     this.#nameTheRest(all);
+    redateBundles(all);
+    all.sort((a, b) => a.time - b.time || inOrder(a.file, b.file));
     const isLate = ({ origin, time }: Held) => time < this.#rounds.lastOf(origin);
     for (const { file } of all.filter(isLate))
       yield { file, line: null, problem: 'it is older than what has been recorded from the same source' };
@@ -75,12 +83,15 @@ export class KafkaReader implements Reader {
       const { time, file } = round.at(-1)!;
       const earliest = (this.#previous?.time ?? 0) + 1;
       this.#previous = snapshotOfCluster(this.#cluster, Math.max(time, earliest), this.#previous);
-      const remarks = [...round.flatMap(({ remarks }) => remarks), ...(time < earliest ? [REMARKS.tied] : [])];
+      const remarks = [
+        ...round.flatMap(({ datedBy, remarks }) => (datedBy ? [REMARKS[datedBy], ...remarks] : remarks)),
+        ...(time < earliest ? [REMARKS.tied] : []),
+      ];
       yield { snapshot: this.#previous, remark: remarks, file, line: null };
     }
   }
 
-  #hold(file: string, observation: Observation, time: Millis, remarks: string[]): void {
+  #hold(file: string, observation: Observation, time: Millis, remarks: string[]): Held {
     const held: Held = { file, time, origin: observation.type, remarks, firstMetrics: [], pieces: [] };
     if (observation.type === 'scrape') {
       const { broker, target } = observation;
@@ -93,6 +104,7 @@ export class KafkaReader implements Reader {
     }
     held.pieces.push(zstdCompressSync(serialize(observation)));
     this.#held.push(held);
+    return held;
   }
 
   /** The words of a file's name make a key only where they tell brokers apart. */
@@ -105,6 +117,13 @@ export class KafkaReader implements Reader {
       held.origin = `scrape ${this.#keys.get(words)}`;
     }
   }
+}
+
+/** A folder that holds several files of one origin is named for when they were gathered, and not for each. */
+function redateBundles(all: Held[]): void {
+  const byFolder = all.filter(({ modified }) => modified !== undefined);
+  for (const together of Map.groupBy(byFolder, ({ origin, time }) => `${time} ${origin}`).values())
+    if (together.length > 1) for (const held of together) [held.time, held.datedBy] = [held.modified!, 'modified'];
 }
 
 /** Drops copies, and makes one visit of replies that each hold other metrics of one broker. */
