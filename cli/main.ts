@@ -8,6 +8,7 @@ import { addExportCommand } from './commands/export.ts';
 import { addImportCommand } from './commands/import.ts';
 import { addInspectCommands } from './commands/inspect.ts';
 import { addRecordCommand } from './commands/record.ts';
+import { addRecordsCommand } from './commands/records.ts';
 import { addReportCommand } from './commands/report.ts';
 import { addRunsCommand } from './commands/runs.ts';
 import { addThresholdsCommand } from './commands/thresholds.ts';
@@ -32,6 +33,7 @@ for (const add of [
   addAnalysisCommands,
   addDiffCommand,
   addRunsCommand,
+  addRecordsCommand,
   addReportCommand,
   addExportCommand,
   addThresholdsCommand,

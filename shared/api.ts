@@ -7,6 +7,7 @@ import type { CaptureFailure } from './model/recording.ts';
 import type { CatalogEntry, Flow, HealthSpan, Scene } from './model/scene.ts';
 import type { Attributes, EntityId, Millis } from './model/snapshot.ts';
 import type { Vocabulary } from './model/vocabulary.ts';
+import type { RecordsApi } from './records-api.ts';
 import type { ReviewApi } from './review-api.ts';
 
 /**
@@ -126,7 +127,7 @@ export interface EntityDetail {
 }
 
 /** The server's methods. `trace` is the path of a trace; `time` may lie between captures. */
-export type Api = ReplayApi & LiveApi & DebuggingApi & DiagnosticsApi & ReviewApi;
+export type Api = ReplayApi & LiveApi & DebuggingApi & DiagnosticsApi & ReviewApi & RecordsApi;
 
 export interface ReplayApi {
   home(request: object): Home;

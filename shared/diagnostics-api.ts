@@ -27,8 +27,11 @@ export interface LinkOutage {
   cause: Pick<Root, 'entity' | 'name' | 'headline'> | null;
 }
 
-/** `break` counts for the sender of a link. `error` is any other event of that tone, such as the start of drops. */
-export const MISHAPS = ['outage', 'restart', 'break', 'error'] as const;
+/**
+ * `break` counts for the sender of a link. `error` is any other event of that tone, such as the start of drops.
+ * `rejected` and `fault` are read from the counters of those roles.
+ */
+export const MISHAPS = ['outage', 'restart', 'break', 'error', 'fault', 'rejected'] as const;
 export type Mishap = (typeof MISHAPS)[number];
 
 export interface NodeMishaps {

@@ -2,7 +2,10 @@ const SECRETS = [
   // user:password@ in a URL
   /(?<=\w:\/\/[^\s/:@]*:)[^\s/]+(?=@)/g,
   /(?<=\b(?:Bearer|Basic) )[\w.~+/=-]{8,}/g,
-  /(?<=(?:password|passwd|pwd|passphrase|secret|token|api[_-]?key)["']?[ \t]*[=:][ \t]*)(?:"[^"]*"|'[^']*'|[^\s;,&]+)/gi,
+  /(?<=(?:password|passwd|pwd|passphrase|secret|token|(?:api|access|account|secret)[_-]?key)["']?[ \t]*[=:][ \t]*)(?:"[^"]*"|'[^']*'|\{[^{}]*\}|[^\s;,&]+)/gi,
+  // user/password@ in an Oracle URL, and SQL that sets a password
+  /(?<=jdbc:oracle:\w+:[^\s/@:]+\/)(?:"[^"]*"|\S+)(?=@)/gi,
+  /(?<=\b(?:identified by|password) )(?:'[^']*'|"[^"]*")/gi,
   /(?<=--(?:password|passwd|token)[ \t]+)\S+/gi,
 ];
 

@@ -47,6 +47,11 @@ export interface Totals {
   in: number | null;
   out: number | null;
   dropped: number | null;
+  /** Only of a group that runs repeatedly, whose totals are the system's own for the whole run. */
+  errors?: number | null;
+  batches?: number | null;
+  /** The mean of its last batches. */
+  batchTime?: Millis | null;
 }
 
 interface Stretch {
@@ -69,6 +74,10 @@ export interface Launch extends Stretch {
 }
 
 export interface Run extends Named, Stretch {
+  /** From 1, among the runs of its group in this trace. */
+  number: number;
+  /** What it failed with. */
+  error: string | null;
   application: string | null;
   submitted: Millis | null;
   /** Each state in turn. A null state is its departure. */
@@ -96,7 +105,7 @@ export interface ReviewApi {
   compare(request: { before: Moment; after: Moment }): Comparison;
   /** By start. */
   runs(request: { trace: string }): Run[];
-  runSummary(request: { trace: string; entity: EntityId }): RunSummary;
+  runSummary(request: { trace: string; entity: EntityId; number?: number }): RunSummary;
   /** Once the task is done, `GET /api/download?task=<task>` hands over the file, once. */
   startExport(request: { trace: string; what: Export }): { task: string };
 }

@@ -26,10 +26,11 @@ export function dateAndTime(time: Millis, zone = 'UTC'): string {
   return formats.get(zone)!.format(time);
 }
 
-/** "45 s", "3 min 20 s", "2 h 5 min". */
+/** "45 s", "3 min 20 s", "2 h 5 min", "12 d". */
 export function duration(length: Millis): string {
   const seconds = Math.round(length / SECOND);
   if (seconds < 120) return `${seconds} s`;
+  if (length >= 4 * DAY) return `${Math.round(length / DAY)} d`;
   const [large, small] =
     seconds < 3600
       ? [`${Math.floor(seconds / 60)} min`, `${seconds % 60} s`]

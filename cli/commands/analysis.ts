@@ -12,6 +12,7 @@ import { formatCount } from '../../shared/numbers.ts';
 import { clockTime, dateAndTime, duration, parseTime } from '../../shared/time.ts';
 import { atOption, jsonOption, thresholdOption, timeIn, timeText, withTrace } from '../options.ts';
 import { printJson, printLines, table } from '../output.ts';
+import { answerForRecord, isRecordName } from './records.ts';
 
 export function addAnalysisCommands(program: Command): void {
   program
@@ -48,21 +49,22 @@ export function addAnalysisCommands(program: Command): void {
 
 function addQuestion<Answer>(
   program: Command,
-  name: string,
+  question: 'why' | 'impact',
   description: string,
   ask: (trace: Trace, entity: string, time: number) => Answer,
   describe: (answer: Answer, vocabulary: Vocabulary) => string[],
 ): void {
   program
-    .command(name)
+    .command(question)
     .description(description)
     .argument('<trace>')
-    .argument('<entity>', "a full name, pe:12, or an operator's or job's name")
+    .argument('<entity>', "a full name, pe:12, an operator's or job's name, or record:1.4")
     .addOption(atOption().default(undefined, 'its latest trouble'))
     .addOption(thresholdOption())
     .addOption(jsonOption())
     .action((path, name, { at, set, json }) =>
       withTrace(path, set, (trace) => {
+        if (isRecordName(name)) return answerForRecord(trace, question, name, !!json);
         const entity = resolveEntity(trace, name);
         const time = at ? Math.min(timeIn(trace, at), trace.extent().end) : latestTrouble(trace, entity);
         const answer = ask(trace, entity, time);

@@ -10,7 +10,7 @@ import { UserError } from '../../shared/errors.ts';
 import { FilterError, withCarets } from '../../shared/filter/errors.ts';
 import { ROOT } from '../../shared/model/snapshot.ts';
 import { own } from '../../shared/model/vocabulary.ts';
-import { counted, formatCount, formatRate } from '../../shared/numbers.ts';
+import { counted, formatCount, formatRate, sum } from '../../shared/numbers.ts';
 import { dateAndTime, duration, isoTime, SECOND } from '../../shared/time.ts';
 import { atOption, jsonOption, thresholdOption, timeIn, withTrace } from '../options.ts';
 import { printJson, printJsonArray, printLines, table } from '../output.ts';
@@ -89,7 +89,11 @@ function printInfo(trace: Trace, json = false): Promise<void> {
     incidents: trace.incidents().length,
   };
   if (json) return printJson(info);
-  const scopes = Object.entries(info.scopes).map(([scope, count]) => `${count} ${scope}`);
+  // Files of many groups make a scope for each.
+  const alike = Map.groupBy(Object.entries(info.scopes), ([scope]) => scope.split(' ')[0]);
+  const scopes = [...alike].flatMap(([level, all]) =>
+    all.length > 2 ? [`${sum(all, ([, count]) => count)} ${level}`] : all.map(([scope, count]) => `${count} ${scope}`),
+  );
   const entities = Object.entries(info.entities).map(([kind, count]) =>
     counted(count, own(vocabulary.kinds, kind)?.noun ?? kind),
   );

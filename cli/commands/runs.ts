@@ -6,7 +6,7 @@ import { kindWithRole, type Role } from '../../shared/model/vocabulary.ts';
 import { formatCount } from '../../shared/numbers.ts';
 import type { Launch, Run, RunSummary, Totals } from '../../shared/review-api.ts';
 import { outcomeOf } from '../../shared/review-words.ts';
-import { dateAndTime, duration, isoTime } from '../../shared/time.ts';
+import { clockTime, dateAndTime, duration, isoTime } from '../../shared/time.ts';
 import { jsonOption, withTrace } from '../options.ts';
 import { printJson, printLines, table } from '../output.ts';
 
@@ -22,7 +22,8 @@ export function addRunsCommand(program: Command): void {
         const { runSummaries } = await import('../../engine/queries/runs.ts');
         const runs = runSummaries(trace, job && resolveGroup(trace, job));
         if (json) return printJson(runs.map((run) => ({ ...run, submitted: run.submitted && isoTime(run.submitted) })));
-        return printLines(runs.length === 0 ? ['No runs.'] : describe(trace, runs, job !== undefined));
+        const describeAll = kindWithRole(trace.vocabulary, 'group').runsRepeatedly ? describeRepeated : describe;
+        return printLines(runs.length === 0 ? ['No runs.'] : describeAll(trace, runs, job !== undefined));
       }),
     );
 }
@@ -62,5 +63,40 @@ function describe(trace: Trace, runs: RunSummary[], inDetail: boolean): string[]
     ...(inDetail ? runs.flatMap(detail) : []),
     '',
     `Totals are the ${vocabulary.items} counted within this trace.`,
+  ];
+}
+
+function describeRepeated(trace: Trace, runs: RunSummary[], inDetail: boolean): string[] {
+  const heading = (role: Role) => capitalised(kindWithRole(trace.vocabulary, role).noun);
+  const columns = ['In', 'Out', 'Errors', 'Batches', 'ms/batch'];
+  const cells = (totals: Totals) =>
+    [totals.in, totals.out, totals.errors, totals.batches, totals.batchTime].map((n) =>
+      n == null ? '-' : formatCount(n),
+    );
+  const last = trace.extent().end;
+  const row = (run: RunSummary) => [
+    run.name,
+    String(run.number),
+    outcomeOf(run),
+    dateAndTime(run.start),
+    `${run.beganEarlier || run.end === null ? '≥ ' : ''}${duration((run.end ?? last) - run.start)}`,
+    ...cells(run.totals),
+    run.error?.slice(0, 80) ?? '',
+  ];
+  const detail = ({ number, lifecycle, error, launches }: RunSummary) => [
+    '',
+    `Run ${number}: ${lifecycle.map(({ time, state }) => `${clockTime(time)} ${state ?? 'gone'}`).join(', ')}`,
+    ...(error ? [`  ${error}`] : []),
+    ...table(
+      [
+        ...(launches.length > 0 ? [[heading('node'), ...columns]] : []),
+        ...launches.map(({ name, totals, ending }) => [name, ...cells(totals), ending ?? '']),
+      ],
+      '  ',
+    ),
+  ];
+  return [
+    ...table([[heading('group'), 'Run', 'State', 'First seen (UTC)', 'For', ...columns, 'Error'], ...runs.map(row)]),
+    ...(inDetail ? runs.flatMap(detail) : []),
   ];
 }

@@ -3,9 +3,11 @@ import type { Thresholds } from '../../shared/analysis/thresholds.ts';
 import type { ImportProgress, ImportReport } from '../../shared/api.ts';
 import { UserError } from '../../shared/errors.ts';
 import type { Snapshot } from '../../shared/model/snapshot.ts';
+import type { World } from '../../shared/model/world.ts';
 import { describeIdentity, identityOf } from '../sources/identity.ts';
 import { type Attributed, MixedReader } from '../sources/mixed-reader.ts';
 import { SOURCES } from '../sources/sources.ts';
+import { SnapshotReader } from '../store/snapshot-reader.ts';
 import { closeTraceFile, isTraceFile, openTraceFile, readIdentity, type TraceIdentity } from '../store/trace-file.ts';
 import { type FileVisitor, listFiles, visitFile } from './inputs.ts';
 import { Intake } from './intake.ts';
@@ -60,12 +62,22 @@ function storedIdentity(path: string): TraceIdentity {
   return identity;
 }
 
+function storedWorld(path: string): World {
+  const db = openTraceFile(path);
+  try {
+    return new SnapshotReader(db, 'replay').worldAt(Number.MAX_SAFE_INTEGER);
+  } finally {
+    closeTraceFile(db);
+  }
+}
+
 async function readInputs(
   options: ImportOptions,
   report: ImportReport,
   take: (found: Attributed & { snapshot: Snapshot }) => void,
 ): Promise<void> {
-  const reader = new MixedReader();
+  const isAdded = options.mode === 'append' && existsSync(options.output);
+  const reader = new MixedReader(SOURCES, isAdded ? () => storedWorld(options.output) : undefined);
   const skip = (file: string, line: number | null, reason: string) => {
     report.skipped.push({ file, line, reason });
     options.onSkipped?.({ file, line, reason });

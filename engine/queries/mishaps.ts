@@ -1,19 +1,21 @@
 import { MISHAPS, type Mishap, type NodeMishaps } from '../../shared/diagnostics-api.ts';
 import { REPORT_TIME } from '../../shared/model/reports.ts';
 import type { EntityId, Millis } from '../../shared/model/snapshot.ts';
-import { kindWithRole, type Role } from '../../shared/model/vocabulary.ts';
+import { kindWithRole, own, type Role } from '../../shared/model/vocabulary.ts';
 import { maxBy, sum } from '../../shared/numbers.ts';
 import type { Trace } from '../store/trace.ts';
+import { countedErrors } from './counted-errors.ts';
 
 /** As many marks as a row has room for. */
 const SLOTS = 200;
 
 interface Mark {
   node: EntityId;
-  mishap: Mishap;
+  /** A `sample` tells of errors that are counted otherwise. */
+  mishap: Mishap | 'sample';
   time: Millis;
   count: number;
-  lastSeq: number;
+  lastSeq?: number;
 }
 
 const MARKS = `
@@ -21,6 +23,7 @@ const MARKS = `
   SELECT node, mishap, min(time) AS time, count(*) AS count, max(seq) AS lastSeq FROM (
     SELECT seq, time, coalesce(sender, subject) AS node, CASE
         WHEN events.entity <> subject AND field IS NOT :reportTime AND events.kind <> 'arrived' THEN NULL
+        WHEN events.entity IN (SELECT value FROM json_each(:samples)) THEN 'sample'
         WHEN events.kind = 'restarted' THEN 'restart'
         WHEN events.kind = 'reconnected' THEN 'break'
         WHEN events.kind <> 'changed' OR field <> :state THEN 'error'
@@ -38,28 +41,44 @@ export function mishapsOf(trace: Trace): NodeMishaps[] {
     const states = Object.entries(kindWithRole(vocabulary, role).states ?? {});
     return JSON.stringify(states.flatMap(([state, status]) => (status === 'up' ? [state] : [])));
   };
-  const entities = trace.catalog().filter(({ role }) => role === 'node' || role === 'link');
-  const marks = db.prepare<object, Mark>(MARKS).all({
+  const catalog = trace.catalog();
+  // Such nodes go down only with their group, so its reports count instead of their outages.
+  const { runsRepeatedly } = kindWithRole(vocabulary, 'group');
+  const roles = ['node', 'link', ...(runsRepeatedly ? ['group'] : [])];
+  const entities = catalog.filter(({ role }) => roles.includes(role ?? ''));
+  const samples = catalog.filter(({ kind }) => own(vocabulary.kinds, kind)?.explains);
+  const slot = Math.max(1, (end - start) / SLOTS);
+  const marks: Mark[] = db.prepare<object, Mark>(MARKS).all({
     entities: JSON.stringify(entities.map(({ entity, role, link }) => [entity, role, link?.from])),
     state: vocabulary.fields.state,
     reportTime: REPORT_TIME,
     linkUp: upStates('link'),
-    nodeUp: upStates('node'),
+    nodeUp: runsRepeatedly ? '[]' : upStates('node'),
+    samples: JSON.stringify(samples.map(({ entity }) => entity)),
     start,
-    slot: Math.max(1, (end - start) / SLOTS),
+    slot,
   });
+  const counts = countedErrors(trace, slot);
   const event = db.prepare<[number], NodeMishaps['last']>('SELECT time, entity, summary FROM events WHERE seq = ?');
-  const nodes = [...Map.groupBy(marks, ({ node }) => node)].map(([entity, own]): NodeMishaps => {
-    const total = (wanted: Mishap) => sum(own, ({ mishap, count }) => (mishap === wanted ? count : 0));
+  const nodes = [...Map.groupBy(marks.concat(counts), ({ node }) => node)].map(([entity, found]): NodeMishaps => {
+    const total = (wanted: Mishap) => sum(found, ({ mishap, count }) => (mishap === wanted ? count : 0));
+    const latest = maxBy(found.toReversed(), ({ lastSeq = 0 }) => lastSeq)!;
     return {
       entity,
       counts: Object.fromEntries(MISHAPS.map((mishap) => [mishap, total(mishap)])) as NodeMishaps['counts'],
-      marks: own.map(({ mishap, time, count }) => ({ mishap, time, count })),
-      last: event.get(maxBy(own, ({ lastSeq }) => lastSeq)!.lastSeq)!,
+      marks: found
+        .flatMap(({ mishap, time, count }) => (mishap === 'sample' ? [] : [{ mishap, time, count }]))
+        .sort((a, b) => a.time - b.time),
+      last: event.get(latest.lastSeq ?? 0) ?? { time: latest.time, entity, summary: 'counted, without a message' },
     };
   });
-  return nodes.sort(
-    ({ counts: a }, { counts: b }) =>
-      b.restart + b.outage - (a.restart + a.outage) || b.error - a.error || b.break - a.break,
-  );
+  return nodes
+    .filter(({ marks }) => marks.length > 0)
+    .sort(
+      ({ counts: a }, { counts: b }) =>
+        b.restart + b.outage - (a.restart + a.outage) ||
+        b.error - a.error ||
+        b.break - a.break ||
+        b.rejected + b.fault - (a.rejected + a.fault),
+    );
 }

@@ -2,7 +2,7 @@ import { basename } from 'node:path';
 import type { Overview } from '../../shared/api.ts';
 import type { CatalogEntry, HealthSpan } from '../../shared/model/scene.ts';
 import type { EntityId, Millis } from '../../shared/model/snapshot.ts';
-import { groupRole } from '../../shared/model/vocabulary.ts';
+import { groupRole, kindWithRole } from '../../shared/model/vocabulary.ts';
 import { median } from '../../shared/numbers.ts';
 import { indexAtOrBefore } from '../../shared/time.ts';
 import { readFailedCaptures } from '../store/annotations.ts';
@@ -50,6 +50,8 @@ export const paceOf = untilChanged((trace): { times: Millis[]; interval: Millis 
 });
 
 export function gapsOf(trace: Trace): Overview['gaps'] {
+  // A run history has a snapshot for each change of state, and so misses nothing in between.
+  if (kindWithRole(trace.vocabulary, 'group').runsRepeatedly && !wasPolled(trace)) return [];
   const { times, interval } = paceOf(trace);
   const failures = new Map(
     readFailedCaptures(trace.db).map(({ after, message, remedy }) => [
@@ -61,6 +63,11 @@ export function gapsOf(trace: Trace): Overview['gaps'] {
     const [start, failure] = [times[index]!, failures.get(index) ?? null];
     return failure || end - start > GAP_FACTOR * interval! ? [{ start, end, failure }] : [];
   });
+}
+
+/** A poll looks at all groups. A file is of one, and its scope then has a filter after a space. */
+function wasPolled({ db }: Trace): boolean {
+  return db.prepare("SELECT 1 FROM snapshots WHERE scope NOT LIKE '% %'").get() !== undefined;
 }
 
 interface Edge {

@@ -29,6 +29,7 @@ export function resolveEntity(trace: Trace, text: string): EntityId {
       ),
     () => byName.filter(({ label }) => label === text),
     () => byName.filter(({ label }) => label.toLowerCase() === lower),
+    () => byName.filter(({ kind, key }) => key === text && trace.vocabulary.kinds[kind]!.hasOpaqueKey),
     // The name of a parallel operator without its channel, or any name without its namespace or domain.
     () =>
       byName.filter(({ label }) =>

@@ -41,7 +41,7 @@ export function totalsOf(
     return receivers.length === 0 || receivers.some((receiver) => !members.has(receiver));
   };
 
-  const job: Record<keyof Totals, Counts[]> = { in: [], out: [], dropped: [] };
+  const job: Record<'in' | 'out' | 'dropped', Counts[]> = { in: [], out: [], dropped: [] };
   const byLaunch = new Map<Launch, Totals>();
   for (const node of nodes) {
     const count = counterOf(trace, node, times);

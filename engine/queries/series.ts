@@ -1,7 +1,7 @@
 import { subjectIn } from '../../shared/analysis/readings/casebook.ts';
 import type { ApiReply, ApiRequest } from '../../shared/api.ts';
 import type { EntityId, Millis } from '../../shared/model/snapshot.ts';
-import { isCollected, own } from '../../shared/model/vocabulary.ts';
+import { isCollected, kindWithRole, own } from '../../shared/model/vocabulary.ts';
 import { type CounterSample, rateBetween } from '../../shared/rates.ts';
 import { SECOND } from '../../shared/time.ts';
 import { ANCHOR_DEPTH } from '../store/series-directory.ts';
@@ -26,12 +26,15 @@ export function seriesOf(
     attributeHistory(trace, holder, fields.launch),
   ];
 
+  const { runsRepeatedly } = kindWithRole(trace.vocabulary, 'group');
   let last: CounterSample | undefined;
   let rate: number | null = null;
   const reply = { times: [] as Millis[], values: [] as (number | null)[], rates: [] as (number | null)[] };
   for (const { time, values } of points) {
     const [value, collected] = values as [number, number];
     const isKnown = !Number.isNaN(value) && staleAt(time) !== 'true';
+    // Its next value is of another run.
+    if (!isKnown && runsRepeatedly) last = undefined;
     const sample = { value, collectedAt: collected * SECOND || time, stale: false, launch: launchAt(time) };
     if (isKnown && sample.collectedAt !== last?.collectedAt) [rate, last] = [rateBetween(last, sample), sample];
     reply.times.push(time);

@@ -1,4 +1,5 @@
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
+import type { World } from '../../shared/model/world.ts';
 import { peek } from './bytes.ts';
 import type { Found, InputFile, Reader, Source } from './source.ts';
 import { SOURCES } from './sources.ts';
@@ -10,10 +11,12 @@ export type Attributed = Found & { system: string; file: string };
 /** Gives each file to the source that recognises it. */
 export class MixedReader {
   readonly #sources: readonly Source[];
+  readonly #earlier: (() => World) | undefined;
   readonly #readers = new Map<Source, Reader>();
 
-  constructor(sources = SOURCES) {
+  constructor(sources = SOURCES, earlier?: () => World) {
     this.#sources = sources;
+    this.#earlier = earlier;
   }
 
   /** Returns whether the file holds anything of a known system, which may be held back until `finish`. */
@@ -21,7 +24,7 @@ export class MixedReader {
     const { head, bytes } = await peek(file.bytes, HEAD_BYTES);
     const text = legacyHookDecode(head);
     const source = this.#sources.find((each) => each.recognises(text))!;
-    const reader = this.#readers.get(source) ?? source.createReader();
+    const reader = this.#readers.get(source) ?? source.createReader(this.#earlier);
     this.#readers.set(source, reader);
     let related = reader.finish !== undefined;
     for await (const found of reader.read({ ...file, bytes })) {

@@ -1,5 +1,6 @@
 import type { Millis, Snapshot } from '../../shared/model/snapshot.ts';
 import type { Vocabulary } from '../../shared/model/vocabulary.ts';
+import type { World } from '../../shared/model/world.ts';
 import type { Endpoint } from '../record/endpoint.ts';
 import type { Feed } from '../record/feed.ts';
 
@@ -35,7 +36,8 @@ export interface Source {
   files: string;
   /** Whether a file that begins with this text is its own. */
   recognises(head: string): boolean;
-  createReader(): Reader;
+  /** `earlier` gives the last state of the trace that the files are added to, if there is one. */
+  createReader(earlier?: () => World): Reader;
   /** Undefined if something else answers there. It may only read. */
   connect?(endpoints: Endpoint[], signal: AbortSignal): Promise<Connection | undefined>;
 }

@@ -3,9 +3,10 @@ import { flink } from './flink/source.ts';
 import { kafka } from './kafka/source.ts';
 import type { Source } from './source.ts';
 import { streams } from './streams/source.ts';
+import { streamsets } from './streamsets/source.ts';
 
 /** A file or a URL goes to the first that recognises it. */
-export const SOURCES: readonly Source[] = [flink, kafka, streams];
+export const SOURCES: readonly Source[] = [flink, streamsets, kafka, streams];
 
 export function sourceNamed(system: string): Source {
   const source = SOURCES.find(({ vocabulary }) => vocabulary.system === system);

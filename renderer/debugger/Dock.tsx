@@ -9,7 +9,9 @@ import { HostsPanel } from '../diagnostics/HostsPanel.tsx';
 import { NodesPanel } from '../diagnostics/NodesPanel.tsx';
 import { PartsPanel } from '../diagnostics/PartsPanel.tsx';
 import { EventList } from '../events/EventList.tsx';
+import { RecordsPanel } from '../records/RecordsPanel.tsx';
 import { ComparePanel } from '../review/ComparePanel.tsx';
+import { RepeatedRunsPanel } from '../review/RepeatedRunsPanel.tsx';
 import { RunsPanel } from '../review/RunsPanel.tsx';
 import { COMMANDS } from '../state/commands.ts';
 import { useDebugger, useTrace } from '../state/debugger.ts';
@@ -41,9 +43,14 @@ const PANELS: Record<Panels['dock'], Panel> = {
     title: allOf('host'),
   },
   parts: { View: PartsPanel, suits: ({ vocabulary }) => !!vocabulary.replication, title: allOf('part') },
-  runs: { View: RunsPanel, suits: ({ vocabulary }) => hasRole(vocabulary, 'group') },
+  runs: { View: Runs, suits: ({ vocabulary }) => hasRole(vocabulary, 'group') },
+  records: { View: RecordsPanel, suits: ({ vocabulary }) => hasRole(vocabulary, 'sample') },
   compare: { View: ComparePanel },
 };
+
+function Runs() {
+  return kindWithRole(useTrace().vocabulary, 'group').runsRepeatedly ? <RepeatedRunsPanel /> : <RunsPanel />;
+}
 
 /** Only the panel that shows is mounted, so that the others cost nothing on a step. */
 export function Dock() {

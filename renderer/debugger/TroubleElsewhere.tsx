@@ -1,6 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { apiQuery } from '../api/queries.ts';
 import { clockTime } from '../format.ts';
+import { useShownRecord } from '../records/store.ts';
 import { useAnswer } from '../state/answers.ts';
 import { COMMANDS, keyOf, perform } from '../state/commands.ts';
 import { useDebugger, useTrace } from '../state/debugger.ts';
@@ -12,7 +13,8 @@ export function TroubleElsewhere() {
   const trace = useTrace();
   const { data: why } = useAnswer('why');
   const asking = useDebugger(({ tab }) => isQuestion(tab));
-  const entity = asking && why?.causes.length === 0 ? why.entity : null;
+  const record = useShownRecord();
+  const entity = asking && !record && why?.causes.length === 0 ? why.entity : null;
   const time = useSettled(entity === null ? 0 : why!.time);
   const { data: trouble } = useQuery({
     ...apiQuery('nearestTrouble', { trace: trace.path, entity: entity ?? '', time }),

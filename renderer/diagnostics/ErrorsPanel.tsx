@@ -2,6 +2,7 @@ import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { capitalised } from '../../shared/capitalised.ts';
 import { MISHAPS, type Mishap, type NodeMishaps } from '../../shared/diagnostics-api.ts';
 import type { Millis } from '../../shared/model/snapshot.ts';
+import { kindWithRole } from '../../shared/model/vocabulary.ts';
 import { counted, sum } from '../../shared/numbers.ts';
 import { call } from '../api/client.ts';
 import { clockTime, exact } from '../format.ts';
@@ -14,12 +15,17 @@ import { Clipped, type Column, Table } from './Table.tsx';
 const HISTOGRAM_BARS = 60;
 
 function wordsFor(trace: Trace): Record<Mishap, { title: string; noun: string; hint: string }> {
-  const link = trace.noun('link');
+  const [link, node, { items }] = [trace.noun('link'), trace.noun('node'), trace.vocabulary];
+  const item = items.replace(/s$/, '');
   return {
     outage: { title: 'Down', noun: 'outage', hint: 'Times that it was seen to go down' },
     restart: { title: 'Restarts', noun: 'restart', hint: 'At least: several between two snapshots count as one' },
     break: { title: 'Breaks', noun: `${link} break`, hint: `Of the ${link}s that it sends on` },
-    error: { title: 'Errors', noun: 'error', hint: `Others, such as beginning to drop ${trace.vocabulary.items}` },
+    error: kindWithRole(trace.vocabulary, 'group').runsRepeatedly
+      ? { title: 'Reported', noun: 'report', hint: 'Failures and alerts' }
+      : { title: 'Errors', noun: 'error', hint: `Others, such as beginning to drop ${items}` },
+    fault: { title: `${capitalised(node)} errors`, noun: `${node} error`, hint: `Errors that concern no ${item}` },
+    rejected: { title: `Error ${items}`, noun: `error ${item}`, hint: `${capitalised(items)} that it sent to error` },
   };
 }
 

@@ -37,6 +37,7 @@ export function amount(value: number, unit = ''): string {
   if (unit === 'share') return formatShare(value);
   if (unit === 'flag') return value > 0 ? 'yes' : 'no';
   if (unit === '%') return `${value < 10 ? Number(value.toFixed(1)) : Math.round(value)}%`;
+  if (unit === 'ms' && value >= 1000) return `${compact(value / 1000)} s`;
   if (unit === 's' && value < 1) return `${compact(value * 1000)} ms`;
   return `${compact(value)}${quantity && ` ${quantity}`}${per}`;
 }

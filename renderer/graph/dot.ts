@@ -30,8 +30,17 @@ export function dotOf({ boxes, arrows }: Diagram): string {
     'node [shape=box fixedsize=true label=""] edge [tailport=e headport=w arrowsize=0.6]',
     ...boxes.map(({ width, height }, index) => `n${index} [width=${inches(width)} height=${inches(height)}]`),
     ...arrows.map(([from, to], index) => `n${from} -> n${to} [id=${index}]`),
+    ...(arrows.length === 0 ? inRows(boxes.length) : []),
     `{ rank=source ${onEdge('left')} } { rank=sink ${onEdge('right')} } }`,
   ].join('\n');
+}
+
+/** Boxes that nothing joins would make one tall column. Hidden arrows lay them out in rows. */
+function inRows(count: number): string[] {
+  const columns = count > 4 ? Math.ceil(Math.sqrt(count)) : 1;
+  return Array.from({ length: count }, (_, index) => index)
+    .filter((index) => index % columns > 0)
+    .map((index) => `n${index - 1} -> n${index} [style=invis]`);
 }
 
 interface DotOutput {
@@ -53,7 +62,7 @@ export function placementOf(diagram: Diagram, json: string): Placement {
     const [x, y] = point(centres.get(`n${index}`)!);
     return { x: x - width / 2, y: y - height / 2, width, height };
   });
-  const arrows = edges
+  const arrows = (diagram.arrows.length > 0 ? edges : [])
     .toSorted((one, other) => Number(one.id) - Number(other.id))
     .map(({ pos }) => {
       const [tip, ...points] = pos.split(' ').map(point);

@@ -3,6 +3,7 @@ import { useMemo } from 'react';
 import type { Affected, ImpactAnswer } from '../../shared/model/incidents.ts';
 import type { EntityId, Millis } from '../../shared/model/snapshot.ts';
 import { apiQuery } from '../api/queries.ts';
+import { useRecordSpotlight } from '../records/spotlight.ts';
 import { useAnswer } from '../state/answers.ts';
 import { useDebugger } from '../state/debugger.ts';
 import { isQuestion } from '../state/questions.ts';
@@ -20,7 +21,7 @@ export interface Part {
 
 export interface Spotlight {
   /** What to call hop 0. */
-  origin: 'cause' | 'origin';
+  origin: 'cause' | 'origin' | 'record';
   /** By what is drawn, nearest first. */
   parts: Map<EntityId, Part>;
   /** The host at which it began. */
@@ -47,13 +48,15 @@ export function useSpotlight(): Spotlight | null | undefined {
   });
   const waiting = why.isFetching || impact.isFetching || spread.isFetching;
   const reach = tab === 'why' ? spread.data : impact.data;
+  const ofRecord = useRecordSpotlight();
   return useMemo(() => {
+    if (ofRecord) return ofRecord;
     if (!tab) return null;
     if (waiting) return undefined;
     if (reach?.affected.length) return ofImpact(trace, reach, cause?.entity === reach.entity ? 'cause' : 'origin');
     const chain = tab === 'why' ? cause?.chain.map((hop, hops) => ({ ...hop, hops })) : undefined;
     return chain ? spotlightOf(trace, 'cause', chain) : null;
-  }, [trace, tab, waiting, cause, reach]);
+  }, [trace, tab, waiting, cause, reach, ofRecord]);
 }
 
 function ofImpact(trace: Trace, { entity, affected }: ImpactAnswer, origin: Spotlight['origin']): Spotlight {

@@ -9,9 +9,11 @@ import { clockTime } from '../format.ts';
 import { isExpanded, useGraphView } from '../graph/view.ts';
 import { ControlButtons } from '../live/ControlButtons.tsx';
 import { useFiringAlerts } from '../live/store.ts';
+import { RecordAnswer } from '../records/RecordAnswer.tsx';
+import { useShownRecord } from '../records/store.ts';
 import { COMMANDS, hintOf } from '../state/commands.ts';
 import { type Tab, toggle, useDebugger, useHealth, useTrace } from '../state/debugger.ts';
-import { showTab } from '../state/questions.ts';
+import { isQuestion, showTab } from '../state/questions.ts';
 import { CopyButton, IconButton } from '../ui/buttons.tsx';
 import { onKeys } from '../ui/keys.ts';
 import { HealthTag, RoleIcon } from '../ui/signs.tsx';
@@ -36,6 +38,7 @@ export function Inspector() {
   const entry = useDebugger(({ trace, selection }) => trace.entry(selection));
   const tab = useDebugger((state) => state.tab);
   const Panel = PANELS[tab];
+  const record = useShownRecord();
   useEffect(followCursor, []);
   return (
     <section className="inspector panel" aria-label="Inspector">
@@ -45,7 +48,13 @@ export function Inspector() {
       {entry && <Heading entry={entry} />}
       {entry && <FiringAlerts entry={entry} />}
       <div key={`${tab} ${entry?.entity}`} className="inspector-body" role="tabpanel" aria-labelledby={`tab-${tab}`}>
-        {entry ? <Panel entry={entry} /> : <NothingSelected />}
+        {record && isQuestion(tab) ? (
+          <RecordAnswer question={tab} cursor={record} />
+        ) : entry ? (
+          <Panel entry={entry} />
+        ) : (
+          <NothingSelected />
+        )}
       </div>
     </section>
   );

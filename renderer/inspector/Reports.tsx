@@ -23,14 +23,18 @@ export function Reports({ entry }: { entry: CatalogEntry }) {
         aside={<time className="muted">{dateAndTime(time)}</time>}
       >
         <p className="report-message">{message}</p>
-        {stackTrace && (
-          <details className="stack-trace" open={isOwn}>
-            <summary>Stack trace</summary>
-            <CopyButton text={stackTrace} label="Copy the stack trace" />
-            {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it. */}
-            <pre tabIndex={0}>{stackTrace}</pre>
-          </details>
-        )}
+        {stackTrace && <StackTrace text={stackTrace} open={isOwn} />}
       </Section>
     ));
+}
+
+export function StackTrace({ text, open }: { text: string; open?: boolean }) {
+  return (
+    <details className="stack-trace" open={open}>
+      <summary>Stack trace</summary>
+      <CopyButton text={text} label="Copy the stack trace" />
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it. */}
+      <pre tabIndex={0}>{text}</pre>
+    </details>
+  );
 }

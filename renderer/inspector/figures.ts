@@ -84,6 +84,8 @@ export function figuresOf(trace: Trace, entry: CatalogEntry, details: EntityDeta
       note: outermost(role).length > 1 ? `of the time, at the worst ${trace.noun('step')}` : 'of the time',
       combine: (rates) => Math.min(100, processorShare(Math.max(...rates))),
     });
+  const inAll = (title: string, role: MetricRole) =>
+    figure(title, outermost(role), { note: `${compact(sum(outermost(role), ({ value }) => Number(value)))} in all` });
   const [load, processors] = [all('load'), all('processors')];
 
   return [
@@ -97,6 +99,11 @@ export function figuresOf(trace: Trace, entry: CatalogEntry, details: EntityDeta
     }),
     ...share('Busy', 'busyTime'),
     ...share('Unable to send', 'waitingTime'),
+    ...inAll(`${items} to error`, 'rejected'),
+    ...inAll('Other errors', 'faults'),
+    ...inAll('Batches', 'batches'),
+    ...figure('Mean batch time', outermost('batchTime')),
+    ...figure('Longest batch', outermost('longestBatchTime')),
     ...figure('Congestion', all('congestion')),
     ...figure('Filtered out', all('filteredOut')),
     ...ofQueues,

@@ -26,7 +26,7 @@ export function controlsFor({ trace, scene, following }: DebuggerState, entity: 
   const status = statusOf(trace.vocabulary, entry.kind, scene[entry.entity]!.attributes) ?? 'up';
   return Object.entries(trace.vocabulary.controls ?? {}).flatMap(([action, control]) => {
     if (control.kind !== entry.kind || control.when?.includes(status) === false) return [];
-    const { icon, consequence } = control;
+    const { icon, consequence, fetches } = control;
     const verb = capitalised(control.verb);
     const title = `${verb} ${entry.name}`;
     const run = () =>
@@ -38,7 +38,7 @@ export function controlsFor({ trace, scene, following }: DebuggerState, entity: 
         act: () =>
           call('control', { trace: trace.path, action, entity: entry.entity }).then(() => remark(`${title}: done.`)),
       });
-    return [{ title: `${title}…`, icon: ICONS[icon], run }];
+    return [{ title: `${title}…`, icon: ICONS[icon], fetches, run }];
   });
 }
 

@@ -68,7 +68,7 @@ export function RunsPanel() {
   return <TreeTable label="Runs" className="runs" head={head} rows={rows} />;
 }
 
-function showAt(entity: string, time: Millis): void {
+export function showAt(entity: string, time: Millis): void {
   goToTime(time);
   selectAndReveal(entity, time);
 }

@@ -1,8 +1,10 @@
+import { hasRole } from '../../shared/model/vocabulary.ts';
 import { continueTo } from '../debugging/continuing.ts';
 import { toggleBookmark, writeNote } from '../debugging/notes.ts';
 import { toggleBreakpoint } from '../debugging/store.ts';
 import { showDemo } from '../live/attaching.ts';
 import { hasAlerts, useLive } from '../live/store.ts';
+import { stepRecord } from '../records/store.ts';
 import { zoomTimeline } from '../timeline/view.ts';
 import { remark, setPreferences, showDialog, showError, useApp } from './app.ts';
 import { moveCamera, toggle, useDebugger } from './debugger.ts';
@@ -39,6 +41,12 @@ const onSelection = (act: (entity: string) => void) => () => {
   return selection === null ? remark('Select something first.') : act(selection);
 };
 
+const hasRecords = () => hasRole(useDebugger.getState().trace.vocabulary, 'sample');
+const stepShownRecord = (direction: 1 | -1) => () => {
+  showPanels({ dock: 'records' });
+  stepRecord(direction);
+};
+
 const MOVING = {
   previousEvent: { title: 'Previous event', keys: ['ArrowLeft', ','], run: () => step('event', -1) },
   nextEvent: { title: 'Next event', keys: ['ArrowRight', '.'], run: () => step('event', 1) },
@@ -46,6 +54,8 @@ const MOVING = {
   nextSnapshot: { title: 'Next snapshot', keys: ['Shift+ArrowRight', '>'], run: () => step('snapshot', 1) },
   previousIncident: { title: 'Previous incident', keys: ['['], run: () => showNextIncident(-1) },
   nextIncident: { title: 'Next incident', keys: [']'], run: () => showNextIncident(1) },
+  previousStage: { title: 'Record to its previous stage', keys: ['{'], run: stepShownRecord(-1), when: hasRecords },
+  nextStage: { title: 'Record to its next stage', keys: ['}'], run: stepShownRecord(1), when: hasRecords },
   first: { title: 'First snapshot', keys: ['Home'], run: () => goToEnd('first') },
   live: { title: 'Return to live', keys: ['End'], run: goLive, when: () => useLive.getState().recording !== null },
   last: {
@@ -115,6 +125,7 @@ const PANELS = {
   hosts: { title: 'Hosts', keys: ['4'], run: () => showDock('hosts'), when: () => !hasPeers() },
   parts: { title: 'Replicas', keys: ['4'], run: () => showDock('parts'), when: hasPeers },
   runs: { title: 'Runs', keys: ['5'], run: () => showDock('runs') },
+  records: { title: 'Records', keys: ['D'], run: () => showDock('records'), when: hasRecords },
   compare: { title: 'Compare', keys: ['6'], run: () => showDock('compare') },
   incidents: { title: 'Incidents', keys: ['7'], run: show({ trouble: 'incidents' }, 'incident-rows') },
   alerts: {

@@ -5,7 +5,7 @@ import { create } from 'zustand';
 export interface Panels {
   trouble: 'incidents' | 'alerts';
   tools: 'explorer' | 'debug' | 'notes';
-  dock: 'events' | 'connections' | 'parts' | 'nodes' | 'errors' | 'hosts' | 'runs' | 'compare';
+  dock: 'events' | 'connections' | 'parts' | 'nodes' | 'errors' | 'hosts' | 'runs' | 'records' | 'compare';
   /** The dock takes most of the window. */
   enlarged: boolean;
 }

@@ -24,7 +24,12 @@ export function Axis({ scale }: { scale: Scale }) {
     // The steps of a time scale are far apart, so the nearest may give twice as many ticks as were asked for.
     const stride = width / all.length < 64 ? 2 : 1;
     const marked = all.filter((tick, index) => index % stride === 0 && scale(tick) < width - 44);
-    const shown = last - first > DAY ? [5, 16] : [11, marked.every((tick) => tick % MINUTE === 0) ? 16 : 19];
+    const shown =
+      last - first > 90 * DAY
+        ? [0, 10]
+        : last - first > DAY
+          ? [5, 16]
+          : [11, marked.every((tick) => tick % MINUTE === 0) ? 16 : 19];
     const [from, to] = [indexAtOrBefore(times, first - 1) + 1, indexAtOrBefore(times, last) + 1];
     const taken = to - from < width / 4 ? times.slice(from, to) : [];
     return {

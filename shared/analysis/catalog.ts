@@ -81,7 +81,11 @@ export class Catalog {
         if (!label) return { name: plain, label: plain };
         if (!meaning.hasOpaqueKey) return { name: `${label} (${plain})`, label };
         // The same program is often run again under the same name.
-        return { name: meaning.role === 'node' ? label : `${label} (${meaning.noun} ${key.slice(0, 8)})`, label };
+        return {
+          name:
+            meaning.role === 'node' || meaning.runsRepeatedly ? label : `${label} (${meaning.noun} ${key.slice(0, 8)})`,
+          label,
+        };
       }
       case 'step':
         if (meaning.isParallel) return { name: `${plain} of ${parent?.name}`, label: plain };
@@ -92,6 +96,8 @@ export class Catalog {
         return { name: `${meaning.noun} ${parent?.label}-${key}`, label: `${parent?.label}-${key}` };
       case 'report':
         return { name: `${meaning.noun} in ${parent?.name}`, label: key };
+      case 'sample':
+        return { name: `${key.startsWith(meaning.noun) ? key : plain} of ${parent?.name}`, label: given ?? key };
       case 'service':
         return { name: parent?.role === 'root' ? plain : `${plain} on ${parent?.name}`, label: key };
       default:

@@ -66,6 +66,11 @@ export class Differ {
     const meaning = own(this.#vocabulary.kinds, kind);
     // A node's workers start and stop with it, and there may be hundreds.
     if (meaning?.isParallel) return { ...change, hidden: statusOf(this.#vocabulary, kind, attributes) !== 'failed' };
+    if (meaning?.runsRepeatedly && change.field === this.#vocabulary.fields.state) {
+      const status = statusOf(this.#vocabulary, kind, attributes);
+      const hidden = meaning.role === 'node' && status !== 'failed';
+      return { ...change, hidden, tone: status === 'failed' ? 'error' : 'info' };
+    }
     if (meaning?.role !== 'report') return change;
     // All the changes that one occurrence makes to its report are one piece of news.
     if (change.kind !== 'arrived' && change.field !== REPORT_TIME)

@@ -30,6 +30,11 @@ export const THRESHOLDS = {
     value: 0.75,
     reason: 'Of the usual rate. Ordinary load drifts, but seldom by a quarter within a minute.',
   },
+  slowTurnFactor: {
+    value: 2,
+    reason:
+      'Of its usual time for a batch, where nodes take turns, beyond what fuller batches or a busy machine explain.',
+  },
   surgeFactor: {
     value: 1.1,
     reason: 'Of the usual rate. A bottleneck that works this much faster than before did not slow down.',

@@ -24,6 +24,8 @@ export type CauseKind =
   | 'surge'
   | 'source-silent'
   | 'filter-discards'
+  /** It sets aside far more items as faulty, or has far more errors, than it used to. */
+  | 'rejecting'
   /** A node's replicas are out of sync, or gone with it. */
   | 'replica-missing'
   /** The same, where the captures do not tell which node it is. */

@@ -118,6 +118,8 @@ export interface KindMeaning {
   isParallel?: true;
   /** Of a report: it tells why its node or group went down. */
   isFatal?: true;
+  /** Of a report: it is one of the errors that metrics of this role count. */
+  explains?: MetricRole;
 }
 
 /** Something that a user may do to the running system. */

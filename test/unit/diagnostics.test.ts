@@ -80,8 +80,8 @@ test('mishaps are counted for each PE, a break for the sender, and the worst PE 
     { kind: 'crash', pe: 'c', at: 115_000, for: 20_000 },
   ]);
   expect(mishapsOf(trace).map(({ entity, counts }) => [entity, counts])).toEqual([
-    [pe('c'), { outage: 2, restart: 2, break: 0, error: 0 }],
-    [pe('b'), { outage: 0, restart: 0, break: 2, error: 0 }],
+    [pe('c'), { outage: 2, restart: 2, break: 0, error: 0, fault: 0, rejected: 0 }],
+    [pe('b'), { outage: 0, restart: 0, break: 2, error: 0, fault: 0, rejected: 0 }],
   ]);
 });
 

@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { timeIn } from '../../engine/sources/file-time.ts';
 import { ShapeError } from '../../engine/sources/json.ts';
-import { timeIn } from '../../engine/sources/kafka/naming.ts';
 import { parse } from '../../engine/sources/kafka/parse.ts';
 import { parseSamples } from '../../engine/sources/kafka/prometheus.ts';
 import {

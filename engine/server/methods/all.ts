@@ -3,6 +3,7 @@ import { debuggingMethods } from './debugging.ts';
 import type { Methods } from './define.ts';
 import { diagnosticsMethods } from './diagnostics.ts';
 import { liveMethods } from './live.ts';
+import { recordsMethods } from './records.ts';
 import { replayMethods } from './replay.ts';
 import { reviewMethods } from './review.ts';
 
@@ -12,4 +13,5 @@ export const METHODS: Methods<Api> = {
   ...debuggingMethods,
   ...diagnosticsMethods,
   ...reviewMethods,
+  ...recordsMethods,
 };

@@ -19,7 +19,10 @@ const EXPORT = z.discriminatedUnion('format', [
 export const reviewMethods: Methods<ReviewApi> = {
   compare: method(z.object({ before: moment, after: moment }), (request, { comparer }) => comparer.compare(request)),
   runs: reading(ofTrace, runsOf),
-  runSummary: reading(ofTrace.extend({ entity: text }), (trace, { entity }) => runSummaries(trace, entity)[0]!),
+  runSummary: reading(
+    ofTrace.extend({ entity: text, number: z.int().default(1) }),
+    (trace, { entity, number }) => runSummaries(trace, entity, number)[0]!,
+  ),
   startExport: method(ofTrace.extend({ what: EXPORT }), ({ trace, what }, session) => {
     const rows = what.format === 'csv' ? session.traces.read(trace, (open) => estimateRows(open, what)) : 0;
     if (rows > MAX_DOWNLOAD_ROWS) {

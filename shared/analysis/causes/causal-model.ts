@@ -13,9 +13,11 @@ import { HostDetector } from './hosts.ts';
 import { enter } from './ledger.ts';
 import { LinkDetector } from './links.ts';
 import { PastRunDetector } from './past-runs.ts';
+import { RejectionDetector } from './rejections.ts';
 import { ReplicaDetector } from './replicas.ts';
 import { SilenceDetector } from './silences.ts';
 import { Spread } from './spread.ts';
+import { TurnDetector } from './turns.ts';
 import { UnseenReceiverDetector } from './unseen-receivers.ts';
 
 /** Links reconnect and buffers refill for up to this long after a root has recovered. */
@@ -91,6 +93,9 @@ function flowDetectors(): Detector[] {
   return [
     new PastRunDetector(),
     new FailoverDetector(),
+    new TurnDetector(),
+    new RejectionDetector('rejected'),
+    new RejectionDetector('faults'),
     new HostDetector(),
     new FailureDetector(bottlenecks),
     new LinkDetector(),

@@ -39,7 +39,12 @@ export function diagnoseFailover(scan: Scan, failover: Failover): Diagnosis {
         : { kind: 'stopped' as const, headline: 'did not start' };
     return { ...common, ...verdict, notCaptured: ['No error was reported.'] };
   }
-  const repeats = failures > 1 ? [`it failed at least ${failures} times${gaveUp ? ' and then stayed down' : ''}`] : [];
+  const repeats =
+    failures > 1
+      ? [
+          `it failed at least ${failures} times${gaveUp && !scan.vocabulary.kinds[group.state.kind]!.runsRepeatedly ? ' and then stayed down' : ''}`,
+        ]
+      : [];
   return {
     ...common,
     kind: failures > 1 ? 'crash-loop' : 'failure',

@@ -57,7 +57,8 @@ export class Spread {
       if (seed.type === 'cut') continue;
       const { node, as } = seed;
       const loss = seed.type === 'slow' ? lossOf(node) : 1;
-      const fate = this.finding.diagnosis.kind === 'filter-discards' ? 'lost' : 'delayed';
+      const { kind } = this.finding.diagnosis;
+      const fate = kind === 'filter-discards' ? 'lost' : kind === 'rejecting' ? 'dropped' : 'delayed';
       const link = this.#scan.graph.links.get(as?.link ?? '') ?? null;
       hold({
         effect: null,

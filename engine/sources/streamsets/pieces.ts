@@ -1,0 +1,125 @@
+import { z } from 'zod';
+import type { Batch } from '../../../shared/model/records.ts';
+import type { Millis } from '../../../shared/model/snapshot.ts';
+import { checked, parseJson, ShapeError } from '../json.ts';
+import { looksPartial } from './batches.ts';
+import { parseExactly } from './documents.ts';
+import { fieldsOf } from './fields.ts';
+import { type Standing, standingOf } from './pipeline.ts';
+import { type Measures, measuresOf, stagesMeasured } from './registry.ts';
+import {
+  CONFIGURATION,
+  type Configuration,
+  ENVELOPE,
+  RECORD,
+  REGISTRY,
+  SNAPSHOT,
+  SNAPSHOT_INFO,
+  type SnapshotInfo,
+  STATE,
+  STATES,
+  type StageOutput,
+} from './replies.ts';
+import { secretsIn } from './secrets.ts';
+import { exportedStages, type Stage, stagesInBatch } from './stages.ts';
+
+/** What one JSON document says of one pipeline. `id` and `time` are there if it says them itself. */
+export type Content = { id?: string; time?: Millis; stages: Stage[] } & (
+  | { type: 'export'; title?: string; secrets: string[] }
+  | { type: 'state'; state: Standing }
+  | { type: 'metrics'; measures: Measures }
+  | { type: 'records'; holds: Batch['type']; batches: StageOutput[][]; label?: string }
+  | { type: 'info'; info: SnapshotInfo }
+);
+
+export type Piece<Type extends Content['type'] = Content['type']> = Content & {
+  type: Type;
+  file: string;
+  modified: Millis | undefined;
+  /** States of the same millisecond keep the order in which they were read. */
+  order: number;
+};
+
+/** Each of these is enough. They hold for any order of keys. */
+const SIGNS = [
+  ['snapshotBatches'],
+  ['pipelineConfig'],
+  ['libraryDefinitions'],
+  ['instanceName', 'stageName'],
+  ['schemaVersion', 'configuration', 'uuid'],
+  ['schemaVersion', 'pipelineId'],
+  ['timeStamp', 'status', 'pipelineId'],
+  ['timeStamp', 'status', 'rev'],
+  ['timeStamp', 'inProgress', 'rev'],
+  ['header', 'trackingId', 'errorStage'],
+  ['RuntimeStatsGauge.gauge'],
+];
+
+export function isOfDataCollector(head: string): boolean {
+  if (!/^\s*(?:\[\s*)?\{/.test(head)) return false;
+  const keys = new Set(head.matchAll(/"([\w.]{1,40})"\s*:/g).map(([, key]) => key));
+  const hasMetrics = /"(?:pipeline\.batch|stage\.)[^"]{1,300}\.(?:counter|meter|timer)"\s*:/.test(head);
+  return hasMetrics || SIGNS.some((sign) => sign.every((key) => keys.has(key)));
+}
+
+export function contentsOf(text: string): Content[] {
+  const value = parseJson(text, z.union([z.array(z.unknown()), z.looseObject({})]));
+  const has = (key: string, of: unknown = value) => typeof of === 'object' && of !== null && key in of;
+  if (has('snapshotBatches')) return [snapshotIn(text)];
+  if (has('pipelineConfig')) return [exportOf(checked(value, ENVELOPE).pipelineConfig)];
+  if (has('stages')) return [exportOf(checked(value, CONFIGURATION))];
+  if (['gauges', 'counters', 'meters'].some((key) => has(key))) {
+    const measures = measuresOf(checked(value, REGISTRY));
+    return [{ type: 'metrics', measures, stages: stagesMeasured(measures), time: measures.clock }];
+  }
+  const all = Array.isArray(value) ? value : [value];
+  if (has('header', all[0])) return errorRecordsIn(text);
+  if (has('inProgress', all[0]))
+    return checked(all, z.array(SNAPSHOT_INFO)).map((info) => ({ type: 'info', info, id: info.name, stages: [] }));
+  const states = has('status', all[0])
+    ? all.map((each) => checked(each, STATE))
+    : has('status', Object.values(value)[0])
+      ? Object.values(checked(value, STATES))
+      : undefined;
+  if (!states) throw new ShapeError('it is no pipeline export, snapshot, metrics or run history of StreamSets');
+  return states.map(standingOf).map((state) => {
+    const stages = state.measures ? stagesMeasured(state.measures) : [];
+    return { type: 'state', state, id: state.id, time: state.timeStamp, stages };
+  });
+}
+
+export function exportOf(configuration: Configuration): Content & { type: 'export' } {
+  const { pipelineId, title, info } = configuration;
+  return {
+    type: 'export',
+    id: pipelineId || info?.pipelineId || info?.name || undefined,
+    title: title || info?.title || undefined,
+    time: info?.lastModified || undefined,
+    stages: exportedStages(configuration),
+    secrets: secretsIn(configuration),
+  };
+}
+
+export function snapshotIn(text: string): Content & { type: 'records' } {
+  const batches = checked(parseExactly(text), SNAPSHOT).snapshotBatches;
+  return recordsOf(batches, looksPartial(batches) ? 'failure' : 'whole');
+}
+
+/** The reply to a request for a stage's error records. */
+export function errorRecordsIn(text: string): (Content & { type: 'records' })[] {
+  const records = checked(parseExactly(text), z.array(RECORD));
+  return [...Map.groupBy(records, ({ header }) => header.errorStage)].map(([instanceName, errorRecords]) => {
+    if (!instanceName) throw new ShapeError('it holds records that no stage sent to error');
+    const id = errorRecords[0]!.header.errorPipelineName ?? undefined;
+    const time = errorRecords.reduce((latest, { header }) => Math.max(latest, header.errorTimestamp ?? 0), 0);
+    return { ...recordsOf([[{ instanceName, errorRecords }]], 'errors'), id, time: time || undefined };
+  });
+}
+
+/** Goes through the fields now, so that a file is taken whole or not at all. */
+function recordsOf(batches: StageOutput[][], holds: Batch['type']): Content & { type: 'records' } {
+  for (const { output, errorRecords, eventRecords } of batches.flat())
+    for (const { value } of [...Object.values(output ?? {}), errorRecords ?? [], eventRecords ?? []].flat())
+      fieldsOf(value, (text) => text);
+  return { type: 'records', holds, batches, stages: batches.flatMap(stagesInBatch) };
+}

@@ -1,0 +1,117 @@
+import type { CaptureFailure, ControlAction } from '../../../shared/model/recording.ts';
+import type { Batch } from '../../../shared/model/records.ts';
+import type { Millis, Snapshot } from '../../../shared/model/snapshot.ts';
+import { RequestError } from '../../record/endpoint.ts';
+import type { Arrival } from '../../record/feed.ts';
+import { snapshotOf } from '../tree.ts';
+import { pipelineBranch } from './branches.ts';
+import { snapshotIn } from './pieces.ts';
+import { summaryAfter } from './pipeline.ts';
+import { ALERT, listOf, SNAPSHOT_INFO, type SnapshotInfo, STATES } from './replies.ts';
+import { pathOf, type Rest, unlessRefused } from './rest.ts';
+import { vocabulary } from './vocabulary.ts';
+import { Watched } from './watched.ts';
+
+const SCOPE = { kinds: ['pipeline'], state: true, metrics: true };
+
+/** Follows all pipelines of a Data Collector, and passes on what the user orders. */
+export class Poller {
+  readonly #rest: Rest;
+  readonly #host: string;
+  readonly #watched = new Map<string, Watched>();
+  #snapshots: SnapshotInfo[] = [];
+  /** They go with the next snapshot. */
+  #batches: Batch[] = [];
+  #previous: Snapshot | undefined;
+
+  constructor(rest: Rest, host: string) {
+    this.#rest = rest;
+    this.#host = host;
+  }
+
+  async *poll(signal: AbortSignal): AsyncGenerator<Arrival> {
+    const listed = Object.values(await this.#rest.json('/pipelines/status', STATES, signal));
+    const all = await Promise.all(
+      listed.map(async (current) => {
+        const watched = this.#watched.get(current.id) ?? new Watched(this.#rest, current.id);
+        return { watched, current, states: await watched.statesUpTo(current, signal) };
+      }),
+    );
+    const changes = all.flatMap(({ watched, states }) =>
+      states.map((state, index) => ({ watched, state, measures: summaryAfter(states, index), states })),
+    );
+    // A state that came and went between two polls gets a snapshot of its own, or a quick retry would go unseen.
+    const now = Date.now();
+    for (const { watched, state, measures, states } of changes.sort((a, b) => a.state.timeStamp - b.state.timeStamp)) {
+      watched.pipeline.enter(state, { measures });
+      if (state !== states.at(-1)) yield this.#arrival(Math.min(state.timeStamp, now));
+    }
+    this.#watched.clear();
+    for (const { watched, current } of all.sort((a, b) => a.current.id.localeCompare(b.current.id))) {
+      watched.settle(current);
+      this.#watched.set(current.id, watched);
+    }
+
+    const [alerts, snapshots] = await Promise.all([
+      unlessRefused(this.#rest.json('/pipelines/alerts', listOf(ALERT), signal)),
+      unlessRefused(this.#rest.json('/pipelines/snapshots', listOf(SNAPSHOT_INFO), signal)),
+      ...all.map(async ({ watched }) => {
+        const batches = await watched.measure(signal);
+        this.#batches.push(...batches);
+      }),
+    ]);
+    this.#snapshots = snapshots ?? this.#snapshots;
+    for (const [id, watched] of this.#watched) {
+      if (alerts) watched.showAlerts(alerts.filter(({ pipelineName }) => pipelineName === id));
+      watched.showSnapshots(this.#snapshots.filter(({ name }) => name === id));
+    }
+    yield this.#arrival(Date.now());
+  }
+
+  async control(
+    action: ControlAction,
+    key: string,
+    signal: AbortSignal,
+    within: string,
+  ): Promise<CaptureFailure | null> {
+    const snapshot = (pipeline: string, name: string) => pathOf(pipeline, `/snapshot/${encodeURIComponent(name)}`);
+    const orders: Record<string, () => Promise<unknown>> = {
+      start: () => this.#rest.send('POST', pathOf(key, '/start'), signal),
+      stop: () => this.#rest.send('POST', pathOf(key, '/stop'), signal),
+      'capture-snapshot': () =>
+        this.#rest.send('PUT', `${snapshot(key, `snapshot${Date.now()}`)}?batches=1&batchSize=10`, signal),
+      'delete-snapshot': () => this.#rest.send('DELETE', snapshot(within, key), signal),
+      'download-snapshot': () => this.#download(within, key, snapshot(within, key), signal),
+    };
+    try {
+      await orders[action]!();
+      return null;
+    } catch (error) {
+      if (!(error instanceof RequestError)) throw error;
+      const message = (this.#watched.get(key) ?? this.#watched.get(within))!.pipeline.scrub(error.message);
+      return { message, remedy: error.status === 403 ? 'This takes the manager or admin role.' : error.remedy };
+    }
+  }
+
+  async #download(id: string, name: string, path: string, signal: AbortSignal): Promise<void> {
+    const content = await this.#rest.parsed(path, snapshotIn, signal);
+    if (!content) throw new RequestError('The snapshot is empty.', 'It is captured once a batch has records.', 200);
+    const info = this.#snapshots.find((each) => each.name === id && each.id === name);
+    const type = info?.failureSnapshot ? 'failure' : content.holds;
+    const { pipeline } = this.#watched.get(id)!;
+    this.#batches.push(...pipeline.capture(content.batches, info?.label || name, type, Date.now()));
+  }
+
+  #arrival(time: Millis): Arrival {
+    const children = [...this.#watched.values()].map(({ pipeline }) => pipelineBranch(pipeline));
+    const root = { kind: 'collector', key: this.#host, children };
+    this.#previous = snapshotOf(
+      vocabulary,
+      root,
+      Math.max(time, (this.#previous?.time ?? 0) + 1),
+      SCOPE,
+      this.#previous,
+    );
+    return { system: vocabulary.system, snapshot: { ...this.#previous, batches: this.#batches.splice(0) } };
+  }
+}

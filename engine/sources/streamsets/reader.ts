@@ -1,0 +1,46 @@
+import type { World } from '../../../shared/model/world.ts';
+import { textOf } from '../bytes.ts';
+import { ShapeError } from '../json.ts';
+import type { Found, InputFile, Reader } from '../source.ts';
+import { restoredPipeline } from './branches.ts';
+import { documentsIn } from './documents.ts';
+import { bundlesOf } from './joining.ts';
+import { contentsOf, type Piece } from './pieces.ts';
+import { timelineOf } from './timeline.ts';
+
+/** No file tells all about its pipeline, so each is held back until the others have been read. */
+export class PipelineReader implements Reader {
+  readonly #earlier: (() => World) | undefined;
+  #pieces: Piece[] = [];
+  /** By id. A watched folder brings an export once, and metrics ever after. */
+  readonly #exports = new Map<string | undefined, Piece>();
+
+  constructor(earlier?: () => World) {
+    this.#earlier = earlier;
+  }
+
+  async *read({ name: file, modified, bytes }: InputFile): AsyncIterable<Found> {
+    for (const { text, line } of documentsIn(await textOf(bytes))) {
+      try {
+        for (const content of contentsOf(text))
+          this.#pieces.push({ ...content, file, modified, order: this.#pieces.length });
+      } catch (error) {
+        if (!(error instanceof ShapeError)) throw error;
+        yield { problem: error.message, line };
+      }
+    }
+  }
+
+  *finish(): Iterable<Found & { file: string }> {
+    const fresh = new Set(this.#pieces);
+    if (fresh.size === 0) return;
+    const pieces = [...this.#exports.values(), ...fresh];
+    this.#pieces = [];
+    for (const piece of fresh) if (piece.type === 'export') this.#exports.set(piece.id, piece);
+    const known = this.#earlier?.().root.children.filter(({ kind }) => kind === 'pipeline') ?? [];
+    for (const bundle of bundlesOf(pieces, known.map(restoredPipeline))) {
+      if (bundle.pieces.every((piece) => piece.type === 'export' && !fresh.has(piece))) continue;
+      for (const found of timelineOf(bundle)) yield { ...found, line: null };
+    }
+  }
+}

@@ -1,0 +1,122 @@
+import { z } from 'zod';
+
+/** The shapes of what a Data Collector saves and answers. Old versions lack much, so little is required. */
+const text = z.string().nullish();
+const lanes = z.array(z.string()).nullish();
+const time = z.number().min(0).max(8.64e15);
+const settings = z.array(z.object({ name: z.string(), value: z.unknown().optional() })).nullish();
+const table = <Value extends z.ZodType>(value: Value) => z.record(z.string(), value).nullish();
+
+const STAGE = z.object({
+  instanceName: z.string(),
+  stageName: text,
+  library: text,
+  configuration: settings,
+  uiInfo: z.object({ label: text, stageType: text }).nullish(),
+  inputLanes: lanes,
+  outputLanes: lanes,
+  eventLanes: lanes,
+});
+
+export const CONFIGURATION = z.looseObject({
+  pipelineId: text,
+  title: text,
+  stages: z.array(STAGE),
+  info: z.object({ name: text, pipelineId: text, title: text, lastModified: time.nullish() }).nullish(),
+});
+export type Configuration = z.infer<typeof CONFIGURATION>;
+
+export const ENVELOPE = z.object({ pipelineConfig: CONFIGURATION });
+
+export const STATE = z
+  .object({
+    pipelineId: text,
+    name: text,
+    status: z.string(),
+    message: text,
+    user: text,
+    timeStamp: time,
+    attributes: table(z.unknown()),
+    retryAttempt: z.number().nullish(),
+    /** JSON inside a string. */
+    metrics: text,
+  })
+  .refine(({ pipelineId, name }) => pipelineId || name, 'it names no pipeline')
+  .transform(({ pipelineId, name, ...state }) => ({ ...state, id: (pipelineId || name)! }));
+export type State = z.infer<typeof STATE>;
+
+export const STATES = z.record(z.string(), STATE);
+
+const measured = table(z.record(z.string(), z.unknown()));
+export const REGISTRY = z.object({
+  gauges: measured,
+  counters: measured,
+  meters: measured,
+  timers: measured,
+  histograms: measured,
+});
+export type Registry = z.infer<typeof REGISTRY>;
+
+export const RECORD = z.object({
+  header: z.object({
+    stageCreator: text,
+    sourceId: text,
+    stagesPath: text,
+    trackingId: text,
+    previousTrackingId: text,
+    errorStage: text,
+    errorPipelineName: text,
+    errorCode: text,
+    errorMessage: text,
+    errorTimestamp: time.nullish(),
+    errorStackTrace: text,
+    values: table(z.unknown()),
+  }),
+  value: z.unknown().optional(),
+});
+export type SavedRecord = z.infer<typeof RECORD>;
+
+export const STAGE_ERROR = z.object({
+  errorCode: text,
+  timestamp: time.nullish(),
+  nonLocalized: text,
+  localized: text,
+  errorStackTrace: text,
+});
+export type StageError = z.infer<typeof STAGE_ERROR>;
+
+const STAGE_OUTPUT = z.object({
+  instanceName: z.string(),
+  output: table(z.array(RECORD)),
+  errorRecords: z.array(RECORD).nullish(),
+  eventRecords: z.array(RECORD).nullish(),
+  stageErrors: z.array(STAGE_ERROR).nullish(),
+});
+export type StageOutput = z.infer<typeof STAGE_OUTPUT>;
+
+export const SNAPSHOT = z.object({ snapshotBatches: z.array(z.array(STAGE_OUTPUT)) });
+
+export const SNAPSHOT_INFO = z.object({
+  id: z.string(),
+  label: text,
+  /** Of its pipeline. */
+  name: z.string(),
+  timeStamp: time,
+  inProgress: z.boolean().nullish(),
+  failureSnapshot: z.boolean().nullish(),
+});
+export type SnapshotInfo = z.infer<typeof SNAPSHOT_INFO>;
+
+export const ALERT = z.object({
+  pipelineName: z.string(),
+  ruleDefinition: z.object({ id: z.string(), alertText: text, condition: text, metricId: text, lane: text }),
+  gauge: z.object({ value: z.object({ timestamp: time.nullish() }).nullish() }).nullish(),
+});
+export type Alert = z.infer<typeof ALERT>;
+
+/** An empty reply is an empty list. */
+export const listOf = <Item extends z.ZodType>(item: Item) =>
+  z
+    .array(item)
+    .nullable()
+    .transform((items) => items ?? []);

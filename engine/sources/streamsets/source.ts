@@ -1,0 +1,21 @@
+import { UserError } from '../../../shared/errors.ts';
+import type { Source } from '../source.ts';
+import { isOfDataCollector } from './pieces.ts';
+import { Poller } from './poller.ts';
+import { PipelineReader } from './reader.ts';
+import { Rest } from './rest.ts';
+import { vocabulary } from './vocabulary.ts';
+
+export const streamsets: Source = {
+  vocabulary,
+  files: 'the pipeline exports, snapshots, metrics and run histories of StreamSets Data Collector',
+  recognises: isOfDataCollector,
+  createReader: (earlier) => new PipelineReader(earlier),
+  async connect([endpoint, ...others], signal) {
+    const rest = new Rest(endpoint!);
+    if (!(await rest.answers(signal))) return undefined;
+    if (others.length > 0) throw new UserError('A trace holds one Data Collector. Name one URL.');
+    const poller = new Poller(rest, endpoint!.host);
+    return { poll: (signal) => poller.poll(signal), control: (...order) => poller.control(...order) };
+  },
+};

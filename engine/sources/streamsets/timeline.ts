@@ -1,0 +1,115 @@
+import { basename, dirname } from 'node:path';
+import type { Batch } from '../../../shared/model/records.ts';
+import type { Millis, Snapshot } from '../../../shared/model/snapshot.ts';
+import { sum } from '../../../shared/numbers.ts';
+import { MINUTE } from '../../../shared/time.ts';
+import { timesIn } from '../file-time.ts';
+import { snapshotOf } from '../tree.ts';
+import { pipelineBranch } from './branches.ts';
+import { type Bundle, isUnnamed } from './joining.ts';
+import type { Piece } from './pieces.ts';
+import { Pipeline, type Standing, statusOfState, summaryAfter } from './pipeline.ts';
+import { mergedStages, type Stage } from './stages.ts';
+import { FAILED, vocabulary } from './vocabulary.ts';
+
+/** Files do not name their Data Collector, so those of any number of pipelines can go into one trace. */
+const COLLECTOR = 'Data Collector';
+
+const REMARKS = {
+  name: 'A StreamSets file with no time of its own took it from its name.',
+  modified: 'A StreamSets file with no time of its own, or in its name, took its modification time.',
+  now: 'StreamSets input from a pipe has no time of its own, and took the time at which it was read.',
+};
+
+type Dated = Piece & { time: Millis; remark?: string };
+
+/** A snapshot for each state, set of metrics and captured batch of one pipeline, in order of time. */
+export function* timelineOf(bundle: Bundle): Generator<{ snapshot: Snapshot; file: string; remark: string[] }> {
+  const { id, known } = bundle;
+  const pieces = inOrder(bundle.pieces);
+  const exports = pieces.filter((piece) => piece.type === 'export');
+  const states = pieces.flatMap((piece) => (piece.type === 'state' ? [piece.state] : []));
+  const failures = failureSnapshots(pieces, states);
+  // An export is dated by its last edit, which may be years before anything happened.
+  const moments = pieces.length > exports.length ? pieces.filter(({ type }) => type !== 'export') : pieces;
+
+  const pipeline = known && known.lastSeen <= moments[0]!.time ? known : new Pipeline(id);
+  const seen = mergedStages([...(known?.stages ?? []), ...moments.flatMap(({ stages }) => stages)]);
+  const exported = new Set(exports.flatMap(({ stages }) => stages.map(({ key }) => key)));
+  const stagesWith = (own: Stage[] = []) => [...own, ...seen.filter(({ key }) => !exported.has(key))];
+  pipeline.learnSecrets(exports.flatMap(({ secrets }) => secrets));
+  pipeline.title = exports.at(-1)?.title ?? known?.title ?? (isUnnamed(id) ? stemOf(pieces[0]!.file) : undefined);
+
+  let previous: Snapshot | undefined;
+  for (const piece of moments) {
+    const time = Math.max(piece.time, (previous?.time ?? 0) + 1);
+    pipeline.stages = stagesWith((exports.findLast((each) => each.time <= piece.time) ?? exports[0])?.stages);
+    let batches: Batch[] | undefined;
+    if (piece.type === 'metrics') pipeline.measure(piece.measures, time);
+    if (piece.type === 'state') {
+      const measures = summaryAfter(states, states.indexOf(piece.state));
+      pipeline.enter(piece.state, { measures, waiting: failures.get(piece.state)?.batches[0] });
+    }
+    if (piece.type === 'records') {
+      if (piece.holds === 'failure' && !states.some(hasFailed)) failBy(pipeline, piece);
+      batches = captured(pipeline, piece);
+    }
+    const root = { kind: 'collector', key: COLLECTOR, children: [pipelineBranch(pipeline)] };
+    const scope = { kinds: ['pipeline'], state: true, metrics: true, within: { pipelineId: [id] } };
+    previous = snapshotOf(vocabulary, root, time, scope, previous);
+    yield {
+      snapshot: { ...previous, batches },
+      file: piece.file,
+      remark: [piece.remark ?? [], bundle.remark ?? []].flat(),
+    };
+  }
+}
+
+/** The same state is in the history and in the file of the current state, and files get copied. */
+function inOrder(pieces: Piece[]): Dated[] {
+  const distinct = Map.groupBy(pieces, (piece) =>
+    piece.type === 'state' ? `${piece.time} ${piece.state.status}` : piece,
+  );
+  return [...distinct.values()].map(([piece]) => dated(piece!)).sort((a, b) => a.time - b.time || a.order - b.order);
+}
+
+/** Metrics show the time only to within a few seconds, so one in the name of their file comes first. */
+function dated(piece: Piece): Dated {
+  const path = piece.file.replace(/[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}/g, '');
+  const { ofFile, ofFolder } = timesIn(path);
+  const own = piece.type === 'metrics' ? (ofFile ?? piece.time) : piece.time;
+  const time = own ?? ofFile ?? ofFolder;
+  if (time !== undefined) return { ...piece, time, remark: own === undefined ? REMARKS.name : undefined };
+  return { ...piece, time: piece.modified ?? Date.now(), remark: piece.modified ? REMARKS.modified : REMARKS.now };
+}
+
+const hasFailed = ({ status }: Standing) => statusOfState(status) === 'failed';
+
+/** A pipeline keeps only one at a time, so among several failures it takes the snapshot's own time to tell whose it is. */
+function failureSnapshots(pieces: Dated[], states: Standing[]): Map<Standing, Piece<'records'>> {
+  const failures = states.filter((state, index) => hasFailed(state) && !(index > 0 && hasFailed(states[index - 1]!)));
+  const found = new Map<Standing, Piece<'records'>>();
+  for (const piece of pieces) {
+    if (piece.type !== 'records' || piece.holds !== 'failure') continue;
+    const distance = ({ timeStamp }: Standing) => Math.abs(timeStamp - piece.time);
+    const [nearest] = failures.toSorted((a, b) => distance(a) - distance(b));
+    if (nearest && (distance(nearest) <= MINUTE || (failures.length === 1 && piece.remark))) found.set(nearest, piece);
+  }
+  return found;
+}
+
+function failBy(pipeline: Pipeline, { time, batches }: Dated & { type: 'records' }): void {
+  const message = 'it left a failure snapshot; the error itself is in its run history';
+  pipeline.enter({ id: pipeline.id, status: FAILED, timeStamp: time, message }, { waiting: batches[0] });
+}
+
+function captured(pipeline: Pipeline, { file, batches, holds, label, time }: Dated & { type: 'records' }): Batch[] {
+  const stem = stemOf(file).replace(`${pipeline.id}_`, '');
+  const key = pipeline.scrub(stem === 'snapshot' && label ? basename(dirname(file)) : stem);
+  const all = pipeline.capture(batches, label ?? key, holds, time);
+  const attributes = { state: 'captured', failure: holds === 'failure', records: sum(all, (b) => b.records.length) };
+  pipeline.attach('', { kind: 'snapshot', key, attributes });
+  return all;
+}
+
+const stemOf = (file: string) => basename(file).replace(/\.json(?:\.\w+)?$/i, '');

@@ -1,0 +1,157 @@
+import type { z } from 'zod';
+import type { Batch } from '../../../shared/model/records.ts';
+import type { Millis } from '../../../shared/model/snapshot.ts';
+import { SECOND } from '../../../shared/time.ts';
+import { errorRecordsIn, exportOf } from './pieces.ts';
+import { Pipeline, type Standing, standingOf, statusOfState } from './pipeline.ts';
+import { type Measures, measuresOf, stagesMeasured } from './registry.ts';
+import {
+  type Alert,
+  ENVELOPE,
+  listOf,
+  REGISTRY,
+  type SnapshotInfo,
+  STAGE_ERROR,
+  STATE,
+  type State,
+} from './replies.ts';
+import { pathOf, type Rest, unlessRefused } from './rest.ts';
+import { labelOf, mergedStages } from './stages.ts';
+
+/** A stage that keeps failing is asked for a sample of its errors no more often than this. */
+const SAMPLING = 30 * SECOND;
+
+/** One pipeline of a running Data Collector, and the requests that keep it up to date. All of them only read. */
+export class Watched {
+  readonly pipeline: Pipeline;
+  readonly #rest: Rest;
+  #state: State | undefined;
+  #isExported = false;
+  /** By stage and counter: its value when errors were last fetched, and when that was. */
+  readonly #sampled = new Map<string, { count: number; at: Millis }>();
+  /** By stage: the time of the latest error record that was fetched. */
+  readonly #latestError = new Map<string, Millis>();
+
+  constructor(rest: Rest, id: string) {
+    this.#rest = rest;
+    this.pipeline = new Pipeline(id);
+  }
+
+  /** The states since the last call, oldest first. The history has those that came and went in between. */
+  async statesUpTo(current: State, signal: AbortSignal): Promise<Standing[]> {
+    const last = this.#state;
+    if (last?.timeStamp === current.timeStamp && last.status === current.status) return [];
+    await this.#define(signal);
+    const hasEnded = ['stopped', 'failed'].includes(statusOfState(current.status) ?? '');
+    const isWanted = last !== undefined || (hasEnded && current.status !== 'EDITED');
+    const history = isWanted ? await this.#ask('/history', listOf(STATE), signal) : [];
+    const missed = (history ?? [])
+      .filter(({ timeStamp }) => last && timeStamp > last.timeStamp && timeStamp < current.timeStamp)
+      .sort((a, b) => a.timeStamp - b.timeStamp);
+    // The list of all states leaves the run summaries out.
+    const full = history?.find(({ timeStamp, status }) => timeStamp === current.timeStamp && status === current.status);
+    const states = [...missed, full ?? current].map(standingOf);
+    for (const { measures } of states) if (measures) this.#infer(measures);
+    return states;
+  }
+
+  /** Once its states have been entered. */
+  settle(current: State): void {
+    this.#state = current;
+  }
+
+  /** Resolves to the error records that are new. */
+  async measure(signal: AbortSignal): Promise<Batch[]> {
+    const { pipeline } = this;
+    if (statusOfState(pipeline.status) !== 'up') {
+      this.#sampled.clear();
+      return [];
+    }
+    const registry = await this.#ask('/metrics', REGISTRY.nullable(), signal);
+    if (!registry) {
+      pipeline.measured = undefined;
+      return [];
+    }
+    const measures = measuresOf(registry);
+    this.#infer(measures);
+    pipeline.measure(measures, Date.now());
+    const batches: Batch[] = [];
+    for (const [stage, { metrics }] of measures.stages) {
+      const query = `?stageInstanceName=${encodeURIComponent(stage)}`;
+      if (this.#isDue(`${stage} records`, metrics.errorRecords))
+        batches.push(...(await this.#errorRecords(stage, query, signal)));
+      if (!this.#isDue(`${stage} errors`, metrics.stageErrors)) continue;
+      for (const error of (await this.#ask(`/errorMessages${query}`, listOf(STAGE_ERROR), signal)) ?? [])
+        pipeline.noteError('stageError', stage, error, Date.now());
+    }
+    return batches;
+  }
+
+  /** An alert is listed until someone dismisses it. It goes under the stage whose metric or lane its rule is on. */
+  showAlerts(alerts: Alert[]): void {
+    const { pipeline } = this;
+    for (const { ruleDefinition: rule, gauge } of alerts) {
+      const stage = pipeline.stages.find(
+        ({ key, outputs }) => rule.metricId?.startsWith(`stage.${key}.`) || outputs.includes(rule.lane ?? ''),
+      );
+      if (pipeline.extras.get(stage?.key ?? '')?.has(`alert ${rule.id}`)) continue;
+      const message = rule.alertText || rule.id;
+      pipeline.report(stage?.key ?? '', 'alert', rule.id, { time: gauge?.value?.timestamp || Date.now(), message });
+    }
+    pipeline.keepOnly(
+      'alert',
+      alerts.map(({ ruleDefinition }) => ruleDefinition.id),
+    );
+  }
+
+  showSnapshots(infos: SnapshotInfo[]): void {
+    for (const { id, label, inProgress, failureSnapshot } of infos) {
+      const name = label && label !== id ? this.pipeline.scrub(label) : undefined;
+      const attributes = { name, state: inProgress ? 'capturing' : 'captured', failure: !!failureSnapshot };
+      this.pipeline.attach('', { kind: 'snapshot', key: id, attributes });
+    }
+    this.pipeline.keepOnly(
+      'snapshot',
+      infos.map(({ id }) => id),
+    );
+  }
+
+  async #define(signal: AbortSignal): Promise<void> {
+    const envelope = await this.#ask('/export?includePlainTextCredentials=false', ENVELOPE, signal);
+    if (!envelope) return;
+    const { title, stages, secrets } = exportOf(envelope.pipelineConfig);
+    this.#isExported = true;
+    Object.assign(this.pipeline, { title, stages }).learnSecrets(secrets);
+  }
+
+  #infer(measures: Measures): void {
+    if (!this.#isExported) this.pipeline.stages = mergedStages([...this.pipeline.stages, ...stagesMeasured(measures)]);
+  }
+
+  #isDue(name: string, count = 0): boolean {
+    const last = this.#sampled.get(name);
+    if (count === 0 || (last && (count === last.count || Date.now() - last.at < SAMPLING))) return false;
+    this.#sampled.set(name, { count, at: Date.now() });
+    return true;
+  }
+
+  async #errorRecords(instanceName: string, query: string, signal: AbortSignal): Promise<Batch[]> {
+    const { pipeline } = this;
+    const reply = await unlessRefused(
+      this.#rest.parsed(pathOf(pipeline.id, `/errorRecords${query}`), errorRecordsIn, signal),
+    );
+    const known = this.#latestError.get(instanceName) ?? -1;
+    const errorRecords = (reply ?? [])
+      .flatMap(({ batches }) => batches[0]![0]!.errorRecords!)
+      .filter(({ header }) => (header.errorTimestamp ?? 0) > known);
+    if (errorRecords.length === 0) return [];
+    this.#latestError.set(instanceName, Math.max(...errorRecords.map(({ header }) => header.errorTimestamp ?? 0)));
+    const stage = pipeline.stages.find(({ key }) => key === instanceName);
+    const title = `Error records of ${stage ? labelOf(stage) : instanceName}`;
+    return pipeline.capture([[{ instanceName, errorRecords }]], title, 'errors', Date.now());
+  }
+
+  #ask<Value>(path: string, shape: z.ZodType<Value>, signal: AbortSignal): Promise<Value | undefined> {
+    return unlessRefused(this.#rest.json(pathOf(this.pipeline.id, path), shape, signal));
+  }
+}

@@ -1,0 +1,78 @@
+import { serve } from './http-server.ts';
+import { exported, ID, ordersBatch, registries, snapshotText, state } from './streamsets.ts';
+
+/**
+ * A stand-in for a Data Collector with one running pipeline. A test changes the fields of the result as it goes, and
+ * `intercept` may answer a request in its place.
+ */
+export async function dataCollector(intercept = (_request, _collector) => undefined) {
+  const run = registries(2000);
+  const collector = {
+    states: [state('RUNNING', 0)],
+    /** Each request for metrics gets the next. */
+    metrics: run,
+    errorRecords: [],
+    errorMessages: [],
+    alerts: [],
+    snapshots: new Map(),
+    polls: 0,
+    enter(...states) {
+      for (const each of states) this.states.push({ ...each, timeStamp: Math.max(Date.now(), last().timeStamp + 1) });
+    },
+  };
+  const last = () => collector.states.at(-1);
+  const refusal = (message) => ({ status: 500, body: { RemoteException: { message } } });
+
+  function ofPipeline(method, [part, name], query) {
+    const stage = query.get('stageInstanceName');
+    const isActive = last().status === 'RUNNING';
+    switch (`${method} ${part}`) {
+      case 'GET export':
+        return { body: exported() };
+      case 'GET history':
+        return { body: collector.states.toReversed() };
+      case 'GET metrics':
+        return isActive ? { body: collector.metrics.shift() } : { status: 204 };
+      case 'GET errorRecords':
+        return { body: collector.errorRecords.filter(({ header }) => header.errorStage === stage) };
+      case 'GET errorMessages':
+        return { body: collector.errorMessages };
+      case 'POST start':
+        if (isActive) return refusal('CONTAINER_0102 - Cannot change state from RUNNING to STARTING');
+        collector.enter(state('STARTING', 0), state('RUNNING', 0));
+        return { body: last() };
+      case 'POST stop':
+        collector.enter(state('STOPPING', 0), state('STOPPED', 0, { metrics: JSON.stringify(collector.metrics[0]) }));
+        return { body: last() };
+      case 'PUT snapshot':
+        collector.snapshots.set(name, snapshotText(ordersBatch()));
+        return {};
+      case 'GET snapshot':
+        return collector.snapshots.get(name) ? { body: collector.snapshots.get(name) } : { status: 204 };
+      case 'DELETE snapshot':
+        collector.snapshots.delete(name);
+        return {};
+      default:
+        return { status: 404 };
+    }
+  }
+
+  const server = await serve((request) => {
+    const { pathname, searchParams } = new URL(request.url, 'http://127.0.0.1');
+    const path = pathname.replace('/rest/v1', '');
+    if (path === '/pipelines/status') collector.polls++;
+    const given = intercept({ ...request, path }, collector);
+    if (given) return given;
+    if (path === pathname) return { status: 404 };
+    if (request.method !== 'GET' && !request.headers['x-requested-by']) return { status: 400 };
+    if (path === '/pipelines/status') return { body: { [ID]: { ...last(), metrics: null } } };
+    if (path === '/pipelines/alerts') return { body: collector.alerts };
+    if (path === '/pipelines/snapshots') {
+      const info = (id) => ({ id, label: id, name: ID, rev: '0', timeStamp: Date.now(), inProgress: false });
+      return { body: [...collector.snapshots.keys()].map(info) };
+    }
+    const [, , id, ...rest] = path.split('/');
+    return id === ID ? ofPipeline(request.method, rest, searchParams) : { status: 404 };
+  });
+  return Object.assign(collector, server);
+}
