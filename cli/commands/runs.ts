@@ -13,7 +13,7 @@ import { printJson, printLines, table } from '../output.ts';
 export function addRunsCommand(program: Command): void {
   program
     .command('runs')
-    .description("list each job's run with what passed through it, or one job's lifecycle and launches")
+    .description('list the runs of each job or pipeline with what passed through, or those of one in detail')
     .argument('<trace>')
     .argument('[job]', 'a name or an id')
     .addOption(jsonOption())

@@ -69,7 +69,11 @@ export function measuresOf(trace: Trace, record: IncidentRecord): Series[] {
       : [];
   });
   const hasValues = ({ values }: Series) => values.some((value) => value !== null);
+  const errors = (['rejected', 'faults'] as const)
+    .filter((role) => record.evidence.some(({ field }) => metricNames(vocabulary)(role).includes(field)))
+    .map((role) => summed(record.root.name, [record.root.entity], role, 'in error'));
   const ofCause = [
+    ...errors,
     ...(root?.role === 'node' ? [flow(`${root.name}, the cause`, root.entity)] : []),
     ...new Map(gauges.map((evidence) => [evidence.field, gauge(evidence, evidence.field)])).values(),
   ].filter(hasValues);

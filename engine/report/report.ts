@@ -62,7 +62,9 @@ export async function reportOf(
 
 /** An instance that has no name of its own goes by its system's. */
 function subjectOf({ vocabulary, instance }: Trace): string {
-  const sort = `${vocabulary.title} ${kindWithRole(vocabulary, 'root').noun}`;
+  const { noun } = kindWithRole(vocabulary, 'root');
+  if (instance.toLowerCase().endsWith(` ${noun}`)) return `${vocabulary.title} ${instance}`;
+  const sort = `${vocabulary.title} ${noun}`;
   return instance === vocabulary.title ? sort : `${sort} ${instance}`;
 }
 

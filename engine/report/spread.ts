@@ -36,10 +36,8 @@ export function spreadOf(trace: Trace, record: IncidentRecord): { boxes: Box[]; 
     const entry = trace.entry(entity);
     const effect = victims.has(entity) ? mainSpell(victims.get(entity)!).effect : undefined;
     const isCause = entity === root || (!effect && origins.has(entity));
-    const id =
-      entry?.role === 'node' || entry?.role === 'group'
-        ? `${own(vocabulary.kinds, entry.kind)!.noun} ${entry.key}`
-        : '';
+    const meaning = entry?.role === 'node' || entry?.role === 'group' ? own(vocabulary.kinds, entry.kind) : undefined;
+    const id = meaning?.hasOpaqueKey ? meaning.noun : meaning && `${meaning.noun} ${entry!.key}`;
     const fate = isCause ? 'the cause' : effect && outcomeOf(effect);
     const look = isCause ? 'cause' : !effect ? 'well' : effect === 'down' || effect === 'failed' ? 'down' : 'victim';
     const title = (id ? entry?.label : entry?.name) ?? record.root.name;

@@ -144,7 +144,7 @@ function Latest({ row: { entity, last } }: { row: NodeMishaps }) {
       <time className="muted" data-time={last.time}>
         {clockTime(last.time)}
       </time>
-      <Clipped text={part ? `${part.label}: ${last.summary}` : last.summary} />
+      <Clipped text={part && !last.summary.includes(part.label) ? `${part.label}: ${last.summary}` : last.summary} />
     </>
   );
 }

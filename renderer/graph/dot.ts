@@ -25,10 +25,12 @@ const inches = (points: number) => (points / POINTS_PER_INCH).toFixed(3);
 
 export function dotOf({ boxes, arrows }: Diagram): string {
   const onEdge = (side: string) => boxes.flatMap(({ edge }, index) => (edge === side ? [`n${index}`] : [])).join(' ');
+  const sized = boxes.map(({ width, height }, index) => `n${index} [width=${inches(width)} height=${inches(height)}]`);
   return [
     `digraph { rankdir=LR ranksep=${inches(30)} nodesep=${inches(20)}`,
     'node [shape=box fixedsize=true label=""] edge [tailport=e headport=w arrowsize=0.6]',
-    ...boxes.map(({ width, height }, index) => `n${index} [width=${inches(width)} height=${inches(height)}]`),
+    // Graphviz stacks what is not joined from the bottom up.
+    ...(arrows.length === 0 ? sized.toReversed() : sized),
     ...arrows.map(([from, to], index) => `n${from} -> n${to} [id=${index}]`),
     ...(arrows.length === 0 ? inRows(boxes.length) : []),
     `{ rank=source ${onEdge('left')} } { rank=sink ${onEdge('right')} } }`,

@@ -84,13 +84,21 @@ export function figuresOf(trace: Trace, entry: CatalogEntry, details: EntityDeta
       note: outermost(role).length > 1 ? `of the time, at the worst ${trace.noun('step')}` : 'of the time',
       combine: (rates) => Math.min(100, processorShare(Math.max(...rates))),
     });
-  const inAll = (title: string, role: MetricRole) =>
-    figure(title, outermost(role), { note: `${compact(sum(outermost(role), ({ value }) => Number(value)))} in all` });
+  // A run's summary is one sample, and has no rate but the system's own.
+  const throughput = (title: string, role: MetricRole) => {
+    const means = outermost(role).flatMap(({ entity, name, rate }) => {
+      const { metrics } = details.find((detail) => detail.entity === entity)!;
+      const mean = rate === null && metrics.find((metric) => metric.name === meaning(name)?.meanRate);
+      return mean ? [{ ...mean, entity }] : [];
+    });
+    return means.length > 0 ? figure(title, means, { note: 'mean' }) : figure(title, outermost(role));
+  };
+  const inAll = (title: string, role: MetricRole) => figure(title, outermost(role), { total: true, note: 'in all' });
   const [load, processors] = [all('load'), all('processors')];
 
   return [
-    ...figure(`${items} in`, outermost('tuplesIn')),
-    ...figure(`${items} out`, outermost('tuplesOut')),
+    ...throughput(`${items} in`, 'tuplesIn'),
+    ...throughput(`${items} out`, 'tuplesOut'),
     ...(vocabulary.parameters ?? []).flatMap(({ column, metric = '' }) => {
       const reading = details[0]?.entity === entry.entity && details[0].metrics.find(({ name }) => name === metric);
       return column && reading && meaning(metric)?.role !== 'tuplesIn'
@@ -101,7 +109,7 @@ export function figuresOf(trace: Trace, entry: CatalogEntry, details: EntityDeta
     ...share('Unable to send', 'waitingTime'),
     ...inAll(`${items} to error`, 'rejected'),
     ...inAll('Other errors', 'faults'),
-    ...inAll('Batches', 'batches'),
+    ...throughput('Batches', 'batches'),
     ...figure('Mean batch time', outermost('batchTime')),
     ...figure('Longest batch', outermost('longestBatchTime')),
     ...figure('Congestion', all('congestion')),

@@ -27,8 +27,11 @@ export function Fields({ cursor: { batch, path, stop } }: { cursor: RecordCursor
   const body = useRef<HTMLDivElement>(null);
   // The panel is low, and what changed may be far down a long record.
   useEffect(() => {
-    if (data)
-      body.current?.querySelector('.record-error, tr:not([data-change="same"])')?.scrollIntoView({ block: 'nearest' });
+    const pane = data && body.current;
+    const first = pane?.querySelector('.record-error, tr:not([data-change="same"])')?.getBoundingClientRect();
+    if (!pane || !first) return;
+    const { top, bottom } = pane.getBoundingClientRect();
+    if (first.top < top || first.bottom > bottom) pane.scrollTop += first.top - top;
   }, [data]);
   if (!data) return <Pending error={error} />;
   const [before, after] = data;

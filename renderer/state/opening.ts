@@ -117,7 +117,9 @@ async function showTrace(path: string, report: ImportReport | null, signal: Abor
   useDebugger.setState({ ...initialState(trace, place), ...(incident && askingOf(incident)), following }, true);
   useLive.setState({ ...live, revision: overview.revision }, true);
   useHistory.setState({ back: [], forward: [] });
-  usePanels.setState(FIRST_PANELS);
+  // A lone sample has no events, and its records are all that there is to see.
+  const isLoneSample = trace.overview.snapshots === 1 && trace.withRole('sample').length > 0;
+  usePanels.setState({ ...FIRST_PANELS, ...(isLoneSample && { dock: 'records' as const }) });
   useApp.setState({ screen: { name: 'debugger', visit: ++visits }, report, dialog: null });
   putTraceInAddress(path);
   document.title = `${trace.overview.name} – Headwater`;

@@ -96,6 +96,8 @@ export interface MetricMeaning {
   /** `share` is from 0 to 1, and `flag` is 1 for yes. */
   unit?: string;
   role?: MetricRole;
+  /** Of a counter: the gauge in which the system gives its mean rate, for when there is only one sample. */
+  meanRate?: string;
 }
 
 export interface KindMeaning {

@@ -1,5 +1,5 @@
 import { list, sentence } from '../analysis/readings/sentences.ts';
-import { counted } from '../numbers.ts';
+import { counted, formatCount } from '../numbers.ts';
 import type { BatchInfo, Fate, Stop } from '../records-api.ts';
 import type { Lineage } from './lineage.ts';
 
@@ -38,7 +38,9 @@ export function originsOf(lineage: Lineage, stop: Stop): string {
     first.isOrphan
       ? `It was first seen at ${first.name}${through}; the record that it was made from is not in this batch`
       : `It was made by ${first.name}${through}`,
-    doubtful ? `at ${doubtful.name}, any of ${doubtful.candidates} records with the same id may be its parent` : '',
+    doubtful
+      ? `at ${doubtful.name}, any of ${counted(doubtful.candidates, 'record')} with the same id may be its parent`
+      : '',
   );
 }
 
@@ -51,7 +53,7 @@ export function outcomesOf(lineage: Lineage, stop: Stop): string {
   const isCertain = descendants.every((each) => each.isCertain);
   const doubt = isCertain ? '' : 'it shares its id with others, so some of these may have come from them';
   if (ends.length === 1) return sentence(`It was ${alike[0]![0]}`, doubt);
-  const outcomes = list(alike.map(([end, those]) => `${those.length} ${end}`));
+  const outcomes = list(alike.map(([end, those]) => `${formatCount(those.length)} ${end}`));
   return sentence(
     `It ${isCertain ? 'became' : 'may have become'} ${counted(ends.length, 'record')}: ${outcomes}`,
     doubt,

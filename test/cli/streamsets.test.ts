@@ -73,6 +73,8 @@ describe.skipIf(!hasReference)('real files (skipped without ../shared)', () => {
     json('import', join(REAL, 'history-slotcar-finished.json'), '-o', 't');
     const runs = json('runs', 't');
     expect(runs).toHaveLength(35);
+    const [{ metrics }] = json('state', 't', 'Gamefinished', '--at', runs[3].lifecycle.at(-1).time).entities;
+    expect(metrics['batchInputRecords.mean_rate']).toBeGreaterThan(0);
     expect(runs[3]).toMatchObject({
       number: 4,
       totals: { in: 1, out: 2, errors: 1, batches: 1 },

@@ -68,6 +68,11 @@ test('values keep their type, their digits and their nulls', () => {
   ]);
 });
 
+test('a count that is no number is refused, and not read as missing', () => {
+  const text = JSON.stringify({ counters: { 'stage.a.inputRecords.counter': { count: '7' } } });
+  expect(() => contentsOf(text)).toThrow('inputRecords.counter.count is not as expected');
+});
+
 test('a record that is nested without end is refused', () => {
   const deep = `${'{"type":"LIST","value":['.repeat(20_000)}${']}'.repeat(20_000)}`;
   const text = `{"snapshotBatches":[[{"instanceName":"a","output":{"b":[{"header":{},"value":${deep}}]}}]]}`;

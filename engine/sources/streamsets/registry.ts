@@ -19,6 +19,7 @@ export interface Measures {
 
 const OF_A_STAGE = /^(?:stage|custom)\.([^.:]+)(?::([^.]+))?\.(.+)$/s;
 const TIMER_FIGURES = ['mean', 'p50', 'p95', 'p99', 'max'];
+const RATES = ['mean_rate', 'm1_rate'];
 const RUNTIME_FIGURES = ['idleBatchCount', 'totalRunners', 'availableRunners'];
 
 export function measuresOf({ gauges, counters, meters, timers, histograms }: Registry): Measures {
@@ -29,8 +30,8 @@ export function measuresOf({ gauges, counters, meters, timers, histograms }: Reg
     const [, stage, lane, name = fullName.replace(/^pipeline\./, '')] = OF_A_STAGE.exec(fullName) ?? [];
     if (stage && !stages.has(stage)) stages.set(stage, { metrics: {}, lanes: new Map() });
     const own = stage ? stages.get(stage)! : undefined;
-    if (lane) own!.lanes.set(lane, value);
-    else (own?.metrics ?? pipeline)[name] = value;
+    if (!lane) (own?.metrics ?? pipeline)[name] = value;
+    else if (name === 'outputRecords') own!.lanes.set(lane, value);
   };
   const each = (table: Registry['gauges']) =>
     Object.entries(table ?? {}).map(
@@ -38,14 +39,14 @@ export function measuresOf({ gauges, counters, meters, timers, histograms }: Reg
     );
 
   for (const [name, timer] of each(timers)) {
-    put(
-      name.replace(/batchProcessing$|$/, (matched) => (matched ? 'batchCount' : '.count')),
-      timer.count,
-    );
+    const counter = name.endsWith('batchProcessing') ? name.replace(/Processing$/, 'Count') : `${name}.count`;
+    put(counter, timer.count);
+    for (const rate of counter.endsWith('batchCount') ? RATES : []) put(`${counter}.${rate}`, timer[rate]);
     for (const figure of timer.count ? TIMER_FIGURES : []) put(`${name}.${figure}`, millisOf(timer[figure]));
   }
   // Old versions have only the meter where newer ones have a counter too.
   for (const [name, { count }] of [...each(meters), ...each(counters)]) put(name, count);
+  for (const [name, meter] of each(meters)) for (const rate of RATES) put(`${name}.${rate}`, meter[rate]);
   for (const [name, { mean }] of each(histograms)) put(`${name.replace(/(?:PerBatch)?$/, 'PerBatch')}.mean`, mean);
   for (const [name, { value }] of each(gauges)) put(name, value);
 
@@ -78,7 +79,7 @@ export function stagesMeasured({ stages }: Measures): Stage[] {
     .map(([key, { metrics, lanes }]) => ({
       key,
       inputs: [],
-      outputs: [...lanes.keys()],
+      outputs: [...lanes.keys()].sort(),
       type: metrics.inputRecords === 0 && metrics.outputRecords! > 0 ? 'SOURCE' : undefined,
     }));
 }

@@ -48,11 +48,12 @@ export type State = z.infer<typeof STATE>;
 export const STATES = z.record(z.string(), STATE);
 
 const measured = table(z.record(z.string(), z.unknown()));
+const counted = table(z.looseObject({ count: z.number().optional() }));
 export const REGISTRY = z.object({
   gauges: measured,
-  counters: measured,
-  meters: measured,
-  timers: measured,
+  counters: counted,
+  meters: counted,
+  timers: counted,
   histograms: measured,
 });
 export type Registry = z.infer<typeof REGISTRY>;
@@ -87,7 +88,10 @@ export type StageError = z.infer<typeof STAGE_ERROR>;
 
 const STAGE_OUTPUT = z.object({
   instanceName: z.string(),
-  output: table(z.array(RECORD)),
+  // In the order of their names, so that a record's number does not depend on how the file was written.
+  output: table(z.array(RECORD))
+    .transform((lanes) => Object.fromEntries(Object.entries(lanes ?? {}).sort(([a], [b]) => a.localeCompare(b))))
+    .optional(),
   errorRecords: z.array(RECORD).nullish(),
   eventRecords: z.array(RECORD).nullish(),
   stageErrors: z.array(STAGE_ERROR).nullish(),

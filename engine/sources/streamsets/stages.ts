@@ -78,5 +78,5 @@ export function mergedStages(seen: Stage[]): Stage[] {
 
 /** Old versions name a stage after its class and the time at which it was added. */
 export function labelOf({ key, label }: Stage): string {
-  return label || key.replace(/^com_streamsets_(?:[a-z\d]+_)+/, '');
+  return label || key.replace(/^com_streamsets_(?:[a-z\d]+_)+(.+?)(?:\d{13})?$/, '$1');
 }

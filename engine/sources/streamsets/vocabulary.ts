@@ -35,6 +35,29 @@ const FIND_THE_RECORD = [
   { text: 'If {group} kept a failure snapshot, import it: it holds the records that were waiting.' },
 ];
 
+const COUNTERS = {
+  inputRecords: counter('Records taken in', 'records', 'tuplesIn'),
+  outputRecords: counter('Records sent on, or written by a destination', 'records', 'tuplesOut'),
+  errorRecords: counter('Records sent to error', 'records', 'rejected'),
+  stageErrors: counter('Errors that concern no record, such as input that cannot be parsed', undefined, 'faults'),
+  batchInputRecords: counter('Records that the origin produced', 'records', 'tuplesIn'),
+  batchOutputRecords: counter('Records that reached a destination', 'records', 'tuplesOut'),
+  batchErrorRecords: counter('Records that any stage sent to error', 'records', 'rejected'),
+  batchErrorMessages: counter('Stage errors of all stages', undefined, 'faults'),
+  batchCount: counter('Batches completed', undefined, 'batches'),
+};
+
+/** Each counter has a meter beside it. */
+function withRates(counters: Vocabulary['metrics']): Vocabulary['metrics'] {
+  return Object.fromEntries(
+    Object.entries(counters).flatMap(([name, meaning]) => [
+      [name, { ...meaning, meanRate: `${name}.mean_rate` }],
+      [`${name}.mean_rate`, gauge('Its mean rate since the pipeline started', '/s')],
+      [`${name}.m1_rate`, gauge('Its moving average over a minute', '/s')],
+    ]),
+  );
+}
+
 export const vocabulary: Vocabulary = {
   system: 'streamsets',
   title: 'StreamSets',
@@ -71,15 +94,7 @@ export const vocabulary: Vocabulary = {
   reasons: { FINISHED: 'finished' },
   noReason: 'RUNNING',
   metrics: {
-    inputRecords: counter('Records taken in', 'records', 'tuplesIn'),
-    outputRecords: counter('Records sent on, or written by a destination', 'records', 'tuplesOut'),
-    errorRecords: counter('Records sent to error', 'records', 'rejected'),
-    stageErrors: counter('Errors that concern no record, such as input that cannot be parsed', undefined, 'faults'),
-    batchInputRecords: counter('Records that the origin produced', 'records', 'tuplesIn'),
-    batchOutputRecords: counter('Records that reached a destination', 'records', 'tuplesOut'),
-    batchErrorRecords: counter('Records that any stage sent to error', 'records', 'rejected'),
-    batchErrorMessages: counter('Stage errors of all stages', undefined, 'faults'),
-    batchCount: counter('Batches completed', undefined, 'batches'),
+    ...withRates(COUNTERS),
     'batchProcessing.mean': gauge('Mean time of the latest batches', 'ms', 'batchTime'),
     'batchProcessing.p50': gauge('Median time of the latest batches', 'ms'),
     'batchProcessing.p95': gauge('95th percentile of the times of the latest batches', 'ms'),
