@@ -187,6 +187,16 @@ describe('files', () => {
     expect(fates(json('records', 't', '1'))).toContain('Archive delivered');
   });
 
+  test('an export that is appended takes nothing away, and says from when it applies', () => {
+    const { json, write } = imported({ [SNAPSHOT_FILE]: snapshotText(ordersBatch()) });
+    write({ 'export.json': EXPORT });
+    expect(json('import', 'export.json', '-o', 't', '--append').remarks).toEqual([
+      expect.stringContaining('added later'),
+    ]);
+    expect(json('info', 't').entities).toMatchObject({ pipeline: 1, lane: 5 });
+    expect(json('events', 't').filter(({ kind }) => kind === 'departed')).toEqual([]);
+  });
+
   test('a data folder gives a snapshot its pipeline, time and label', () => {
     const folder = `runInfo/${ID}/0/snapshots/s1`;
     const info = { id: 's1', label: 'Before', name: ID, rev: '0', timeStamp: START, inProgress: false };

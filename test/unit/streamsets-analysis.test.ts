@@ -144,3 +144,25 @@ test('errors are added up over runs, which each count from zero', async () => {
   using trace = await traceOf({ 'in/history.json': history(...runs) });
   expect(mishapsOf(trace)).toMatchObject([{ entity: stageId(PRICE), counts: { rejected: 420 }, marks: { length: 2 } }]);
 });
+
+test('an origin that begins to have stage errors is named', async () => {
+  const run = registries(200);
+  for (const [index, { counters }] of run.entries())
+    counters[`stage.${READ}.stageErrors.counter`].count = 100 * Math.max(0, index - 10);
+  expect(await causesIn(metricsFiles(run))).toEqual([`rejecting ${READ}`]);
+});
+
+test('of two stages of one class, the one that completed a batch less than its predecessor has failed', async () => {
+  const twins = exported();
+  const [, first, second] = twins.pipelineConfig.stages;
+  first.stageName = second.stageName;
+  const [summary] = registries(10);
+  const files = () => {
+    const [failing, retry] = failure(11, 'JDBC_02 - No table', 'processor.jdbclookup.JdbcLookupProcessor');
+    const states = history(state('RUNNING', 0), failing, { ...retry, metrics: JSON.stringify(summary) });
+    return { 'in/export.json': JSON.stringify(twins), 'in/history.json': states };
+  };
+  expect(await causesIn(files())).toEqual(['failure pipeline']);
+  for (const stage of [READ, PIVOT]) summary.timers[`stage.${stage}.batchProcessing.timer`].count++;
+  expect(await causesIn(files())).toEqual([`failure ${PRICE}`]);
+});

@@ -18,6 +18,7 @@ const COLLECTOR = 'Data Collector';
 const REMARKS = {
   name: 'A StreamSets file with no time of its own took it from its name.',
   modified: 'A StreamSets file with no time of its own, or in its name, took its modification time.',
+  late: 'A StreamSets export that is added later applies from the end of the trace. Import all together to apply it throughout.',
   now: 'StreamSets input from a pipe has no time of its own, and took the time at which it was read.',
 };
 
@@ -32,6 +33,10 @@ export function* timelineOf(bundle: Bundle): Generator<{ snapshot: Snapshot; fil
   const failures = failureSnapshots(pieces, states);
   // An export is dated by its last edit, which may be years before anything happened.
   const moments = pieces.length > exports.length ? pieces.filter(({ type }) => type !== 'export') : pieces;
+  // Put before snapshots that were stored without it, its labels and lanes would seem to vanish.
+  if (known?.stages.every(({ stageName }) => !stageName))
+    for (const piece of moments.filter(({ type, time }) => type === 'export' && time <= known.lastSeen))
+      Object.assign(piece, { time: known.lastSeen + 1, remark: REMARKS.late });
 
   const pipeline = known && known.lastSeen <= moments[0]!.time ? known : new Pipeline(id);
   const seen = mergedStages([...(known?.stages ?? []), ...moments.flatMap(({ stages }) => stages)]);

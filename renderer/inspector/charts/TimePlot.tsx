@@ -4,7 +4,7 @@ import { Maximize, ZoomIn, ZoomOut } from 'lucide-react';
 import { type PointerEvent, type ReactNode, useEffect, useMemo, useRef, useState } from 'react';
 import type { Millis } from '../../../shared/model/snapshot.ts';
 import { MINUTE } from '../../../shared/time.ts';
-import { clockTime } from '../../format.ts';
+import { clockTime, dateAndTime } from '../../format.ts';
 import { useDebugger } from '../../state/debugger.ts';
 import { goToNearest } from '../../state/navigation.ts';
 import { IconButton } from '../../ui/buttons.tsx';
@@ -91,7 +91,7 @@ function Axis({ x, y }: { x: TimeScale; y: number }) {
       <g key={time} transform={`translate(${Math.round(x(time)) + 0.5},${y})`}>
         <path className="grid" d="M0,0v3" />
         <text y={AXIS_HEIGHT - 2} textAnchor="middle">
-          {clockTime(time).slice(0, length)}
+          {clockTime(time) === '00:00:00' ? dateAndTime(time).slice(5, 10) : clockTime(time).slice(0, length)}
         </text>
       </g>
     ));
