@@ -19,7 +19,7 @@ export function addAnalysisCommands(program: Command): void {
     .command('incidents')
     .description('list the incidents, one for each cause')
     .argument('<trace>')
-    .option('--job <job>', 'only those that touch this job')
+    .option('--job <job>', 'only those that touch this job or pipeline')
     .addOption(new Option('--severity <level>', 'only those at least this severe').choices(SEVERITIES))
     .option('--from <time>', 'only those that last until this time or later', timeText)
     .option('--to <time>', 'only those that begin by this time', timeText)

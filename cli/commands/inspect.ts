@@ -99,7 +99,12 @@ function printInfo(trace: Trace, json = false): Promise<void> {
   );
   return printLines(
     table([
-      ['Instance', `${instance} (${vocabulary.title}${info.simulated ? ', simulated' : ''})`],
+      [
+        'Instance',
+        instance === vocabulary.title
+          ? instance
+          : `${instance} (${vocabulary.title}${info.simulated ? ', simulated' : ''})`,
+      ],
       [
         'Time',
         `${dateAndTime(extent.start)} to ${dateAndTime(extent.end)} UTC (${duration(extent.end - extent.start)})`,

@@ -44,7 +44,7 @@ function describe(trace: Trace, runs: RunSummary[], inDetail: boolean): string[]
     ...lifecycle.map(({ time, state }) => `${dateAndTime(time)}  ${state ?? 'gone'}`),
     '',
     ...table([
-      [heading('node'), 'Launch', 'Process', heading('host'), ...columns, 'State'],
+      [heading('node'), 'Launch', vocabulary.fields.launch, heading('host'), ...columns, 'State'],
       ...launches.map((launch) => [
         launch.name,
         String(launch.number),

@@ -44,7 +44,8 @@ function flowsAtPorts({ trace: { vocabulary }, names, rates }: Meters, workers: 
 function ownFlows({ trace, names, rates }: Meters, workers: EntityState[]): Flows {
   const flows: Flows = {};
   for (const state of workers) {
-    const busy = rates.of(state, names('busyTime'));
+    const [idle, waiting] = [rates.of(state, names('idleTime')), rates.of(state, names('waitingTime'))];
+    const busy = idle === null ? rates.of(state, names('busyTime')) : Math.max(0, SECOND - idle - (waiting ?? 0));
     flows[state.entity] = {
       rateIn: rates.of(state, names('tuplesIn')) ?? undefined,
       rateOut: rates.of(state, names('tuplesOut')) ?? undefined,

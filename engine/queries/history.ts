@@ -40,7 +40,7 @@ export function historyOf(trace: Trace, entity: EntityId): History {
     const reason = attributes?.[fields.reason] ?? noReason;
     const standing = {
       health,
-      reason: reason === noReason || fields.reason === fields.state ? null : reason,
+      reason: reason === noReason ? null : reason,
       launch: attributes?.[fields.launch] ?? null,
     };
     const key = JSON.stringify(standing);

@@ -23,7 +23,7 @@ export class MixedReader {
   async read(file: InputFile, take: (found: Attributed) => void): Promise<boolean> {
     const { head, bytes } = await peek(file.bytes, HEAD_BYTES);
     const text = legacyHookDecode(head);
-    const source = this.#sources.find((each) => each.recognises(text))!;
+    const source = this.#sources.find((each) => each.recognises(text)) ?? this.#sources[0]!;
     const reader = this.#readers.get(source) ?? source.createReader(this.#earlier);
     this.#readers.set(source, reader);
     let related = reader.finish !== undefined;

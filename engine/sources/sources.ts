@@ -5,8 +5,8 @@ import type { Source } from './source.ts';
 import { streams } from './streams/source.ts';
 import { streamsets } from './streamsets/source.ts';
 
-/** A file or a URL goes to the first that recognises it. */
-export const SOURCES: readonly Source[] = [flink, streamsets, kafka, streams];
+/** A file or a URL goes to the first that recognises it. Captures may lie deep in a log, so the first gets all other files. */
+export const SOURCES: readonly Source[] = [streams, flink, streamsets, kafka];
 
 export function sourceNamed(system: string): Source {
   const source = SOURCES.find(({ vocabulary }) => vocabulary.system === system);

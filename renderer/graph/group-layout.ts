@@ -100,7 +100,9 @@ function withLinkEnds(closed: GroupLayout, { incoming, outgoing }: GroupLinks): 
 }
 
 export async function nodeShape(trace: Trace, entry: CatalogEntry, expanded: boolean): Promise<NodeShape> {
-  const members = trace.children(entry.entity, 'step');
+  const all = trace.children(entry.entity, 'step');
+  // Graphviz stacks unconnected boxes from the bottom up.
+  const members = trace.hasParallelSteps ? all.toReversed() : all;
   const more = members.length < 2 ? '' : trace.hasParallelSteps ? `×${members.length}` : `+${members.length - 1}`;
   const named = boxFor(entry, 84, NODE_HEIGHT);
   const shape = { ...named, more, width: Math.max(named.width, widthOf(named.label.text + more) + LABEL_MARGIN + 2) };

@@ -78,11 +78,11 @@ export function figuresOf(trace: Trace, entry: CatalogEntry, details: EntityDeta
     outermost(role).some(({ value }) => value !== 0)
       ? figure(title, outermost(role), { total: true, note: 'in all' })
       : [];
-  const share = (title: string, role: MetricRole) =>
+  const share = (title: string, role: MetricRole, worst: (...rates: number[]) => number, which: string) =>
     figure(title, outermost(role), {
       unit: '%',
-      note: outermost(role).length > 1 ? `of the time, at the worst ${trace.noun('step')}` : 'of the time',
-      combine: (rates) => Math.min(100, processorShare(Math.max(...rates))),
+      note: outermost(role).length > 1 ? which : 'of the time',
+      combine: (rates) => Math.min(100, processorShare(worst(...rates))),
     });
   // A run's summary is one sample, and has no rate but the system's own.
   const throughput = (title: string, role: MetricRole) => {
@@ -105,8 +105,11 @@ export function figuresOf(trace: Trace, entry: CatalogEntry, details: EntityDeta
         ? figure(column, [{ ...reading, entity: entry.entity }])
         : [];
     }),
-    ...share('Busy', 'busyTime'),
-    ...share('Unable to send', 'waitingTime'),
+    // Where idle time is counted, busy time is only what is left, and can fall.
+    ...(all('idleTime').length > 0
+      ? share('Idle', 'idleTime', Math.min, 'at least')
+      : share('Busy', 'busyTime', Math.max, 'at most')),
+    ...share('Unable to send', 'waitingTime', Math.max, 'at most'),
     ...inAll(`${items} to error`, 'rejected'),
     ...inAll('Other errors', 'faults'),
     ...throughput('Batches', 'batches'),

@@ -78,6 +78,13 @@ function subtaskReply(subtask, { state, attempt }, { start, age, records, booked
   return { subtask, status: state, attempt, 'start-time': start, 'taskmanager-id': `tm-${subtask}`, metrics };
 }
 
+/** What the History Server keeps of a poll of one job. */
+export function flinkArchive({ get }) {
+  return JSON.stringify({
+    archive: Object.entries(get).map(([path, reply]) => ({ path, json: JSON.stringify(reply) })),
+  });
+}
+
 export function exception(seconds, vertex, stacktrace, taskManagerId = 'tm-0') {
   const taskName = vertex && `${vertex} (1/2) - execution #0`;
   const exceptionName = stacktrace.split(':')[0];

@@ -10,6 +10,9 @@ import type { Job, JobReplies, Subtask } from './replies.ts';
 const UNASSIGNED = '(unassigned)';
 const STARTING = ['CREATED', 'SCHEDULED', 'DEPLOYING', 'INITIALIZING'];
 
+/** Of the ways to stop, this one is no trouble. */
+const reasonFor = (state: string) => (state === 'FINISHED' ? 'finished' : undefined);
+
 export function jobBranch(replies: JobReplies): Branch {
   const { job, checkpoints } = replies;
   const exceptions = exceptionBranches(replies);
@@ -21,7 +24,12 @@ export function jobBranch(replies: JobReplies): Branch {
   return {
     kind: 'job',
     key: job.jid,
-    attributes: { name: redact(job.name), state: job.state, started: Math.floor(job['start-time'] / SECOND) },
+    attributes: {
+      name: redact(job.name),
+      state: job.state,
+      reason: reasonFor(job.state),
+      started: Math.floor(job['start-time'] / SECOND),
+    },
     metrics: checkpoints && {
       numberOfCompletedCheckpoints: checkpoints.counts.completed,
       numberOfFailedCheckpoints: checkpoints.counts.failed,
@@ -68,6 +76,7 @@ function vertexBranch(job: Job, vertex: Job['vertices'][number], subtasks: Subta
       state:
         (vertex.status === 'RUNNING' && subtasks.find(({ status }) => STARTING.includes(status))?.status) ||
         vertex.status,
+      reason: reasonFor(vertex.status),
       parallelism: vertex.parallelism,
       // Counted from 1, as in Flink's UI.
       attempt: subtasks.length > 0 ? 1 + sum(subtasks, ({ attempt }) => attempt) / subtasks.length : undefined,
@@ -86,6 +95,7 @@ function subtaskBranch(subtask: Subtask, { takes, sends }: { takes: boolean; sen
     key: String(subtask.subtask),
     attributes: {
       state: subtask.status,
+      reason: reasonFor(subtask.status),
       attempt: subtask.attempt + 1,
       taskManager: taskManager === UNASSIGNED ? undefined : taskManager,
     },

@@ -63,10 +63,10 @@ export const vocabulary: Vocabulary = {
     exception: { role: 'report', noun: 'exception', prefix: 'exception', isFatal: true },
     checkpointFailure: { role: 'report', noun: 'checkpoint failure', prefix: 'checkpoint' },
   },
-  fields: { ...PLAIN_FIELDS, reason: 'state', host: 'taskManager', launch: 'attempt' },
+  fields: { ...PLAIN_FIELDS, host: 'taskManager', launch: 'attempt' },
   summaries: [],
-  reasons: { FINISHED: 'finished' },
-  noReason: 'RUNNING',
+  reasons: { finished: 'finished' },
+  noReason: 'none',
   metrics: {
     numRecordsIn: counter('Records taken in from other vertices', 'records', 'tuplesIn'),
     numRecordsOut: counter('Records sent to other vertices', 'records', 'tuplesOut'),

@@ -6,8 +6,7 @@ import { vocabulary } from './vocabulary.ts';
 export const streams: Source = {
   vocabulary,
   files: 'the XML that "streamtool capturestate" writes',
-  // Captures may lie anywhere in a log, so this source comes last and takes what no other wants.
-  recognises: () => true,
+  recognises: (head) => /<(?:[\w.-]+:)?instance\s[^<>]*\brequestTime\s*=\s*["']/.test(head),
   createReader() {
     const parser = new CaptureParser();
     return {
