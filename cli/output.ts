@@ -13,7 +13,7 @@ function withIsoTimes(value: unknown, field = ''): unknown {
 }
 
 /** Names come from captures, so nothing in them may steer the terminal: control characters are spelled out. */
-export function printable(text: string): string {
+function printable(text: string): string {
   return text.replace(
     /[\p{Cc}\p{Bidi_Control}]/gu,
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,

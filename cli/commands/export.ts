@@ -3,7 +3,7 @@ import { type Command, Option } from '@commander-js/extra-typings';
 import { writeText } from '../../engine/export/output-file.ts';
 import { writeExport } from '../../engine/export/write-export.ts';
 import { resolveEntity } from '../../engine/queries/resolve.ts';
-import { writeCapture } from '../../engine/sources/streams/export.ts';
+import { sourceNamed } from '../../engine/sources/sources.ts';
 import type { Trace } from '../../engine/store/trace.ts';
 import { UserError } from '../../shared/errors.ts';
 import type { Millis } from '../../shared/model/snapshot.ts';
@@ -66,9 +66,9 @@ function rangeIn(trace: Trace, at: string | undefined, from = 'start', to = 'end
 }
 
 function captureAt(trace: Trace, time: Millis, select: keyof typeof KINDS = 'jobs'): string {
-  if (trace.vocabulary.system !== 'streams')
-    throw new UserError(`Only a trace of Streams can be written as XML, and this is one of ${trace.vocabulary.title}.`);
+  const { writeXml, vocabulary } = sourceNamed(trace.vocabulary.system);
+  if (!writeXml) throw new UserError(`A trace of ${vocabulary.title} cannot be written as XML. Use csv or trace.`);
   const part = trace.reader.worldAt(time).parts.get(KINDS[select]);
   if (!part) throw new UserError(`The trace holds no capture of ${select} at or before ${isoTime(time)}.`);
-  return writeCapture(part);
+  return writeXml(part);
 }

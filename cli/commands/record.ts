@@ -1,17 +1,17 @@
 import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { type Command, InvalidArgumentError, Option } from '@commander-js/extra-typings';
+import { type Command, Option } from '@commander-js/extra-typings';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-import bytes from 'bytes';
 import type { RecorderReport } from '../../engine/record/recorder.ts';
 import { DEFAULT_RULES } from '../../shared/alerts.ts';
 import { UserError } from '../../shared/errors.ts';
 import type { AlertSettings, Origin } from '../../shared/model/recording.ts';
 import { counted, plural } from '../../shared/numbers.ts';
-import { dateAndTime, parseDuration } from '../../shared/time.ts';
+import { dateAndTime } from '../../shared/time.ts';
 import { checkedBy, jsonOption, thresholdOption } from '../options.ts';
 import { printJsonLine, printLines, warn } from '../output.ts';
 import { progressReporter } from '../progress.ts';
+import { keepLength, list, positive, size, whole } from '../record-options.ts';
 
 const STREAMTOOL_ONLY = [
   'streamtool',
@@ -171,29 +171,4 @@ async function readAlerts(path: string): Promise<AlertSettings> {
   const { data, error } = ALERT_SETTINGS.safeParse(given);
   if (!data) throw new UserError(`${path} is not a file of alert rules:\n${z.prettifyError(error)}`);
   return data;
-}
-
-function positive(text: string): number {
-  if (!(Number(text) > 0 && Number(text) <= 86_400))
-    throw new InvalidArgumentError('It must be a number above 0, and at most 86400.');
-  return Number(text);
-}
-
-function whole(text: string): number {
-  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('It must be a whole number above 0.');
-  return Number(text);
-}
-
-function size(text: string): number {
-  const parsed = /^[\d.]+\s*[kmgt]?b$/i.test(text) ? bytes.parse(text) : null;
-  if (!parsed) throw new InvalidArgumentError('Write a size such as 500MB or 2GB.');
-  return parsed;
-}
-
-function keepLength(text: string): void {
-  if (parseDuration(text) === 0) throw new UserError('A recording must keep something.');
-}
-
-function list(text: string, earlier: string[] = []): string[] {
-  return [...earlier, ...text.split(',').map((item) => item.trim())];
 }

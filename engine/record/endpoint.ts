@@ -8,7 +8,7 @@ import { SECOND } from '../../shared/time.ts';
 import { MAX_TEXT_BYTES } from '../sources/bytes.ts';
 import { parseJson, ShapeError } from '../sources/json.ts';
 
-export const DEFAULT_TIMEOUT_SECONDS = 20;
+const DEFAULT_TIMEOUT_SECONDS = 20;
 const CONNECTIONS = 4;
 const QUOTED_LENGTH = 300;
 

@@ -20,7 +20,7 @@ interface Window {
   file: string;
 }
 
-export const failuresFolder = (trace: string) => `${trace.replace(/\.hwtrace$/, '')}.failures`;
+const failuresFolder = (trace: string) => `${trace.replace(/\.hwtrace$/, '')}.failures`;
 
 /** Saves the time around each incident as a small trace of its own, before retention drops it. */
 export class FailureSnapshots {

@@ -1,6 +1,6 @@
 import type { Millis, Snapshot } from '../../shared/model/snapshot.ts';
 import type { Vocabulary } from '../../shared/model/vocabulary.ts';
-import type { World } from '../../shared/model/world.ts';
+import type { Part, World } from '../../shared/model/world.ts';
 import type { Endpoint } from '../record/endpoint.ts';
 import type { Feed } from '../record/feed.ts';
 
@@ -38,6 +38,8 @@ export interface Source {
   recognises(head: string): boolean;
   /** `earlier` gives the last state of the trace that the files are added to, if there is one. */
   createReader(earlier?: () => World): Reader;
+  /** One sort of top-level entity, as the XML that the system itself writes. */
+  writeXml?(part: Part): string;
   /** Undefined if something else answers there. It may only read. */
   connect?(endpoints: Endpoint[], signal: AbortSignal): Promise<Connection | undefined>;
 }

@@ -11,12 +11,12 @@ import { ControlButtons } from '../live/ControlButtons.tsx';
 import { useFiringAlerts } from '../live/store.ts';
 import { RecordAnswer } from '../records/RecordAnswer.tsx';
 import { useShownRecord } from '../records/store.ts';
-import { COMMANDS, hintOf } from '../state/commands.ts';
+import { COMMANDS } from '../state/commands.ts';
 import { type Tab, toggle, useDebugger, useHealth, useTrace } from '../state/debugger.ts';
 import { isQuestion, showTab } from '../state/questions.ts';
 import { CopyButton, IconButton } from '../ui/buttons.tsx';
-import { onKeys } from '../ui/keys.ts';
 import { HealthTag, RoleIcon } from '../ui/signs.tsx';
+import { TabStrip } from '../ui/TabStrip.tsx';
 import { followCursor } from './charts/view.ts';
 import { ImpactPanel } from './ImpactPanel.tsx';
 import { MetricsPanel } from './MetricsPanel.tsx';
@@ -38,16 +38,17 @@ export function Inspector() {
   const entry = useDebugger(({ trace, selection }) => trace.entry(selection));
   const tab = useDebugger((state) => state.tab);
   const Panel = PANELS[tab];
+  const tabs = TABS.map((id) => ({ id, title: COMMANDS[id].title, command: COMMANDS[id] }));
   const record = useShownRecord();
   useEffect(followCursor, []);
   return (
     <section className="inspector panel" aria-label="Inspector">
       <div className="panel-bar">
-        <Tabs current={tab} />
+        <TabStrip tabs={tabs} current={tab} onChange={showTab} />
       </div>
       {entry && <Heading entry={entry} />}
       {entry && <FiringAlerts entry={entry} />}
-      <div key={`${tab} ${entry?.entity}`} className="inspector-body" role="tabpanel" aria-labelledby={`tab-${tab}`}>
+      <div key={`${tab} ${entry?.entity}`} className="inspector-body" role="tabpanel" aria-label={COMMANDS[tab].title}>
         {record && isQuestion(tab) ? (
           <RecordAnswer question={tab} cursor={record} />
         ) : entry ? (
@@ -57,34 +58,6 @@ export function Inspector() {
         )}
       </div>
     </section>
-  );
-}
-
-function Tabs({ current }: { current: Tab }) {
-  const shift = (by: number) => () => {
-    const next = TABS.at((TABS.indexOf(current) + by) % TABS.length)!;
-    showTab(next);
-    document.getElementById(`tab-${next}`)?.focus();
-  };
-  return (
-    <div className="panel-tabs" role="tablist" onKeyDown={onKeys({ ArrowLeft: shift(-1), ArrowRight: shift(1) })}>
-      {TABS.map((tab) => (
-        <button
-          key={tab}
-          id={`tab-${tab}`}
-          type="button"
-          role="tab"
-          aria-selected={tab === current}
-          tabIndex={tab === current ? 0 : -1}
-          title={hintOf(COMMANDS[tab])}
-          // A click leaves the focus where it is, so that the arrow keys go on stepping.
-          onMouseDown={(event) => event.preventDefault()}
-          onClick={() => showTab(tab)}
-        >
-          {COMMANDS[tab].title}
-        </button>
-      ))}
-    </div>
   );
 }
 

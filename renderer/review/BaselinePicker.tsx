@@ -3,11 +3,11 @@ import { useState } from 'react';
 import { call } from '../api/client.ts';
 import { desktop } from '../api/desktop.ts';
 import { useApi } from '../api/queries.ts';
+import { taskResult } from '../api/tasks.ts';
 import { showError } from '../state/app.ts';
 import { useTrace } from '../state/debugger.ts';
 import { Modal } from '../ui/Modal.tsx';
 import { useReview } from './store.ts';
-import { outcomeOf } from './tasks.ts';
 
 const BY_PATH = '';
 
@@ -20,7 +20,8 @@ export function BaselinePicker() {
   const opening = useMutation({
     networkMode: 'always',
     async mutationFn(chosen: string) {
-      const trace = chosen === path ? path : await outcomeOf((await call('startOpen', { paths: [chosen] })).task);
+      const trace =
+        chosen === path ? path : (await taskResult((await call('startOpen', { paths: [chosen] })).task)).trace;
       if (trace === path) return null;
       const { name, start, end } = await call('overview', { trace });
       return { path: trace, name, start, end };

@@ -10,8 +10,8 @@ import { saveGraphSvg } from '../graph/export.ts';
 import { remark } from '../state/app.ts';
 import { useDebugger, useTrace } from '../state/debugger.ts';
 import { Modal } from '../ui/Modal.tsx';
+import { download } from './download.ts';
 import { TimeField } from './TimeField.tsx';
-import { download } from './tasks.ts';
 
 /** A slice needs calm before an incident, for the analysis to learn the usual rates from. */
 const MARGINS = { before: 5 * MINUTE, after: 2 * MINUTE };

@@ -3,6 +3,7 @@ import { pathsInAddress, putTraceInAddress } from '../api/address.ts';
 import { call, download, upload } from '../api/client.ts';
 import { desktop } from '../api/desktop.ts';
 import { apiQuery, cached, catalogFor, forgetReplies, queryClient } from '../api/queries.ts';
+import { taskResult } from '../api/tasks.ts';
 import { zone } from '../format.ts';
 import { useLive } from '../live/store.ts';
 import { type Progress, showError, useApp } from './app.ts';
@@ -13,8 +14,6 @@ import { FIRST_PANELS, usePanels } from './panels.ts';
 import { placeAt } from './place.ts';
 import { askingOf, worstIncident } from './questions.ts';
 import { Trace } from './trace.ts';
-
-const POLL_INTERVAL = 60;
 
 /** One attempt to open something, which a newer one or the user may cancel. */
 interface Attempt {
@@ -74,24 +73,13 @@ async function attemptTo(gather: (attempt: Attempt) => Promise<string[]>): Promi
   };
   try {
     show({ phase: 'opening', done: 0, total: null });
-    const prepared = await prepare(await gather({ signal, show }), { signal, show });
-    if (prepared) await showTrace(prepared.trace, prepared.report, signal);
+    const { task } = await call('startOpen', { paths: await gather({ signal, show }) });
+    const { trace, report } = await taskResult(task, { signal, onProgress: show });
+    await showTrace(trace, report, signal);
   } catch (error) {
     if (!signal.aborted) showError(error);
   }
   if (!signal.aborted) useApp.setState({ opening: null });
-}
-
-async function prepare(paths: string[], { signal, show }: Attempt) {
-  const { task } = await call('startOpen', { paths });
-  for (;;) {
-    const status = await call(signal.aborted ? 'cancelTask' : 'taskStatus', { task });
-    if (status.state === 'done') return status;
-    if (status.state === 'failed') throw new Error(status.error);
-    if (status.state === 'cancelled') return null;
-    if (status.progress && !signal.aborted) show(status.progress);
-    await new Promise((resolve) => setTimeout(resolve, POLL_INTERVAL));
-  }
 }
 
 let visits = 0;

@@ -1,22 +1,8 @@
-import { Tab, TabList, TabProvider } from '@ariakit/react';
-import { type ReactNode, useId } from 'react';
-import { exact } from '../format.ts';
-import { type Command, hintOf } from '../state/commands.ts';
+import type { ReactNode } from 'react';
+import { TabStrip, type TabStripProps } from './TabStrip.tsx';
 
-export interface PanelTab<Id> {
-  id: Id;
-  title: string;
-  /** The one that shows it. */
-  command: Command;
-  count?: number;
-  alarming?: boolean;
-}
-
-interface TabbedPanelProps<Id> {
+interface TabbedPanelProps<Id> extends TabStripProps<Id> {
   className: string;
-  tabs: PanelTab<Id>[];
-  current: Id;
-  onChange(id: Id): void;
   /** Beside the tabs. */
   tools?: ReactNode;
   children: ReactNode;
@@ -30,30 +16,11 @@ export function TabbedPanel<Id extends string>({
   tools,
   children,
 }: TabbedPanelProps<Id>) {
-  const prefix = useId();
   const { title } = tabs.find(({ id }) => id === current)!;
   return (
     <div className={`panel ${className}`}>
       <div className="panel-bar">
-        <TabProvider
-          selectedId={prefix + current}
-          setSelectedId={(id) => id && onChange(id.slice(prefix.length) as Id)}
-        >
-          <TabList className="panel-tabs">
-            {tabs.map(({ id, title, command, count, alarming }) => (
-              <Tab
-                key={id}
-                id={prefix + id}
-                title={hintOf(command)}
-                data-level={alarming ? 'error' : undefined}
-                // A click leaves the focus where it is, so that the arrow keys go on stepping.
-                onMouseDown={(event) => event.preventDefault()}
-              >
-                {title} {count !== undefined && <span className="number">{exact(count)}</span>}
-              </Tab>
-            ))}
-          </TabList>
-        </TabProvider>
+        <TabStrip tabs={tabs} current={current} onChange={onChange} />
         {tools}
       </div>
       <div

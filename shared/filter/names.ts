@@ -30,6 +30,23 @@ export function declaredNames(vocabulary: Vocabulary): KnownNames {
   };
 }
 
+/** For a rule that is written before it is known which system will answer. */
+export function namesOfAny(vocabularies: Vocabulary[]): KnownNames {
+  const all = vocabularies.map(declaredNames);
+  const united = <Value>(of: (names: KnownNames) => Record<string, Value>): Record<string, Value> =>
+    Object.assign({}, ...all.map(of));
+  const valuesOf = (name: string) => [...new Set(all.flatMap(({ attributes }) => attributes[name] ?? []))];
+  const metrics = united(({ vocabulary }) => vocabulary.metrics);
+  return {
+    vocabulary: { ...vocabularies[0]!, kinds: united(({ vocabulary }) => vocabulary.kinds), metrics },
+    kinds: united(({ kinds }) => kinds),
+    attributes: Object.fromEntries(
+      Object.keys(united(({ attributes }) => attributes)).map((name) => [name, valuesOf(name)]),
+    ),
+    metrics: Object.keys(metrics),
+  };
+}
+
 /** All that a field can be, for those that have a fixed set of values. */
 export function choicesFor({ source, owner }: FieldMeaning, names: KnownNames, target: Target): string[] | undefined {
   if (source === 'kind') return [...Object.keys(names.kinds), ...(target === 'events' && !owner ? EVENT_KINDS : [])];

@@ -32,7 +32,7 @@ export function isText(token: Token | undefined): boolean {
   return token?.type === 'string' || (token?.type === 'word' && !is(token, 'and', 'or', 'not'));
 }
 
-export function quote(text: string): string {
+function quote(text: string): string {
   return `"${text.replace(/["\\]/g, '\\$&')}"`;
 }
 

@@ -5,7 +5,7 @@ import { why } from '../../shared/analysis/readings/why.ts';
 import { analyse, snapshotsOf } from './analyse.ts';
 
 /** Of every five cases, two have one fault, two have two or three, and one has only harmless disturbances. */
-export function optionsOf(seed: number) {
+function optionsOf(seed: number) {
   const random = new Random(seed);
   const count = [1, 2, 0, 1, random.pick([2, 3])][seed % 5];
   const faults = Array.from({ length: count }, (_, index) =>

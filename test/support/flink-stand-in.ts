@@ -4,7 +4,7 @@ import { vocabulary } from '../../engine/sources/flink/vocabulary.ts';
 import { analyse } from './analyse.ts';
 import { replayFlink } from './flink-replay.ts';
 
-export const START = Date.UTC(2026, 5, 1, 12);
+const START = Date.UTC(2026, 5, 1, 12);
 const EVERY = 2000;
 const CALM = { rate: 100, busy: 0.2, waiting: 0, state: 'RUNNING', attempt: 0 };
 

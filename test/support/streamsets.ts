@@ -64,7 +64,7 @@ export function state(status, seconds, more = {}) {
 export const history = (...states) => states.map((each) => JSON.stringify(each, null, 2)).join('\n');
 
 /** A stack trace through these classes of stages, innermost first, on the thread of an origin that pushes. */
-export const stackTrace = (message, ...classes) =>
+const stackTrace = (message, ...classes) =>
   [
     `com.streamsets.pipeline.api.StageException: ${message}`,
     ...classes.map((name) => `\tat com.streamsets.pipeline.stage.${name}.process(Stage.java:53)`),

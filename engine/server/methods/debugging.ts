@@ -2,13 +2,13 @@ import { z } from 'zod';
 import { type DebuggingApi, MAX_NOTE_LENGTH } from '../../../shared/debugging-api.ts';
 import { UserError } from '../../../shared/errors.ts';
 import { EVENT_KINDS } from '../../../shared/filter/fields.ts';
-import { declaredNames } from '../../../shared/filter/names.ts';
+import { namesOfAny } from '../../../shared/filter/names.ts';
 import { findHit } from '../../queries/breakpoints.ts';
 import { knownNames } from '../../queries/known-names.ts';
 import { nearestTrouble } from '../../queries/nearest-trouble.ts';
 import { searchEntities } from '../../queries/search.ts';
 import { evaluateWatch } from '../../queries/watches.ts';
-import { streams } from '../../sources/streams/source.ts';
+import { SOURCES } from '../../sources/sources.ts';
 import { addNote, deleteNote, editNote, kindOfNote, readNotes, refusalOfNotes } from '../../store/annotations.ts';
 import type { Trace } from '../../store/trace.ts';
 import { type Methods, method, ofEntity, ofTrace, reading, text, time } from './define.ts';
@@ -38,7 +38,9 @@ function writing<Request extends { trace: string }, Reply>(
 
 export const debuggingMethods: Methods<DebuggingApi> = {
   filterNames: method(ofTrace.partial(), ({ trace }, session) =>
-    trace === undefined ? declaredNames(streams.vocabulary) : session.traces.read(trace, knownNames),
+    trace === undefined
+      ? namesOfAny(SOURCES.map(({ vocabulary }) => vocabulary))
+      : session.traces.read(trace, knownNames),
   ),
   search: reading(ofTrace.extend({ filter: text, time, limit: z.int().min(1).max(MAX_LISTED) }), (trace, request) =>
     searchEntities(trace, request.filter, request.time, request.limit),

@@ -19,7 +19,7 @@ const MAX_PAGE = 5000;
 const SEARCH_BUDGET = 40;
 
 const ofTask = z.object({ task: text });
-export const EVENT_QUERY = z.object({
+const EVENT_QUERY = z.object({
   filter: text.max(1000).optional(),
   incident: z.int().optional(),
   within: text.optional(),

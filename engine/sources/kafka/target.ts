@@ -28,7 +28,7 @@ const WAYS: Way[] = [
 ];
 
 /** It answers, and wants other credentials. */
-export const isRefusal = ({ status }: RequestError) => status === 401 || status === 403;
+const isRefusal = ({ status }: RequestError) => status === 401 || status === 403;
 
 const hostnameOf = (address: string) => address.replace(/:\d+$/, '').toLowerCase();
 

@@ -40,7 +40,7 @@ const EPOCH_SECONDS = /^\s*\d{1,11}\s*$/;
 const INTEGER = /^\s*[+-]?\d+\s*$/;
 const DECIMAL = /^\s*[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?\s*$/i;
 
-export function metricValueOf(text: string): number | bigint | undefined {
+function metricValueOf(text: string): number | bigint | undefined {
   if (!DECIMAL.test(text)) return undefined;
   const value = Number(text);
   if (Number.isSafeInteger(value)) return value + 0;

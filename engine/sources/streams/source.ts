@@ -1,5 +1,6 @@
 import type { Source } from '../source.ts';
 import { splitDocuments } from './documents.ts';
+import { writeCapture } from './export.ts';
 import { CaptureParser } from './parser.ts';
 import { vocabulary } from './vocabulary.ts';
 
@@ -7,6 +8,7 @@ export const streams: Source = {
   vocabulary,
   files: 'the XML that "streamtool capturestate" writes',
   recognises: (head) => /<(?:[\w.-]+:)?instance\s[^<>]*\brequestTime\s*=\s*["']/.test(head),
+  writeXml: writeCapture,
   createReader() {
     const parser = new CaptureParser();
     return {

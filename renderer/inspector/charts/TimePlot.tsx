@@ -13,7 +13,7 @@ import { hoverNear, useChartView, useShownTime, useStretch, zoomBy, zoomTo } fro
 
 export type TimeScale = ScaleLinear<number, number>;
 
-export const AXIS_HEIGHT = 15;
+const AXIS_HEIGHT = 15;
 const TICK_ROOM = 72;
 
 interface TimePlotProps {

@@ -1,6 +1,6 @@
 import type { Evidence } from '../../model/incidents.ts';
 import { kindWithRole } from '../../model/vocabulary.ts';
-import { counted, formatRate, maxBy, median, plural, sum } from '../../numbers.ts';
+import { counted, formatRate, maxBy, median, sum } from '../../numbers.ts';
 import type { Host, Node, Step } from '../flow/graph.ts';
 import { queueFill } from '../flow/metric-reader.ts';
 import { isTimed, worstStep } from '../flow/timed-pressure.ts';
@@ -17,6 +17,7 @@ import {
   saturationEvidence,
 } from './evidence.ts';
 import { type Diagnosis, type Finding, named, originOf, placeOf, type Scan, type SeedVictim } from './finding.ts';
+import { asStraggler, stragglerOf } from './stragglers.ts';
 
 /** Below this share of its usual rate, a node does nothing to speak of. */
 const HUNG_SHARE = 0.01;
@@ -48,7 +49,7 @@ export function diagnoseBottleneck(scan: Scan, episode: Draft, channels = 1): Di
   return source ? asSurge(node, source, common) : asSlow(scan, episode, channels, common);
 }
 
-type Common = Pick<Diagnosis, 'root' | 'evidence' | 'factors' | 'place'>;
+export type Common = Pick<Diagnosis, 'root' | 'evidence' | 'factors' | 'place'>;
 
 const rateOf = ({ node, rates }: Draft) => median(rates) ?? node.work.rate;
 
@@ -60,43 +61,6 @@ function asHotChannel(node: Node, { others, othersRate }: Heat, common: Common):
     headline: 'became a hot channel',
     detail: `it took ${formatRate(node.intake.rate ?? 0)} while the other channels averaged ${formatRate(othersRate)}`,
     evidence: [...common.evidence, ...siblings],
-  };
-}
-
-/** The one parallel step that has no time to spare, while the others do. */
-function stragglerOf({ thresholds }: Scan, node: Node): Step | undefined {
-  const { step, percent } = worstStep(node, 'engaged');
-  const others = node.steps.filter((other) => other !== step && other.time.engaged !== null);
-  const theirs = sum(others, ({ time }) => time.engaged!) / others.length;
-  return percent >= theirs * thresholds.hotChannelFactor ? step : undefined;
-}
-
-/** It either gets more than its share, or takes longer over the same. */
-function asStraggler({ vocabulary, thresholds }: Scan, node: Node, step: Step, common: Common): Diagnosis {
-  const { noun } = kindWithRole(vocabulary, 'step');
-  const others = node.steps.filter((other) => other !== step);
-  const [rate, othersRate] = [step.intake.rate ?? 0, sum(others, ({ intake }) => intake.rate ?? 0) / others.length];
-  const siblings = others.slice(0, 2).flatMap((other) => rateEvidence(other, other.intake, `another ${noun}`));
-  const theirs = others.length > 1 ? `the other ${plural(noun)} averaged` : `the other ${noun} took`;
-  const verdict =
-    rate > 0 && rate >= othersRate * thresholds.hotChannelFactor
-      ? {
-          kind: 'hot-channel' as const,
-          headline: 'became a hot spot',
-          detail: `it took ${formatRate(rate)} while ${theirs} ${formatRate(othersRate)}`,
-        }
-      : {
-          kind: rate === 0 ? ('hung' as const) : ('slow' as const),
-          headline: rate === 0 ? 'hung' : 'slowed down',
-          detail: `the rest of ${node.name} had time to spare`,
-        };
-  return {
-    ...common,
-    ...verdict,
-    root: named(step),
-    origins: [named(node)],
-    evidence: [...common.evidence, ...rateEvidence(step, step.intake), ...siblings],
-    place: placeOf(node, null, step.hostKey),
   };
 }
 

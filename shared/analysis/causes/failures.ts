@@ -1,6 +1,5 @@
-import type { CauseKind, Evidence } from '../../model/incidents.ts';
+import type { Evidence } from '../../model/incidents.ts';
 import type { Millis } from '../../model/snapshot.ts';
-import type { StopReason } from '../../model/vocabulary.ts';
 import { formatCount } from '../../numbers.ts';
 import { duration, SECOND } from '../../time.ts';
 import { isUp, type Node } from '../flow/graph.ts';
@@ -8,8 +7,6 @@ import type { BottleneckDetector } from './bottlenecks.ts';
 import {
   attributeEvidence,
   breakEvidence,
-  corroboration,
-  FACTORS,
   NOTICE_LAG,
   narrowed,
   readingEvidence,
@@ -17,51 +14,14 @@ import {
   sinceLastCapture,
   stateEvidence,
 } from './evidence.ts';
-import {
-  type Detector,
-  type Diagnosis,
-  type Finding,
-  forgetFinished,
-  type Hold,
-  named,
-  type Onset,
-  placeOf,
-  type Scan,
-  type SeedVictim,
-} from './finding.ts';
+import { diagnoseFailure, type Outage } from './failure-diagnosis.ts';
+import { type Detector, forgetFinished, type Hold, type Onset, placeOf, type Scan } from './finding.ts';
 
 const LAUNCH_ALLOWANCE_FACTOR = 3;
 /** Growth is dated from the last sample within this factor of the least. */
 const STEADY_MEMORY = 1.05;
 /** A cancelled job's state may trail the stopping of its nodes by this much. */
 const CANCEL_LAG = 20 * SECOND;
-
-const BY_REASON: Partial<Record<StopReason, { kind: CauseKind; headline: string }>> = {
-  crash: { kind: 'crash', headline: 'crashed' },
-  failure: { kind: 'failure', headline: 'failed with an error' },
-  user: { kind: 'user-stop', headline: 'was stopped by a user' },
-  unplaceable: { kind: 'stopped', headline: 'found no host to run on' },
-  finished: { kind: 'stopped', headline: 'ended while others still send to it' },
-};
-
-interface Outage {
-  finding: Finding;
-  /** Set when the failure is another finding's effect. */
-  effect?: SeedVictim;
-  place: Diagnosis['place'];
-  reason: StopReason | undefined;
-  evidence: Evidence[];
-  /** What led up to it, for the sentence. */
-  prelude: string | undefined;
-  seenDown: boolean;
-  seenStopped: boolean;
-  relaunches: number;
-  /** Separate failures: more than the relaunches if the last one is still down. */
-  failures: number;
-  /** The present failure has had its relaunch. */
-  relaunched: boolean;
-  outAt: Millis;
-}
 
 /** Nodes that stopped or were launched again. */
 export class FailureDetector implements Detector {
@@ -115,7 +75,7 @@ export class FailureDetector implements Detector {
       finding.extend(scan.time, { type: 'down', node, as: { ...effect, evidence: [...outage.evidence] } });
       return;
     }
-    finding.diagnosis = diagnose(node, outage);
+    finding.diagnosis = diagnoseFailure(node, outage);
     finding.confirmed = true;
     if (finding.diagnosis.kind === 'crash-loop') finding.mayPredateTrace(scan.graph);
     finding.renew(scan.time, { type: 'down', node });
@@ -157,7 +117,7 @@ export class FailureDetector implements Detector {
         effect: { effect: 'failed', summary, via, link, depth, evidence: [] },
       };
     }
-    return { ...outage, finding: scan.open(diagnose(node, outage), onsetOf(scan, node)) };
+    return { ...outage, finding: scan.open(diagnoseFailure(node, outage), onsetOf(scan, node)) };
   }
 }
 
@@ -231,44 +191,4 @@ function addEvidence(scan: Scan, node: Node, outage: Outage): void {
       : [];
   const kept = outage.evidence.filter((known) => repeated.length === 0 || !known.note?.startsWith('relaunch'));
   outage.evidence = [...kept, ...signs.filter(isNews), ...repeated];
-}
-
-function diagnose(node: Node, outage: Omit<Outage, 'finding'>): Diagnosis {
-  const { reason, relaunches, failures, seenDown, prelude, evidence, place } = outage;
-  const known = reason && BY_REASON[reason];
-  const looping = reason !== 'user' && failures > 1 && relaunches > 1;
-  const gaveUp = looping && node.status === 'stopped';
-  const verdict = looping
-    ? { kind: 'crash-loop' as const, headline: 'began to fail over and over' }
-    : !seenDown
-      ? { kind: 'restart' as const, headline: known ? `${known.headline} and was restarted` : 'restarted' }
-      : (known ?? unexplained(node, outage));
-  const loop = looping
-    ? `it was restarted at least ${relaunches} times${gaveUp ? ' and then stayed down' : ''}`
-    : undefined;
-  return {
-    ...verdict,
-    root: named(node),
-    detail: [prelude, loop].filter(Boolean).join(', and ') || undefined,
-    evidence,
-    factors: [
-      FACTORS.reported,
-      ...(evidence.some(({ entity }) => entity !== node.entity)
-        ? [corroboration('Its sender counted a broken connection.')]
-        : []),
-    ],
-    notCaptured: known ? [] : ['No capture shows why it went down.'],
-    place,
-  };
-}
-
-function unexplained(
-  node: Node,
-  { relaunches, seenStopped }: Omit<Outage, 'finding'>,
-): { kind: CauseKind; headline: string } {
-  if (seenStopped) return { kind: 'stopped', headline: 'stopped' };
-  if (relaunches > 0 || (node.everUp && node.status === 'starting'))
-    return { kind: 'restart', headline: 'went down and was restarted' };
-  if (node.status === 'unknown') return { kind: 'stopped', headline: 'dropped out of sight' };
-  return { kind: 'stopped', headline: 'did not start' };
 }

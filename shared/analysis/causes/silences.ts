@@ -1,34 +1,15 @@
 import type { Evidence } from '../../model/incidents.ts';
 import type { Millis } from '../../model/snapshot.ts';
-import { hasPorts } from '../../model/vocabulary.ts';
-import { clockTime, SECOND } from '../../time.ts';
+import { SECOND } from '../../time.ts';
 import { isSource, isUp, Link, type Node, Step, type Tracked } from '../flow/graph.ts';
-import type { Meter } from '../flow/meter.ts';
-import { COLLECTION_LAG, corroboration, FACTORS, NOTICE_LAG, rateEvidence, readingEvidence } from './evidence.ts';
-import {
-  type Detector,
-  type Diagnosis,
-  type Finding,
-  named,
-  originOf,
-  placeOf,
-  type Scan,
-  type Seed,
-} from './finding.ts';
+import { COLLECTION_LAG, NOTICE_LAG, rateEvidence, readingEvidence } from './evidence.ts';
+import { type Detector, type Finding, originOf, type Scan, type Seed } from './finding.ts';
+import { CUSTOM_METRIC, diagnoseSilence, type Emitter } from './silence-diagnosis.ts';
 
 /** A pause that comes again within this many times its own length is the source's rhythm. */
 const RHYTHM_FACTOR = 10;
 /** It must be at least this many times shorter to be a different sort of pause. */
 const ALIKE_FACTOR = 3;
-
-/** Something that should keep sending: a source, a step that passes input on, or a link behind a filter. */
-interface Emitter {
-  tracked: Tracked;
-  node: Node;
-  output: Meter;
-  /** Null for a source. */
-  input: Meter | null;
-}
 
 interface History {
   finding: Finding | undefined;
@@ -165,7 +146,7 @@ function judge(scan: Scan, emitter: Emitter, history: History): void {
     history.last = undefined;
   }
   const signs = input ? [] : changedCustomMetrics(scan, emitter, history);
-  const diagnosis = diagnose(scan, emitter, signs);
+  const diagnosis = diagnoseSilence(scan, emitter, signs);
   const stoppedAt = Math.max(output.movedAt!, history.excusedUntil);
   history.finding ??= scan.open(diagnosis, { earliest: stoppedAt - COLLECTION_LAG, latest: stoppedAt });
   const { finding } = history;
@@ -224,49 +205,4 @@ function changedCustomMetrics(scan: Scan, emitter: Emitter, { steady }: History)
     const together = !(reading.changedAt < stoppedAt - NOTICE_LAG);
     return changed && together ? readingEvidence(emitter.tracked, before ?? null, reading, 'a custom metric') : [];
   });
-}
-
-const CUSTOM_METRIC = corroboration('A custom metric changed at the same time.');
-
-function diagnose({ vocabulary }: Scan, { tracked, node, output, input }: Emitter, signs: Evidence[]): Diagnosis {
-  const frozen = { name: output.field, value: output.count ?? 0, changedAt: Number.NaN };
-  const evidence = [
-    ...rateEvidence(tracked, output),
-    ...readingEvidence(tracked, null, frozen, `unchanged since ${clockTime(output.movedAt!)} UTC`),
-  ];
-  const factors = [
-    FACTORS.inferred,
-    ...(output.usual === null ? [FACTORS.noBaseline] : [corroboration('It had been sending steadily.')]),
-  ];
-  const isWholeNode = tracked instanceof Step && node.steps.length === 1;
-  const common = {
-    root: named(isWholeNode ? node : tracked),
-    origins: [named(tracked instanceof Link ? tracked : node)],
-    place: placeOf(node),
-  };
-  if (input) {
-    const arriving = rateEvidence(tracked, input, 'input still arrives');
-    return {
-      ...common,
-      kind: 'filter-discards',
-      headline: 'began to discard all its input',
-      evidence: [...evidence, ...arriving],
-      factors,
-    };
-  }
-  const unfed = tracked === node && hasPorts(vocabulary);
-  const [sign] = signs;
-  return {
-    ...common,
-    kind: 'source-silent',
-    headline: unfed ? 'stopped receiving input' : 'went silent',
-    detail: sign && `${sign.field} went ${sign.before === null ? '' : `from ${sign.before} `}to ${sign.after}`,
-    evidence: [...signs, ...evidence],
-    factors: sign ? [...factors, CUSTOM_METRIC] : factors,
-    notCaptured: [
-      unfed
-        ? 'Its senders are in no capture: they were cancelled earlier, or are hidden.'
-        : 'The system that it reads from is outside the captures.',
-    ],
-  };
 }

@@ -49,7 +49,7 @@ export function subjectIn(book: Casebook, entity: EntityId): EntityId {
 }
 
 /** 0 while the span holds, the time since it ended if that was lately, and otherwise null. */
-export function ageOf({ start, since, end }: Span, time: Millis, { interval }: IncidentRecord): Millis | null {
+function ageOf({ start, since, end }: Span, time: Millis, { interval }: IncidentRecord): Millis | null {
   if (time < start && (since === null || time <= since)) return null;
   if (end === null || time < end) return 0;
   return time - end < Math.max(RECENT_AT_LEAST, (RECENT_CAPTURES - 1) * interval) ? time - end + 1 : null;
