@@ -1,6 +1,6 @@
 import type { Overview } from '../shared/api.ts';
 import type { Millis } from '../shared/model/snapshot.ts';
-import { dateAndTime as dateAndTimeIn, duration, MINUTE, parseTime } from '../shared/time.ts';
+import { DAY, dateAndTime as dateAndTimeIn, duration, MINUTE, parseTime } from '../shared/time.ts';
 import { useApp } from './state/app.ts';
 
 const whole = new Intl.NumberFormat('en', { maximumFractionDigits: 2 });
@@ -56,6 +56,11 @@ export function dateAndTime(time: Millis): string {
 /** "14:02:35", in the chosen zone. */
 export function clockTime(time: Millis): string {
   return dateAndTime(time).slice(11);
+}
+
+/** With the month and day where the trace is longer than a day. */
+export function timeWithin({ start, end }: { start: Millis; end: Millis }, time: Millis): string {
+  return end - start > DAY ? dateAndTime(time).slice(5) : clockTime(time);
 }
 
 /** Reads a time as the page shows it: in the chosen zone, unless it names its own. */

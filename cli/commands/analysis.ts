@@ -58,7 +58,7 @@ function addQuestion<Answer>(
     .command(question)
     .description(description)
     .argument('<trace>')
-    .argument('<entity>', "a full name, pe:12, an operator's or job's name, or record:1.4")
+    .argument('<entity>', 'a full name, its end such as pe:12, what it is called, or record:1.4')
     .addOption(atOption().default(undefined, 'its latest trouble'))
     .addOption(thresholdOption())
     .addOption(jsonOption())
@@ -75,7 +75,8 @@ function addQuestion<Answer>(
 
 function latestTrouble(trace: Trace, entity: string): number {
   const { end } = trace.extent();
-  return matchesFor(trace, entity, end).length > 0 ? end : (nearestTrouble(trace, entity, end)?.time ?? end);
+  const [match] = matchesFor(trace, entity, end);
+  return match && match.through?.spell.effect !== 'reporting' ? end : (nearestTrouble(trace, entity, end)?.time ?? end);
 }
 
 function describeIncident({ start, end, severity, root }: Incident, index: number): string[] {
@@ -103,7 +104,7 @@ function describeWhy({ name, time, causes: [cause, ...others] }: WhyAnswer): str
     cause.summary,
     '',
     ...cause.chain.flatMap((hop, index) => [
-      `  ${String(index + 1).padStart(2)}. ${hop.name} ${hop.summary}  [${hop.entity}]`,
+      `  ${String(index).padStart(2)}. ${hop.name} ${hop.summary}  [${hop.entity}]`,
       ...describeEvidence(hop.evidence, hop.entity),
     ]),
     ...section(`Confidence ${confidence(cause)}`, cause.confidenceReasons),

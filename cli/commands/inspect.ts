@@ -71,6 +71,8 @@ function countByKind(trace: Trace): Record<string, number> {
   return Object.fromEntries(counts.sort((a, b) => a[1] - b[1] || a[0].localeCompare(b[0])));
 }
 
+const LONGEST_SCOPE = 40;
+
 function printInfo(trace: Trace, json = false): Promise<void> {
   const { vocabulary, instance } = trace;
   const extent = trace.extent();
@@ -92,7 +94,9 @@ function printInfo(trace: Trace, json = false): Promise<void> {
   // Files of many groups make a scope for each.
   const alike = Map.groupBy(Object.entries(info.scopes), ([scope]) => scope.split(' ')[0]);
   const scopes = [...alike].flatMap(([level, all]) =>
-    all.length > 2 ? [`${sum(all, ([, count]) => count)} ${level}`] : all.map(([scope, count]) => `${count} ${scope}`),
+    all.length > 2 || all[0]![0].length > LONGEST_SCOPE
+      ? [`${sum(all, ([, count]) => count)} ${level}`]
+      : all.map(([scope, count]) => `${count} ${scope}`),
   );
   const entities = Object.entries(info.entities).map(([kind, count]) =>
     counted(count, own(vocabulary.kinds, kind)?.noun ?? kind),
@@ -111,7 +115,7 @@ function printInfo(trace: Trace, json = false): Promise<void> {
       ],
       [
         'Snapshots',
-        `${formatCount(extent.snapshots)} (${scopes.join(', ')})${interval ? `, every ${duration(interval)}` : ''}`,
+        `${formatCount(extent.snapshots)} (${scopes.join(', ')})${interval && interval >= SECOND ? `, every ${duration(interval)}` : ''}`,
       ],
       ['Gaps', formatCount(info.gaps.length)],
       ['Entities', entities.join(', ') || 'none'],

@@ -3,7 +3,7 @@ import type { EntityId, Millis } from '../../shared/model/snapshot.ts';
 import type { Trace } from '../store/trace.ts';
 import { catalogOf, subtreeOf } from './trace-cache.ts';
 
-/** A part of a node shares the node's trouble, and a job has that of its nodes. */
+/** A part of a node shares the node's trouble, and a job has that of its nodes. To report another's trouble comes last. */
 export function nearestTrouble(trace: Trace, entity: EntityId, time: Millis): ApiReply<'nearestTrouble'> {
   const catalog = catalogOf(trace);
   let holder = catalog.get(entity);
@@ -12,7 +12,7 @@ export function nearestTrouble(trace: Trace, entity: EntityId, time: Millis): Ap
   const nearest = trace.db.prepare<object, { entity: EntityId; time: Millis }>(
     `SELECT entity, spell.start AS time FROM involvements AS spell JOIN incidents ON id = incident
      WHERE confirmed AND entity IN (SELECT value FROM json_each(:entities))
-     ORDER BY max(spell.start - :time, :time - coalesce(spell.end, :time), 0), entity != :entity, spell.start LIMIT 1`,
+     ORDER BY effect = 'reporting', max(spell.start - :time, :time - coalesce(spell.end, :time), 0), entity != :entity, spell.start LIMIT 1`,
   );
   return nearest.get({ entities, entity, time }) ?? null;
 }

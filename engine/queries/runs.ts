@@ -99,6 +99,7 @@ function toRun(
 ): Run {
   const { fields } = vocabulary;
   const first = standings[0]!;
+  const relaunches = nodes.map(({ launches }) => launches.length - 1);
   const lastAlive = standings.findLastIndex((standing) => !isOver(vocabulary, kind, standing));
   return {
     entity,
@@ -109,12 +110,12 @@ function toRun(
     submitted: Number(first.attributes?.[fields.submitted]) * SECOND || null,
     start: first.time,
     end: standings[lastAlive + 1]?.time ?? null,
-    beganEarlier: first.initial,
+    beganEarlier: first.initial && statusOf(vocabulary, kind, first.attributes ?? {}) !== 'new',
     lifecycle: standings
       .map(({ time, attributes }) => ({ time, state: attributes && (attributes[fields.state] ?? 'present') }))
       .filter(({ state }, index, all) => state !== all[index - 1]?.state),
     nodes: nodes.length,
-    restarts: sum(nodes, ({ launches }) => launches.length - 1),
+    restarts: vocabulary.kinds[kind]!.failsTogether ? Math.max(0, ...relaunches) : sum(relaunches, Number),
     incidents: incidents.filter(({ groups }) => groups.some((group) => group.entity === entity)).length,
   };
 }
@@ -142,7 +143,15 @@ function launchesOf(vocabulary: Vocabulary, kind: string, standings: Standing[])
     if (last && wasOnlyHidden) Object.assign(last, { end: null, ending: null });
     if (last?.end === null && restarted) Object.assign(last, { end: time, ending });
     if (!last || restarted || (last.end !== null && status === 'up')) {
-      last = { start: time, end: null, beganEarlier: initial, id: null, host: null, state: null, ending: null };
+      last = {
+        start: time,
+        end: null,
+        beganEarlier: initial && status !== 'new',
+        id: null,
+        host: null,
+        state: null,
+        ending: null,
+      };
       launches.push(last);
       wasUp = false;
     }

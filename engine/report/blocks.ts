@@ -24,6 +24,7 @@ export type Block =
   | { type: 'paragraph'; text: Text; style?: 'lead' | 'aside' | 'notice' }
   | { type: 'facts'; facts: [label: string, value: string][] }
   | { type: 'list'; items: Text[] }
+  | { type: 'code'; lines: string[] }
   | { type: 'steps'; steps: { text: string; command?: string }[] }
   | { type: 'table'; columns: Column[]; rows: Text[][] }
   | { type: 'figures'; figures: Figure[]; caption?: string };

@@ -31,6 +31,8 @@ function write(block: Block): Markup {
       return markup`<dl>${block.facts.map(([label, value]) => markup`<div><dt>${label}</dt><dd>${value}</dd></div>`)}</dl>`;
     case 'list':
       return markup`<ul>${block.items.map((item) => markup`<li>${inline(item)}</li>`)}</ul>`;
+    case 'code':
+      return markup`<pre>${block.lines.map((line) => markup`${line}\n`)}</pre>`;
     case 'steps':
       return markup`<ol>${block.steps.map(({ text, command }) => markup`<li>${text}${command && markup`<pre>${command}</pre>`}</li>`)}</ol>`;
     case 'table': {

@@ -1,5 +1,5 @@
 import type { Graphviz } from '@hpcc-js/wasm-graphviz';
-import { harmed, mainSpell } from '../../shared/analysis/readings/casebook.ts';
+import { harmed, mainSpell, spanOfHarm } from '../../shared/analysis/readings/casebook.ts';
 import { factorsOf } from '../../shared/analysis/readings/incidents.ts';
 import { howMany, list, outcomeOf } from '../../shared/analysis/readings/sentences.ts';
 import type { IncidentRecord, Victim } from '../../shared/analysis/record.ts';
@@ -19,6 +19,7 @@ import { replicaSpreadOf } from './replica-spread.ts';
 import { spreadOf } from './spread.ts';
 
 const MOST_ROWS = 15;
+const MOST_FRAMES = 20;
 const MOST_GROUPS = 6;
 
 export interface Setting {
@@ -113,6 +114,11 @@ function evidenceBlocks({ when }: Setting, record: IncidentRecord, { confidence 
       rows,
       MOST_ROWS,
     ),
+    ...record.evidence.flatMap(({ stackTrace }): Block[] =>
+      stackTrace
+        ? [{ type: 'code', lines: stackTrace.replaceAll('\t', '  ').split(/\r?\n/).slice(0, MOST_FRAMES) }]
+        : [],
+    ),
     ...labelled(
       `Confidence ${confidence.toFixed(2)}.`,
       factorsOf(record).map(({ reason }) => reason),
@@ -137,16 +143,14 @@ function victimBlocks({ trace, when }: Setting, record: IncidentRecord): Block[]
     )
     .map((victim): Text[] => {
       const { effect, summary, depth, evidence } = mainSpell(victim);
-      const [shown, recovered] = [
-        evidence.findLast(({ entity }) => entity === victim.entity) ?? evidence[0],
-        victim.spells.at(-1)!.end,
-      ];
+      const shown = evidence.findLast(({ entity }) => entity === victim.entity) ?? evidence[0];
+      const { start, end: recovered } = spanOfHarm(victim);
       return [
         victim.name,
         victim.role === 'collection' ? summary : outcomeOf(effect),
         shown ? changeIn(shown) : '',
         String(depth),
-        when(victim.spells[0]!.start),
+        when(start),
         recovered === null ? 'not yet' : when(recovered),
       ];
     });

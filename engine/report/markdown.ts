@@ -20,6 +20,8 @@ function write(block: Block): string[] {
       );
     case 'list':
       return block.items.map((item) => `- ${inline(item)}`);
+    case 'code':
+      return fenced(block.lines, 'text');
     case 'steps':
       return block.steps.flatMap(({ text, command }, index) => {
         const number = `${index + 1}. `;

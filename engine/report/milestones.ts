@@ -1,4 +1,4 @@
-import { harmed, subjectIn } from '../../shared/analysis/readings/casebook.ts';
+import { harmed, spanOfHarm, subjectIn } from '../../shared/analysis/readings/casebook.ts';
 import { howMany, whatFollowed, whatHappened } from '../../shared/analysis/readings/sentences.ts';
 import type { IncidentRecord } from '../../shared/analysis/record.ts';
 import type { Millis } from '../../shared/model/snapshot.ts';
@@ -19,7 +19,12 @@ export interface Milestone {
 export function milestonesOf(trace: Trace, record: IncidentRecord, zone: string): Milestone[] {
   const { vocabulary } = trace;
   const victims = harmed(record);
-  const onsets = [...Map.groupBy(victims, ({ spells }) => spells[0]!.start)].map(([time, those]) => ({
+  const stages = victims.flatMap((victim) => {
+    const milder = victim.spells.filter(({ start }) => start < spanOfHarm(victim).start);
+    const worst = { ...victim, spells: victim.spells.slice(milder.length) };
+    return milder.length > 0 ? [{ ...victim, spells: milder }, worst] : [worst];
+  });
+  const onsets = [...Map.groupBy(stages, ({ spells }) => spells[0]!.start)].map(([time, those]) => ({
     time,
     text: `${whatFollowed(vocabulary, those)}.`,
   }));

@@ -74,7 +74,10 @@ function severalIncidents(setting: Setting, incidents: Incident[], notes: Block[
   const { trace, zone, when } = setting;
   if (incidents.length === 0)
     return [{ type: 'paragraph', style: 'lead', text: 'The analysis found no incident in this trace.' }, ...notes];
-  const ranked = incidents.toSorted((a, b) => gravityOf(b.severity) - gravityOf(a.severity) || b.victims - a.victims);
+  const lasting = ({ start, end }: Incident) => (end ?? trace.extent().end) - start;
+  const ranked = incidents.toSorted(
+    (a, b) => gravityOf(b.severity) - gravityOf(a.severity) || b.victims - a.victims || lasting(b) - lasting(a),
+  );
   const [inFull, listed] = [new Set(ranked.slice(0, MOST_IN_FULL)), new Set(ranked.slice(0, MOST_LISTED))];
   const numbered = incidents
     .filter((incident) => listed.has(incident))

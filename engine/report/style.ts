@@ -42,6 +42,7 @@ ol li + li { margin-top: 10px; }
 pre { margin-top: 5px; padding: 6px 10px; border-radius: 5px; background: var(--wash); font: 0.85rem/1.5 ui-monospace, Menlo, Consolas, "Liberation Mono", monospace; white-space: pre-wrap; }
 table { width: 100%; border-collapse: collapse; font-size: 0.9rem; }
 th, td { padding: 5px 16px 5px 0; border-bottom: 1px solid var(--line); text-align: left; vertical-align: baseline; }
+td:not(.tight, .number) { min-width: 7em; }
 th { font-weight: 500; white-space: nowrap; }
 tr > :last-child { padding-right: 0; }
 .tight, .number { width: 1%; white-space: nowrap; font-variant-numeric: tabular-nums; }

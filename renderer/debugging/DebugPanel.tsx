@@ -95,7 +95,7 @@ function Watches() {
         <FilterBox
           id={BOXES.watch}
           label={COMMANDS.watch.title}
-          placeholder={`Watch a value of ${selected.label}…`}
+          placeholder={`Watch a value of ${selected.link ? selected.name : selected.label}…`}
           target="watch"
           icon={Eye}
           {...adding}

@@ -5,7 +5,7 @@ import type { Millis } from '../../shared/model/snapshot.ts';
 import { kindWithRole } from '../../shared/model/vocabulary.ts';
 import { counted, sum } from '../../shared/numbers.ts';
 import { call } from '../api/client.ts';
-import { clockTime, exact } from '../format.ts';
+import { clockTime, exact, timeWithin } from '../format.ts';
 import { useDebugger, useTrace } from '../state/debugger.ts';
 import { goToTime } from '../state/navigation.ts';
 import { selectAndReveal } from '../state/questions.ts';
@@ -138,11 +138,12 @@ function Histogram({ rows }: { rows: NodeMishaps[] }) {
 }
 
 function Latest({ row: { entity, last } }: { row: NodeMishaps }) {
-  const part = useTrace().entry(last.entity === entity ? null : last.entity);
+  const trace = useTrace();
+  const part = trace.entry(last.entity === entity ? null : last.entity);
   return (
     <>
       <time className="muted" data-time={last.time}>
-        {clockTime(last.time)}
+        {timeWithin(trace.overview, last.time)}
       </time>
       <Clipped text={part && !last.summary.includes(part.label) ? `${part.label}: ${last.summary}` : last.summary} />
     </>

@@ -21,7 +21,7 @@ export function NothingSelected() {
   return (
     <>
       <p className="empty">
-        Select a {trace.noun('node')}, a {trace.noun('link')} or an event to see its state and metrics, why it was in
+        Select any {trace.noun('node')}, {trace.noun('link')} or event to see its state and metrics, why it was in
         trouble, and what that reached.
       </p>
       <Section title="Keys">

@@ -2,6 +2,7 @@ import { useShallow } from 'zustand/react/shallow';
 import { capitalised } from '../../shared/capitalised.ts';
 import { reportIn } from '../../shared/model/reports.ts';
 import type { CatalogEntry } from '../../shared/model/scene.ts';
+import { visibleLines } from '../../shared/visible.ts';
 import { dateAndTime } from '../format.ts';
 import { useDebugger, useTrace } from '../state/debugger.ts';
 import { CopyButton } from '../ui/buttons.tsx';
@@ -34,7 +35,7 @@ export function StackTrace({ text, open }: { text: string; open?: boolean }) {
       <summary>Stack trace</summary>
       <CopyButton text={text} label="Copy the stack trace" />
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it. */}
-      <pre tabIndex={0}>{text}</pre>
+      <pre tabIndex={0}>{visibleLines(text)}</pre>
     </details>
   );
 }

@@ -7,6 +7,7 @@ import { pointingAt, useDebugger, useTrace } from '../state/debugger.ts';
 import { atRest } from '../state/navigation.ts';
 import { ask, type Question, visit } from '../state/questions.ts';
 import { Change } from '../ui/Change.tsx';
+import { StackTrace } from './Reports.tsx';
 
 /** An answer stays while the cursor moves, and says so. One with nothing to lose follows the cursor instead. */
 export function AskedAt({ question, follows }: { question: Question; follows: boolean }) {
@@ -48,7 +49,7 @@ export function EvidenceList({ evidence, about }: { evidence: Evidence[]; about:
   if (evidence.length === 0) return null;
   return (
     <ul className="evidence" aria-label="Evidence">
-      {evidence.map(({ entity, name, field, before, after, time, basis, note }) => (
+      {evidence.map(({ entity, name, field, before, after, time, basis, note, stackTrace }) => (
         <li key={`${entity} ${field} ${time} ${after}`}>
           <button
             type="button"
@@ -63,6 +64,7 @@ export function EvidenceList({ evidence, about }: { evidence: Evidence[]; about:
             <span className="muted">{field}</span> <Change before={before} after={after} />
             <small className="evidence-note">{[entity !== about && name, note].filter(Boolean).join(' · ')}</small>
           </button>
+          {stackTrace && <StackTrace text={stackTrace} />}
         </li>
       ))}
     </ul>

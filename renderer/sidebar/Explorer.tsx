@@ -97,8 +97,8 @@ function Row({ entry, depth, open, searching, row }: OutlineRow & { searching: b
   // All that can be in trouble under a node is its links.
   const Sign = own ? SIGN_ICONS[health.sign] : under && (entry.role === 'node' ? MoveRight : LEVEL_ICONS[under]);
   const Chevron = open ? ChevronDown : ChevronRight;
-  const keyed =
-    !searching && (entry.role === 'node' || entry.role === 'group') && useDebugger.getState().trace.keyOf(entry);
+  // A name that tells its key has the start of a long one.
+  const isKeyed = !searching && (entry.role === 'node' || entry.role === 'group') && entry.name !== entry.label;
   return (
     <div
       {...row}
@@ -116,7 +116,7 @@ function Row({ entry, depth, open, searching, row }: OutlineRow & { searching: b
       {!searching && <span className="twist">{open !== undefined && <Chevron size={12} />}</span>}
       <RoleIcon of={entry.role} />
       <span className="clip">{searching ? entry.name : entry.label}</span>
-      <span className="entity-key muted spacer">{keyed && entry.key}</span>
+      <span className="entity-key muted spacer">{isKeyed && entry.key.slice(0, 8)}</span>
       {Sign && (
         <Sign
           size={12}

@@ -2,7 +2,7 @@ import { CircleAlert } from 'lucide-react';
 import { capitalised } from '../../shared/capitalised.ts';
 import type { Incident } from '../../shared/model/incidents.ts';
 import { counted } from '../../shared/numbers.ts';
-import { clockTime, lasted } from '../format.ts';
+import { lasted, timeWithin } from '../format.ts';
 import { useLive } from '../live/store.ts';
 import { useCurrentIncident } from '../state/answers.ts';
 import { useTrace } from '../state/debugger.ts';
@@ -82,7 +82,8 @@ function Row({ incident, row }: { incident: Incident; row: RowProps }) {
         {root.headline}
       </span>
       <span className="clip muted number">
-        {clockTime(start)} · <span className={end === null ? 'inked' : undefined}>{lasted(incident)}</span>
+        {timeWithin(trace.overview, start)} ·{' '}
+        <span className={end === null ? 'inked' : undefined}>{lasted(incident)}</span>
         {victims > 0 && ` · ${counted(victims, trace.noun(victimRole))}`}
       </span>
     </div>

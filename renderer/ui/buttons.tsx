@@ -1,5 +1,6 @@
 import { Check, Copy, type LucideIcon, Monitor, Moon, Sun } from 'lucide-react';
 import { type ButtonHTMLAttributes, useState } from 'react';
+import { visibleLines } from '../../shared/visible.ts';
 import { setPreferences, showError, useApp } from '../state/app.ts';
 import { type Command, hintOf, perform } from '../state/commands.ts';
 
@@ -22,7 +23,7 @@ export function CommandButton({ command, ...rest }: { command: Command } & Omit<
 
 export function CopyButton({ text, label }: { text: string; label: string }) {
   const [copied, setCopied] = useState(false);
-  const copy = () => navigator.clipboard.writeText(text).then(() => setCopied(true), showError);
+  const copy = () => navigator.clipboard.writeText(visibleLines(text)).then(() => setCopied(true), showError);
   return (
     <IconButton
       icon={copied ? Check : Copy}

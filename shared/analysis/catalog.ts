@@ -3,6 +3,7 @@ import type { CatalogEntry } from '../model/scene.ts';
 import { type EntityId, type Millis, ROOT } from '../model/snapshot.ts';
 import { hasPorts, kindWithRole, own, type Role, roleOf, type Vocabulary } from '../model/vocabulary.ts';
 import type { EntityState } from '../model/world.ts';
+import { visible } from '../visible.ts';
 
 /** A node that is generated from a query may be named by all of it. */
 const LONGEST_LABEL = 100;
@@ -26,7 +27,9 @@ export class Catalog {
   add(state: EntityState): void {
     if (!this.entries.has(state.entity)) {
       const { entity, kind, key, parent } = state;
-      const entry = { entity, kind, role: roleOf(this.#vocabulary, kind) ?? null, key, parent, ...this.#names(state) };
+      const { name, label } = this.#names(state);
+      const role = roleOf(this.#vocabulary, kind) ?? null;
+      const entry = { entity, kind, role, key, parent, name: visible(name), label: visible(label) };
       this.entries.set(entity, entry);
       this.#noteChange(entry);
     }

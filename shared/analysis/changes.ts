@@ -86,12 +86,13 @@ export class Differ {
     before: string | null,
     after: string | null,
   ): Change {
-    const { fields } = this.#vocabulary;
+    const { fields, reasons } = this.#vocabulary;
     const summary = `${field} ${before ?? '(none)'} → ${after ?? '(none)'}`;
     const change: Change = { entity, kind: 'changed', summary, tone: 'info', field, before, after };
     if (field === fields.stale) return { ...change, blipKey: `${entity} ${field}` };
     const status = field === fields.state ? statusOf(this.#vocabulary, kind, attributes) : undefined;
-    return status ? { ...change, tone: TONES[status] } : change;
+    const hasFinished = status === 'stopped' && own(reasons, attributes[fields.reason]) === 'finished';
+    return status && !hasFinished ? { ...change, tone: TONES[status] } : change;
   }
 }
 

@@ -80,6 +80,7 @@ export interface Evidence extends Named {
   basis: 'observed' | 'inferred';
   /** What it means, where the field does not say. */
   note?: string;
+  stackTrace?: string;
 }
 
 /** Tuples, counted apart because they are known to different degrees. Null where there is no baseline to tell. */

@@ -1,5 +1,6 @@
 import { redact } from '../redact.ts';
 import { isoTime } from '../time.ts';
+import { visible } from '../visible.ts';
 import type { Attributes, Millis } from './snapshot.ts';
 
 const LONGEST_MESSAGE = 400;
@@ -26,7 +27,7 @@ export function attributesOfReport({ time, message, stackTrace, part, unreachabl
   const cut = (text: string, length: number) => (text.length > length ? `${text.slice(0, length)}…` : text);
   return {
     time: isoTime(time),
-    message: cut(redact(message).replace(/\s+/g, ' ').trim(), LONGEST_MESSAGE),
+    message: cut(visible(redact(message).replace(/\s+/g, ' ').trim()), LONGEST_MESSAGE),
     ...(part && { part }),
     ...(unreachable && { unreachable }),
     ...(stackTrace && { stackTrace: cut(redact(stackTrace).trimEnd(), LONGEST_TRACE) }),

@@ -121,7 +121,7 @@ test('control characters in names do not reach the terminal', () => {
   const { headwater } = imported((xml) => xml.replaceAll('"parse"', '"parse\u009b2J&#13;&#10;\u202e"'));
   for (const words of [['events'], ['incidents'], ['state'], ['why', 'sink'], ['events', '--json']]) {
     const { stdout } = headwater(words.toSpliced(1, 0, 't'));
-    expect(stdout).toContain('parse\\u009b2J');
+    expect(stdout).toContain('parse�2J');
     expect(stdout).not.toMatch(/[\u009b\r\u202e]/);
   }
 });

@@ -35,6 +35,14 @@ describe.skipIf(!hasReference)('recordings of real Flink (skipped without ../sha
     expect(roots(json('incidents', 't'))).toMatchObject(expected);
   });
 
+  test('an archive gives its run’s totals and restarts, and its report the stack trace', () => {
+    const { json, headwater, path } = workspace();
+    json('import', join(FLINK, 'recorded/1.20.1-poison.archive.json.gz'), '-o', 't');
+    expect(json('runs', 't')).toMatchObject([{ restarts: 3, beganEarlier: false, totals: { in: 1048 } }]);
+    headwater(['report', 't', '-o', 'r.md']);
+    expect(readFileSync(path('r.md'), 'utf8')).toMatch(/^ +at java\./m);
+  });
+
   test('archives of several jobs go into one trace, and each keeps its incident', () => {
     const { json } = workspace();
     const archives = readdirSync(join(FLINK, 'recorded')).filter((name) => name.includes('archive'));

@@ -84,6 +84,17 @@ describe('failures', () => {
     expect(await causes(SHOP, script)).toEqual(['parse: failure, 4 victims']);
   });
 
+  test.for([
+    ['before', 28, 30],
+    ['after', 32, 30],
+  ])('an exception that shows a poll %s the restart is the same incident', async ([, reported, restarted]) => {
+    const script = (seconds) => ({
+      exceptions: seconds >= reported ? [exception(27, 'parse', 'Error: no')] : [],
+      all: { attempt: Number(seconds >= restarted) },
+    });
+    expect(await causes(SHOP, script)).toEqual([expect.stringMatching(/^parse: failure/)]);
+  });
+
   test('a restart without an exception is put down to the job', async () => {
     expect(await causes(SHOP, restart([]))).toEqual(['shop (job 73686f70): restart, 5 victims']);
   });

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { impact } from '../../shared/analysis/readings/impact.ts';
 import {
   at,
   cluster,
@@ -108,6 +109,19 @@ describe('blame', () => {
     const line = (rest) => `Topic: a Partition: 0 ${rest}|Topic: b Partition: 0 Leader: 3 Replicas: 3 Isr: 3`;
     const { why } = await describes(line('Leader: 2 Replicas: 1,2 Isr: 2'), line('Leader: -1 Replicas: 1,2 Isr: 2'));
     expect(why('topic:a', 1).map(({ entity }) => entity)).toEqual(['broker:2', 'broker:1']);
+  });
+
+  test('a partition is offline from when it lost its leader, and not from when it lost a replica', async () => {
+    const states = [
+      '2 Replicas: 1,2 Isr: 1,2',
+      '2 Replicas: 1,2 Isr: 2',
+      '-1 Replicas: 1,2 Isr: 2',
+      '2 Replicas: 1,2 Isr: 2',
+    ];
+    const book = await describes(...states.map((rest) => `Topic: a Partition: 0 Leader: ${rest}`));
+    const [time, recovered] = [2, 3].map((tick) => Date.parse(at(tick)));
+    const { affected } = impact(book, 'broker:1', time);
+    expect(affected.find(({ name }) => name === 'partition a-0')).toMatchObject({ effect: 'offline', time, recovered });
   });
 
   test('a leader that alone has lost all its followers is offered as another reading', async () => {

@@ -2,9 +2,9 @@ import { z } from 'zod';
 import type { Millis, Snapshot } from '../../../shared/model/snapshot.ts';
 import { parseJson, ShapeError } from '../json.ts';
 import { type Branch, snapshotOf } from '../tree.ts';
-import { exceptionsOf } from './exceptions.ts';
-import { jobBranch } from './jobs.ts';
-import { CHECKPOINTS, EXCEPTIONS, JOB, type JobReplies, VERTEX } from './replies.ts';
+import { exceptionsOf, ownerOf } from './exceptions.ts';
+import { jobBranch, runningSince } from './jobs.ts';
+import { CHECKPOINTS, EXCEPTIONS, JOB, type JobReplies, type Subtask, VERTEX } from './replies.ts';
 import { vocabulary } from './vocabulary.ts';
 
 const ARCHIVE = z.object({ archive: z.array(z.object({ path: z.string(), json: z.string() })) });
@@ -13,8 +13,8 @@ const ARCHIVE = z.object({ archive: z.array(z.object({ path: z.string(), json: z
 const CLUSTER = 'History Server';
 
 /**
- * A History Server archive holds a job as it ended. It gives a snapshot of that, one of the job's start, and one for
- * each exception in between. Its configuration and environment are never read.
+ * A History Server archive holds a job as it ended. It gives a snapshot of that, one of the job's start, one for each
+ * exception, and one of its last attempt running. Its configuration and environment are never read.
  */
 export function archiveSnapshots(text: string): Snapshot[] {
   const replies = repliesIn(text);
@@ -31,11 +31,14 @@ export function archiveSnapshots(text: string): Snapshot[] {
       scope,
     );
   };
+  const subtasks = [...replies.subtasks.values()].flat();
+  const lastStart = subtasks.reduce((latest, subtask) => Math.max(latest, runningSince(subtask)), 0);
+  const restarts = [...failures].filter((time) => time > job['start-time'] && time < end);
+  const ranAtLast = lastStart > Math.max(job['start-time'], ...restarts) && lastStart < end;
   return [
-    at(job['start-time'], jobBranch(asOf(replies, job['start-time'], 'CREATED', 'CREATED'))),
-    ...[...failures]
-      .filter((time) => time > job['start-time'] && time < end)
-      .map((time) => at(time, jobBranch(asOf(replies, time, 'RESTARTING', 'CANCELED')))),
+    at(job['start-time'], jobBranch(asOf(replies, job['start-time'], 'CREATED', 0))),
+    ...restarts.map((time, attempt) => at(time, jobBranch(asOf(replies, time, 'RESTARTING', attempt)))),
+    ...(ranAtLast ? [at(lastStart, jobBranch(asOf(replies, lastStart, 'RUNNING', Number.POSITIVE_INFINITY)))] : []),
     at(end, jobBranch(replies)),
   ];
 }
@@ -55,14 +58,30 @@ function repliesIn(text: string): JobReplies {
   };
 }
 
-/** Of an earlier moment, only the graph and the exceptions so far are known. */
-function asOf(replies: JobReplies, time: Millis, state: string, status: string): JobReplies {
-  const entries = exceptionsOf(replies)
-    .filter(({ timestamp }) => timestamp <= time)
-    .map((exception) => ({ ...exception, concurrentExceptions: [] }));
+/** Of an earlier moment, the graph and the exceptions so far are known, but no metrics. */
+function asOf(
+  replies: JobReplies,
+  time: Millis,
+  state: 'CREATED' | 'RESTARTING' | 'RUNNING',
+  attempt: number,
+): JobReplies {
+  const exceptions = exceptionsOf(replies).filter(({ timestamp }) => timestamp <= time);
+  const failed = exceptions.filter(({ timestamp }) => timestamp === time).map((each) => ownerOf(replies, each));
+  const status = state === 'RESTARTING' ? 'CANCELED' : state;
+  const earlier = (subtask: Subtask): Subtask => ({
+    ...subtask,
+    status,
+    attempt: Math.min(attempt, subtask.attempt),
+    'taskmanager-id': attempt >= subtask.attempt && state !== 'CREATED' ? subtask['taskmanager-id'] : undefined,
+    metrics: { 'read-records-complete': false, 'write-records-complete': false },
+  });
+  const vertices = replies.job.vertices.map((vertex) => ({
+    ...vertex,
+    status: failed.includes(vertex.id) ? 'FAILED' : status,
+  }));
   return {
-    job: { ...replies.job, state, vertices: replies.job.vertices.map((vertex) => ({ ...vertex, status })) },
-    exceptions: { exceptionHistory: { entries } },
-    subtasks: new Map(),
+    job: { ...replies.job, state, vertices },
+    exceptions: { exceptionHistory: { entries: exceptions.map((each) => ({ ...each, concurrentExceptions: [] })) } },
+    subtasks: new Map([...replies.subtasks].map(([id, subtasks]) => [id, subtasks.map(earlier)])),
   };
 }

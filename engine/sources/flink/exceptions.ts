@@ -26,7 +26,7 @@ export function exceptionBranches(replies: JobReplies): Map<string, Branch[]> {
 }
 
 /** Vertices may share a name. Then the one that failed is known only until it is started again. */
-function ownerOf({ job }: JobReplies, { taskName }: Exception): string {
+export function ownerOf({ job }: JobReplies, { taskName }: Exception): string {
   const name = TASK.exec(taskName ?? '')?.[1];
   const named = job.vertices.filter((vertex) => vertex.name === name);
   const candidates = named.length > 1 ? named.filter(({ status }) => status === 'FAILED') : named;

@@ -114,6 +114,11 @@ function subtaskBranch(subtask: Subtask, { takes, sends }: { takes: boolean; sen
   };
 }
 
+export function runningSince(subtask: Subtask): Millis {
+  const { DEPLOYING = 0, INITIALIZING = 0 } = subtask['status-duration'] ?? {};
+  return subtask['start-time'] + Math.max(0, DEPLOYING) + Math.max(0, INITIALIZING);
+}
+
 function isMeasured({ status, metrics }: Subtask): boolean {
   return !STARTING.includes(status) && metrics['read-records-complete'] && metrics['write-records-complete'];
 }
@@ -123,14 +128,14 @@ function isMeasured({ status, metrics }: Subtask): boolean {
  * the subtask's age at that moment.
  */
 function ownClock(subtask: Subtask): Millis | undefined {
-  const { metrics, 'status-duration': { DEPLOYING = 0, INITIALIZING = 0 } = {} } = subtask;
+  const { metrics } = subtask;
   const spent = [
     metrics['accumulated-busy-time'],
     metrics['accumulated-idle-time'],
     metrics['accumulated-backpressured-time'],
   ];
   if (!isMeasured(subtask) || spent.includes(undefined)) return undefined;
-  return subtask['start-time'] + Math.max(0, DEPLOYING) + Math.max(0, INITIALIZING) + Math.round(sum(spent, Number));
+  return runningSince(subtask) + Math.round(sum(spent, Number));
 }
 
 /** By TaskManager, for a subtask without a busy time: all on one TaskManager are fetched together. */

@@ -1,4 +1,4 @@
-import { redact } from '../../../shared/redact.ts';
+import { redact, secretsWithin } from '../../../shared/redact.ts';
 
 export const MASK = '***';
 
@@ -11,16 +11,19 @@ export type Scrub = (text: string) => string;
 
 export const isSecretName = (name: string) => SECRET_NAME.test(name);
 
-/** The values of all settings, parameters and headers under `value` that are named like a credential. */
+const isLiteral = (text: string) => text.length >= SHORTEST_SECRET && !text.startsWith('${');
+
+/** The values of all settings, parameters and headers under `value` that are named like a credential, or are in a URL. */
 export function secretsIn(value: unknown): string[] {
   const secrets: string[] = [];
   const pending = [value];
   for (const item of pending) {
+    if (typeof item === 'string' && item.includes('//')) secrets.push(...secretsWithin(item).filter(isLiteral));
     if (typeof item !== 'object' || item === null) continue;
     const { name, key, value: given } = item as Record<string, unknown>;
     for (const [label, held] of [[name ?? key, given], ...Object.entries(item)]) {
-      const isLiteral = typeof held === 'string' && held.length >= SHORTEST_SECRET && !held.startsWith('${');
-      if (isLiteral && typeof label === 'string' && isSecretName(label)) secrets.push(held);
+      if (typeof held === 'string' && isLiteral(held) && typeof label === 'string' && isSecretName(label))
+        secrets.push(held);
     }
     for (const held of Object.values(item)) pending.push(held);
   }

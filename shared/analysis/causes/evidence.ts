@@ -48,9 +48,10 @@ export function reasonEvidence({ vocabulary }: Scan, tracked: Tracked): Evidence
   return attributeEvidence(tracked, vocabulary.fields.reason).filter(({ after }) => after !== vocabulary.noReason);
 }
 
-export function reportEvidence({ vocabulary, graph }: Scan, { kind, owner, message, part, time }: Reported): Evidence {
+export function reportEvidence({ vocabulary, graph }: Scan, report: Reported): Evidence {
+  const { kind, owner, message, part, time, stackTrace } = report;
   const { noun } = own(vocabulary.kinds, kind)!;
-  return evidence(owner, Math.min(time, graph.time), noun, null, message, part && `in ${part}`);
+  return { ...evidence(owner, Math.min(time, graph.time), noun, null, message, part && `in ${part}`), stackTrace };
 }
 
 /** Of a step that has no time to spare. */

@@ -78,5 +78,6 @@ function diagnoseHost(scan: Scan, culprit: Culprit & { type: 'host' }, { reports
     ],
     notCaptured: [`Why the ${noun} stopped answering is outside the captures.`],
     place: { hosts: [culprit.key] },
+    severity: 'critical',
   };
 }

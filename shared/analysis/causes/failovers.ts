@@ -17,6 +17,7 @@ interface Outage {
   failover: Followed;
   reports: Reported[];
   start: Millis;
+  seenOut: boolean;
   /** The hosts that it ran on, each with when it was last heard of there. */
   hosts: Map<string, Millis | null>;
 }
@@ -34,10 +35,16 @@ export class FailoverDetector implements Detector {
     for (const group of scan.graph.groups.values()) {
       if (!group.failsTogether) continue;
       const out = group.status === 'stopped' ? [] : group.nodes.filter(isOut);
-      const isDown = group.status === 'failed' || out.some((node) => !isUp(node)) || isStuck(scan, group);
+      const outage = this.#outages.get(group);
+      const isDown =
+        group.status === 'failed' ||
+        (group.status === 'new' && !!outage) ||
+        out.some((node) => !isUp(node)) ||
+        isStuck(scan, group);
       const reports = newReports(group, isDown);
-      if (isDown || out.length > 0 || reports.length > 0) this.#follow(scan, group, out, reports);
-      if (isDown) continue;
+      // A new launch is the end of an outage that was seen, and the only sign of one that was not.
+      if (isDown || (out.length > 0 && !outage?.seenOut) || reports.length > 0) this.#follow(scan, group, out, reports);
+      if (isDown || isHalfKnown(scan, this.#outages.get(group))) continue;
       this.#outages.delete(group);
       this.#lastHosts.set(group, hostsOf(group));
     }
@@ -55,9 +62,12 @@ export class FailoverDetector implements Detector {
     const failover = isBetter
       ? this.#failoverOf(scan, culprit, onsetOf(scan, culprit, reports, hosts), earlier)
       : earlier.failover;
-    this.#outages.set(group, { failover, reports, start, hosts });
-
     const { finding } = failover;
+    const isFirstSeen = earlier?.seenOut === false && out.length > 0;
+    // An incident opens on the capture that shows it.
+    if (isFirstSeen && finding.start === start) finding.start = scan.time;
+    const seenOut = !!earlier?.seenOut || out.length > 0;
+    this.#outages.set(group, { failover, reports, start: isFirstSeen ? scan.time : start, hosts, seenOut });
     failover.groups.add(group);
     failover.reports = [...new Set([...failover.reports, ...reports])].slice(0, 3);
     if (isBetter || fresh.some(({ owner }) => owner.entity === failover.culprit.entity)) failover.failures++;
@@ -72,7 +82,7 @@ export class FailoverDetector implements Detector {
   #failoverOf(scan: Scan, culprit: Culprit, onset: Onset, earlier: Outage | undefined): Followed {
     if (earlier && earlier.failover.finding.start === earlier.start) earlier.failover.finding.discard();
     const known = this.#failovers.get(culprit.entity);
-    if (known?.finding.state === 'open') return known;
+    if (known?.finding.state === 'open' && known.finding.keepUntil >= onset.latest) return known;
     const draft: Failover = { culprit, groups: new Set(), reports: [], failures: 0 };
     const failover = { ...draft, finding: scan.open(diagnoseFailover(scan, draft), onset) };
     failover.finding.start = earlier?.start ?? scan.time;
@@ -82,6 +92,11 @@ export class FailoverDetector implements Detector {
 }
 
 const RANKS: Record<Culprit['type'], number> = { group: 0, node: 1, host: 2 };
+
+/** A report and the states that it explains are asked for apart, so either may come a capture before the other. */
+function isHalfKnown({ time }: Scan, outage: Outage | undefined): boolean {
+  return outage?.start === time && (!outage.seenOut || outage.reports.length === 0);
+}
 
 function isOut(node: Node): boolean {
   if (node.replaced) return true;
@@ -126,7 +141,7 @@ function culpritOf(scan: Scan, group: Group, reports: Reported[], hosts: string[
 
 function onsetOf(scan: Scan, culprit: Culprit, [first]: Reported[], hosts: Outage['hosts']): Onset {
   if (!first) return sinceLastCapture(scan);
-  const lastHeard = culprit.type === 'host' ? (hosts.get(culprit.key) ?? null) : first.time;
+  const lastHeard = culprit.type === 'host' ? (hosts.get(culprit.key) ?? scan.graph.previous) : first.time;
   return { earliest: lastHeard === null ? null : Math.min(lastHeard, first.time), latest: first.time };
 }
 

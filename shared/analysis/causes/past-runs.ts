@@ -22,7 +22,7 @@ export class PastRunDetector implements Detector {
     for (const group of scan.graph.groups.values()) {
       if (this.#judged.has(group) || (group.status !== 'stopped' && group.status !== 'failed')) continue;
       this.#judged.add(group);
-      if (group.nodes.every((node) => node.collectedAt === null && !isUp(node))) judge(scan, group);
+      if (group.nodes.every((node) => node.intake.count === null && !isUp(node))) judge(scan, group);
     }
   }
 }

@@ -23,7 +23,9 @@ export function diagnoseNode(scan: Scan, fields: Replication, node: Node, charge
   const launch = node.replaced ? attributeEvidence(node, vocabulary.fields.launch) : [];
 
   if (charge || node.status === 'failed') {
-    const own = node.status === 'up' ? [] : stateEvidence(scan, node);
+    // Short of not answering, its state is read from what the others say of it.
+    const basis = isUnreachable ? ('observed' as const) : ('inferred' as const);
+    const own = node.status === 'up' ? [] : stateEvidence(scan, node).map((found) => ({ ...found, basis }));
     const lag = readingOf(scan, node, 'replicaLag');
     return {
       ...common,

@@ -110,6 +110,13 @@ export function mainSpell({ spells }: Victim): Spell {
   return spells.toSorted((a, b) => gravity(b) - gravity(a) || b.loss - a.loss)[0]!;
 }
 
+/** From when to when it suffered. What ended in an outage was something milder before, and is dated by the outage. */
+export function spanOfHarm(victim: Victim): Pick<Span, 'start' | 'end'> {
+  const { effect } = mainSpell(victim);
+  const spells = victim.spells.filter((spell) => spell.effect === effect || !['offline', 'failed'].includes(effect));
+  return { start: spells[0]!.start, end: spells.at(-1)!.end };
+}
+
 /** Leaves out senders that merely lost a receiver and ran on. */
 export function harmed({ victims }: IncidentRecord): Victim[] {
   return victims.filter((victim) => mainSpell(victim).effect !== 'losing');

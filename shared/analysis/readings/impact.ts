@@ -2,7 +2,7 @@ import type { Affected, ImpactAnswer, Toll } from '../../model/incidents.ts';
 import type { EntityId, Millis } from '../../model/snapshot.ts';
 import { sum } from '../../numbers.ts';
 import { type IncidentRecord, largestEstimate, type Victim } from '../record.ts';
-import { type Casebook, harmed, mainSpell, nameIn, subjectIn } from './casebook.ts';
+import { type Casebook, harmed, mainSpell, nameIn, spanOfHarm, subjectIn } from './casebook.ts';
 import { sentence, whatFollowed, whatHappened, whatItCost } from './sentences.ts';
 import { matchesFor } from './why.ts';
 
@@ -58,15 +58,16 @@ function beyond(book: Casebook, record: IncidentRecord, subject: EntityId, match
 }
 
 function toAffected(victim: Victim, hops: number): Affected {
-  const { entity, name, spells, toll } = victim;
+  const { entity, name, toll } = victim;
+  const { start, end } = spanOfHarm(victim);
   const { effect, summary, via, link, evidence } = mainSpell(victim);
   return {
     entity,
     name,
     effect,
     summary,
-    time: spells[0]!.start,
-    recovered: spells.at(-1)!.end,
+    time: start,
+    recovered: end,
     via,
     link,
     hops,

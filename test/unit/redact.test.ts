@@ -1,0 +1,23 @@
+import { expect, test } from 'vitest';
+import { secretsIn } from '../../engine/sources/streamsets/secrets.ts';
+import { redact } from '../../shared/redact.ts';
+
+test.for([
+  ['jdbc:mysql://app:hunter2@db/x', 'jdbc:mysql://app:***@db/x'],
+  ['user=app;Password=hunter2;db=x', 'user=app;Password=***;db=x'],
+  [String.raw`{"password": "hun\"ter2", "user": "app"}`, '{"password": ***, "user": "app"}'],
+  [String.raw`{\"password\":\"hunter2\",\"user\":\"app\"}`, String.raw`{\"password\":\"***\",\"user\":\"app\"}`],
+  [
+    '<user>app</user><db:password type="x">hunter2</db:password>',
+    '<user>app</user><db:password type="x">***</db:password>',
+  ],
+  ['<property name="db.password" value="hunter2"/>', '<property name="db.password" value="***"/>'],
+  ['{"name":"password","value":"hunter2"}', '{"name":"password","value":"***"}'],
+  ['The password has expired, and the token is not valid', 'The password has expired, and the token is not valid'],
+])('%s', ([text, expected]) => {
+  expect(redact(text)).toBe(expected);
+});
+
+test('a password in a URL among the settings is known, so that it is masked where it stands alone', () => {
+  expect(secretsIn([{ name: 'connectionString', value: 'jdbc:mysql://app:hunter2@db/x' }])).toEqual(['hunter2']);
+});
