@@ -20,7 +20,7 @@ test('thinning a day to a chart’s width keeps its one spike', () => {
   expect(values).toContain(900);
 });
 
-test('thinning keeps the order, the extremes and every gap', () => {
+test('thinning keeps the order, the extremes and every gap', async () => {
   const gaps = (values) => values.filter((value, index) => value === null && values[index - 1] !== null).length;
   const range = (values) => [Math.min, Math.max].map((pick) => pick(...values.filter((value) => value !== null)));
   const property = fc.property(
@@ -33,5 +33,5 @@ test('thinning keeps the order, the extremes and every gap', () => {
       expect([gaps(thin.values), range(thin.values)]).toEqual([gaps(values), range(values)]);
     },
   );
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });

@@ -142,7 +142,7 @@ const edit = fc.oneof(
   fc.nat().map((n) => (text) => text.slice(0, n % text.length)),
 );
 
-test('whatever is changed in or between captures, well-formed or not, the shortcut gives what the real parser gives', () => {
+test('whatever is changed in or between captures, well-formed or not, the shortcut gives what the real parser gives', async () => {
   const edits = fc.array(edit, { maxLength: 2 });
   let [shortcuts, refused] = [0, 0];
   // Edits common to all three are learned into skeletons; the others come up against them.
@@ -155,6 +155,6 @@ test('whatever is changed in or between captures, well-formed or not, the shortc
     for (const text of [base, ...texts]) refused += Number('problem' in expectSame(parser, documentOf(text)));
     shortcuts += parser.shortcuts;
   });
-  fc.assert(property, { seed: 1, numRuns: Number(process.env.FUZZ_RUNS ?? 600) });
+  await fc.assert(property, { seed: 1, numRuns: Number(process.env.FUZZ_RUNS ?? 600) });
   expect(Math.min(shortcuts, refused)).toBeGreaterThan(300);
 });

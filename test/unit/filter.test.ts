@@ -177,7 +177,7 @@ describe('fuzzing', () => {
     fc.string({ unit: 'binary' }),
   );
 
-  test('any text is a filter or an error within it, and can be completed anywhere', () => {
+  test('any text is a filter or an error within it, and can be completed anywhere', async () => {
     const property = fc.property(anyText, fc.nat(), (text, place) => {
       const error = errorIn(text, 'events');
       if (error) expect(0 <= error.start && error.start <= error.end && error.end <= text.length).toBe(true);
@@ -186,13 +186,13 @@ describe('fuzzing', () => {
       const { start, end } = complete(text, caret, names);
       expect(0 <= start && start <= caret && caret <= end && end <= text.length).toBe(true);
     });
-    fc.assert(property, { seed: 1, numRuns: 5000 });
+    await fc.assert(property, { seed: 1, numRuns: 5000 });
   });
 
-  test('any text can be written as a value', () => {
+  test('any text can be written as a value', async () => {
     const property = fc.property(anyText, (text) => {
       expect(compileFilter(`note = ${asToken(text)}`).expression.literals[0].text).toBe(text);
     });
-    fc.assert(property, { seed: 2, numRuns: 2000 });
+    await fc.assert(property, { seed: 2, numRuns: 2000 });
   });
 });

@@ -11,7 +11,7 @@ test('a receiving job is stacked under its sender, whatever their order in the t
   expect(corners[0][1]).toBeGreaterThan(corners[1][1]);
 });
 
-test('jobs never overlap, and a link between two passes through none', () => {
+test('jobs never overlap, and a link between two passes through none', async () => {
   const size = fc.record({ width: fc.integer({ min: 100, max: 2000 }), height: fc.integer({ min: 50, max: 400 }) });
   const pairs = fc.array(fc.tuple(fc.nat(), fc.nat()), { maxLength: 20 });
   const property = fc.property(fc.array(size, { minLength: 1, maxLength: 30, size: 'max' }), pairs, (groups, drawn) => {
@@ -32,7 +32,7 @@ test('jobs never overlap, and a link between two passes through none', () => {
     });
     for (const box of boxes) expect([...boxes, ...segments].filter((other) => overlap(box, other))).toEqual([box]);
   });
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });
 
 test('jobs stay where they are when others arrive', () => {

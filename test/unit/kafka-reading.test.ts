@@ -198,7 +198,7 @@ test.for([
 });
 
 describe('fuzzing', () => {
-  test('any sample that is written by the format’s rules is read back', () => {
+  test('any sample that is written by the format’s rules is read back', async () => {
     const awkward = fc.string({ unit: fc.constantFrom(...'a "\\\n{},=#é') });
     const sample = fc.record({
       name: fc.stringMatching(/^[a-zA-Z_:][a-zA-Z0-9_:]{0,9}$/),
@@ -213,7 +213,7 @@ describe('fuzzing', () => {
     const readsBack = (samples, comma) => {
       expect(parseSamples(samples.map((each) => line(each, comma)).join('\n'), /./)).toEqual(samples);
     };
-    fc.assert(fc.property(fc.array(sample), fc.constantFrom('', ','), readsBack), FUZZ);
+    await fc.assert(fc.property(fc.array(sample), fc.constantFrom('', ','), readsBack), FUZZ);
   });
 
   test('damaged input is read or refused, and never breaks the reader', async () => {

@@ -57,7 +57,7 @@ describe('an event', () => {
   });
 });
 
-test('however the cursor got to an event, the scene is the snapshot before plus the events so far', () => {
+test('however the cursor got to an event, the scene is the snapshot before plus the events so far', async () => {
   const entity = fc.constantFrom('job:1', 'job:1/pe:1', 'job:2');
   const field = fc.constantFrom('state', 'host');
   const value = fc.constantFrom('a', 'b');
@@ -80,5 +80,5 @@ test('however the cursor got to an event, the scene is the snapshot before plus 
       );
     }
   });
-  fc.assert(property, { seed: 1 });
+  await fc.assert(property, { seed: 1 });
 });

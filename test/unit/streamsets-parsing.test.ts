@@ -11,7 +11,7 @@ import { exported, failure, field, ordersBatch, registries } from '../support/st
 const FUZZ = { seed: 18630, numRuns: Number(process.env.FUZZ_RUNS ?? 200) };
 const asIs = (text) => text;
 
-test('objects that follow each other are split whatever their strings hold, and a cut leaves the whole ones', () => {
+test('objects that follow each other are split whatever their strings hold, and a cut leaves the whole ones', async () => {
   const texts = fc.array(fc.dictionary(fc.string(), fc.jsonValue()).map((each) => JSON.stringify(each, null, 1)));
   const property = fc.property(texts, fc.constantFrom('', '\n', '\r\n '), fc.nat(), (all, gap, cut) => {
     const whole = all.join(gap);
@@ -19,17 +19,17 @@ test('objects that follow each other are split whatever their strings hold, and 
     const found = [...documentsIn(whole.slice(0, cut % (whole.length + 1)))].map(({ text }) => text);
     expect(found.slice(0, -1)).toEqual(all.slice(0, Math.max(0, found.length - 1)));
   });
-  fc.assert(property, FUZZ);
+  await fc.assert(property, FUZZ);
 });
 
-test('the key of a LIST_MAP gives the same path as that of a MAP', () => {
+test('the key of a LIST_MAP gives the same path as that of a MAP', async () => {
   const key = fc.string({ minLength: 1, unit: fc.constantFrom(...`ab1_ /'"[].é`) });
   const property = fc.property(key, key, (outer, inner) => {
     const map = (name, value) => ({ type: 'MAP', value: { [name]: value } });
     const paths = (root) => fieldsOf(root, asIs).map(({ path }) => path);
     expect(paths(field({ [outer]: { [inner]: 'x' } }))).toEqual(paths(map(outer, map(inner, field('x')))));
   });
-  fc.assert(property, FUZZ);
+  await fc.assert(property, FUZZ);
 });
 
 test('a file with any one value replaced is read or refused, and never crashes the reader', async () => {
