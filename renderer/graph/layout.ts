@@ -6,6 +6,7 @@ import { arrowHead, type Box, bounds, cornersOn, curveOn, middleOfCurve, type Po
 import { type GroupLayout, type GroupLinks, layOutGroup, type NodeShape } from './group-layout.ts';
 import { directArrow, layOutHost } from './host-layout.ts';
 import { LABEL_FONT } from './labels.ts';
+import { placedGroups } from './reruns.ts';
 import { type Crossing, stack } from './stacking.ts';
 import { isExpanded } from './view.ts';
 
@@ -18,6 +19,8 @@ const MOST_DRAWN_WHOLE = 150;
 
 export interface GroupShape extends Box, Pick<GroupLayout, 'entry' | 'title' | 'collapsed' | 'members' | 'nodes'> {
   column: number;
+  /** The group whose place it has. */
+  place: EntityId;
   /** Those that start in it. */
   links: LinkShape[];
 }
@@ -40,9 +43,11 @@ export interface Plan {
   toggled: ReadonlySet<EntityId>;
   placement: Placed[] | null;
   arrangement: number;
+  /** Of groups that share a place, those to draw. */
+  runs: EntityId[];
 }
 
-/** Where everything that the trace ever holds is drawn. It does not depend on the cursor. */
+/** Where everything that the trace ever holds is drawn. The cursor only chooses among reruns. */
 export interface Layout extends Plan {
   groups: GroupShape[];
   nodes: NodeShape[];
@@ -76,12 +81,13 @@ export async function layOut(trace: Trace, plan: Plan, work: Work): Promise<Layo
 }
 
 async function byGroup(trace: Trace, plan: Plan, work: Work) {
-  const entries = trace.groups;
+  const placed = placedGroups(trace, plan.runs);
+  const entries = placed.map(({ entry }) => entry);
   const indices = new Map(entries.map(({ entity }, index) => [entity, index]));
-  const groupOf = (node: EntityId) => indices.get(trace.groupOf(node)!.entity)!;
-  const ends = trace.links.map((entry) => {
-    const { from, to } = entry.link;
-    return { entry, from: groupOf(from), to: groupOf(to ?? from) };
+  const groupOf = (node: EntityId) => indices.get(trace.groupOf(node)!.entity);
+  const ends = trace.links.flatMap((entry) => {
+    const [from, to] = [groupOf(entry.link.from), groupOf(entry.link.to ?? entry.link.from)];
+    return from === undefined || to === undefined ? [] : [{ entry, from, to }];
   });
   const touching = entries.map((): GroupLinks => ({ inner: [], incoming: [], outgoing: [] }));
   for (const { entry, from, to } of ends) {
@@ -99,7 +105,13 @@ async function byGroup(trace: Trace, plan: Plan, work: Work) {
       const entrance = layouts[to]!.arrows.get(entry.entity)!;
       return { entry, from, to, exit, entrance, leavesAt: exit.points.at(-1)![1], entersAt: entrance.points[0]![1] };
     });
-  const { groups, routes } = stacked(layouts, crossings, plan, work);
+  const { groups, routes } = stacked(
+    layouts,
+    crossings,
+    plan,
+    work,
+    placed.map(({ place }) => place),
+  );
   const links = [
     ...ends.flatMap(({ entry, from, to }) => {
       const arrow = from === to && layouts[from]!.arrows.get(entry.entity);
@@ -140,15 +152,21 @@ async function inTurn<Item>(items: Item[], work: Work, layOutOne: (item: Item, i
   return layouts;
 }
 
-function stacked(layouts: GroupLayout[], crossings: Crossing[], { arrangement }: Plan, { previous }: Work) {
+function stacked(
+  layouts: GroupLayout[],
+  crossings: Crossing[],
+  { arrangement }: Plan,
+  { previous }: Work,
+  places = layouts.map(({ entry }) => entry.entity),
+) {
   const before = previous?.arrangement === arrangement ? previous.groups : [];
-  const columnsBefore = new Map(before.map(({ entry, column }) => [entry.entity, column]));
-  const kept = layouts.map(({ entry }) => columnsBefore.get(entry.entity));
+  const columnsBefore = new Map(before.map(({ place, column }) => [place, column]));
+  const kept = places.map((place) => columnsBefore.get(place));
   const { corners, columns, routes } = stack(layouts, crossings, kept);
   const groups = layouts.map(({ arrows: _arrows, ...group }, index): GroupShape => {
     const [x, y] = corners[index]!;
     const nodes = group.nodes.map((node) => ({ ...node, x: node.x + x, y: node.y + y }));
-    return { ...group, x, y, column: columns[index]!, nodes, links: [] };
+    return { ...group, x, y, column: columns[index]!, place: places[index]!, nodes, links: [] };
   });
   return { groups, routes };
 }

@@ -1,8 +1,10 @@
 import { useEffect, useMemo, useState } from 'react';
+import { useShallow } from 'zustand/react/shallow';
 import { messageOf } from '../../shared/errors.ts';
 import { useDebugger } from '../state/debugger.ts';
 import type { Trace } from '../state/trace.ts';
 import { type Layout, layOut, type Plan } from './layout.ts';
+import { currentRuns } from './reruns.ts';
 import { useGraphView } from './view.ts';
 
 /** Equal for two overviews of a growing trace that draw the same. */
@@ -14,8 +16,13 @@ function structureOf(trace: Trace): string {
 /** Whether the layout is the one that the user's latest choices call for. */
 export function isCurrent(layout: Plan): boolean {
   const { placement, arrangement } = useGraphView.getState();
-  const { toggled } = useDebugger.getState();
-  return layout.toggled === toggled && layout.placement === placement && layout.arrangement === arrangement;
+  const { toggled, trace, cursor } = useDebugger.getState();
+  return (
+    String(layout.runs) === String(currentRuns(trace, cursor.time)) &&
+    layout.toggled === toggled &&
+    layout.placement === placement &&
+    layout.arrangement === arrangement
+  );
 }
 
 /** The last layout stays, and can be used, until the next is done. */
@@ -26,6 +33,7 @@ export function useLayout() {
   const [{ drawn, drawnStructure }, setDrawn] = useState({ drawn: trace, drawnStructure: structure });
   if (structure !== drawnStructure) setDrawn({ drawn: trace, drawnStructure: structure });
   const toggled = useDebugger((state) => state.toggled);
+  const runs = useDebugger(useShallow(({ cursor }) => currentRuns(drawn, cursor.time)));
   const placement = useGraphView((view) => view.placement);
   const arrangement = useGraphView((view) => view.arrangement);
   const [result, setResult] = useState<{ layout?: Layout; error?: string }>({});
@@ -42,14 +50,18 @@ export function useLayout() {
     };
     layOut(
       drawn,
-      { toggled, placement, arrangement },
-      { previous: useGraphView.getState().layout, signal, onProgress: (done, total) => setProgress({ done, total }) },
+      { toggled, placement, arrangement, runs },
+      {
+        previous: useGraphView.getState().layout,
+        signal,
+        onProgress: (done, total) => setProgress({ done, total }),
+      },
     ).then(
       (layout) => finish({ layout }),
       (error) => finish({ error: messageOf(error) }),
     );
     return () => controller.abort();
-  }, [drawn, toggled, placement, arrangement]);
+  }, [drawn, runs, toggled, placement, arrangement]);
 
   return { ...result, progress };
 }

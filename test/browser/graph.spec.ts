@@ -130,3 +130,17 @@ test('watches a live graph hold still while a job arrives, and sees an alert on 
   await ui.node('Parse').click();
   await expect(ui.inspector.getByRole('status')).toContainText('firing since');
 });
+
+test('sees a job that is submitted again and again in one place', async ({ ui }) => {
+  const again = { kind: 'submit', job: 'Batch', at: 15_000, for: 30_000, every: 50_000 };
+  await ui.open(
+    await simulatedTrace(scenario('Main: src > sink\nBatch(later): Main/src > sum', { disturbances: [again] })),
+  );
+  await ui.goTo('14:00:35');
+  await expect(headings(ui)).toContainText(['Main', 'Batch (job 2)']);
+  const view = await ui.view();
+  await ui.goTo('14:02:15');
+  await expect(headings(ui)).toContainText(['Main', 'Batch (job 4)']);
+  await expect(headings(ui)).toHaveCount(2);
+  expect(await ui.view()).toEqual(view);
+});
