@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { at, describeText, episode, scrapeFiles } from '../support/kafka.ts';
 import { expect, test } from './fixtures.ts';
 
-test('uploads Kafka’s files, and follows under-replicated partitions to the broker that is down', async ({
+// The title is plain ASCII, since it names the folder, and without a locale Chromium cannot upload from any other.
+test('uploads Kafka files, and follows under-replicated partitions to the broker that is down', async ({
   page,
   ui,
 }) => {
