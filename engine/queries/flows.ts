@@ -52,13 +52,13 @@ function ownFlows({ trace, names, rates }: Meters, workers: EntityState[]): Flow
       cost: busy === null ? undefined : Math.min(100, Math.round((100 * busy) / SECOND)),
     };
   }
+  // What peers take in comes from their clients, and not over their links.
+  if (trace.vocabulary.replication) return flows;
   const leaving = workers.map((sender) => childrenWithRole(trace.vocabulary, sender, 'link'));
   const receiverOf = ({ entity }: EntityState) => trace.entry(entity)?.link?.to ?? '';
   const arriving = Map.groupBy(leaving.flat(), receiverOf);
   for (const links of leaving) {
     for (const link of links) {
-      // What peers take in comes from their clients, and not over their links.
-      if (trace.vocabulary.replication) continue;
       const received = arriving.get(receiverOf(link))!.length === 1 ? flows[receiverOf(link)]?.rateIn : undefined;
       const sent = links.length === 1 ? flows[link.parent!]!.rateOut : undefined;
       const rate = rates.of(link, names('tuplesOut')) ?? received ?? sent;

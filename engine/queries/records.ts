@@ -4,6 +4,7 @@ import type { Field, RecordContent } from '../../shared/model/records.ts';
 import type { EntityId } from '../../shared/model/snapshot.ts';
 import { shownValue } from '../../shared/records/changes.ts';
 import type { BatchInfo, Stop } from '../../shared/records-api.ts';
+import { cutShort } from '../../shared/text.ts';
 import { contentIn, type RecordRow, readRecords } from '../store/records.ts';
 import type { Trace } from '../store/trace.ts';
 
@@ -106,5 +107,5 @@ function previewOf({ fields, error }: RecordContent, parent: RecordContent | und
     .sort((a, b) => isOld(a) - isOld(b))
     .slice(0, 12);
   const text = error?.message ?? leaves.map((field) => `${field.path.slice(1) || '/'}=${shownValue(field)}`).join(' ');
-  return text.length > PREVIEW_LENGTH ? `${text.slice(0, PREVIEW_LENGTH)}…` : text;
+  return cutShort(text, PREVIEW_LENGTH);
 }

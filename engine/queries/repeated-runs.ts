@@ -15,19 +15,23 @@ export interface Life {
   until: Millis;
 }
 
+export function isOver(vocabulary: Vocabulary, kind: string, { attributes }: Standing): boolean {
+  const status = attributes ? statusOf(vocabulary, kind, attributes) : 'stopped';
+  return status === 'stopped' || status === 'failed';
+}
+
 /** A group that runs repeatedly begins a run whenever it starts after it had ended. */
 export function livesOf(vocabulary: Vocabulary, kind: string, standings: Standing[]): Life[] {
   const lives: Life[] = [];
-  let isOver = true;
+  let wasOver = true;
   for (const standing of standings) {
-    const status = standing.attributes ? (statusOf(vocabulary, kind, standing.attributes) ?? 'up') : 'stopped';
-    const ends = status === 'stopped' || status === 'failed';
-    if (lives.length === 0 || (isOver && !ends)) {
+    const ends = isOver(vocabulary, kind, standing);
+    if (lives.length === 0 || (wasOver && !ends)) {
       if (lives.length > 0) lives.at(-1)!.until = standing.time - 1;
       lives.push({ standings: [], until: Number.MAX_SAFE_INTEGER });
     }
     lives.at(-1)!.standings.push(standing);
-    isOver = ends;
+    wasOver = ends;
   }
   return lives;
 }

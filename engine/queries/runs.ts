@@ -9,7 +9,7 @@ import { SECOND } from '../../shared/time.ts';
 import type { Trace } from '../store/trace.ts';
 import { childrenIn } from './children.ts';
 import { historiesOf, type Standing } from './histories.ts';
-import { errorOf, type Life, lastCounted, livesOf, summaryOf } from './repeated-runs.ts';
+import { errorOf, isOver, type Life, lastCounted, livesOf, summaryOf } from './repeated-runs.ts';
 import { type NodeHistory, totalsOf } from './run-totals.ts';
 
 /** Each job's lifecycle, without reading its counters. */
@@ -118,11 +118,6 @@ function toRun(
     restarts: vocabulary.kinds[kind]!.failsTogether ? Math.max(0, ...relaunches) : sum(relaunches, Number),
     incidents: incidents.filter(({ groups }) => groups.some((group) => group.entity === entity)).length,
   };
-}
-
-function isOver(vocabulary: Vocabulary, kind: string, { attributes }: Standing): boolean {
-  const status = attributes ? statusOf(vocabulary, kind, attributes) : 'stopped';
-  return status === 'stopped' || status === 'failed';
 }
 
 /** A launch begins with a new process id, or when a node that was down runs again: containers reuse ids. */

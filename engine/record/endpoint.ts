@@ -95,12 +95,7 @@ export class Endpoint {
   /** An empty reply is given to `shape` as null. */
   async json<Value>(path: string, shape: z.ZodType<Value>, options: RequestOptions): Promise<Value> {
     const text = await this.text(path, options);
-    try {
-      return parseJson(text.trim() || 'null', shape);
-    } catch (error) {
-      if (!(error instanceof ShapeError)) throw error;
-      throw new RequestError(`The reply of ${this.name}${path} cannot be used: ${error.message}.`, null, 200);
-    }
+    return parsedReply(`The reply of ${this.name}${path}`, () => parseJson(text.trim() || 'null', shape));
   }
 
   #unanswered(shown: string, error: Error & { code?: string }): RequestError {
@@ -115,6 +110,16 @@ export class Endpoint {
 
   #withoutSecrets(text: string): string {
     return this.#secrets.reduce((result, secret) => result.replaceAll(secret, '***'), text);
+  }
+}
+
+/** A reply of the wrong shape fails the request. `subject` begins the message. */
+export function parsedReply<Value>(subject: string, parse: () => Value): Value {
+  try {
+    return parse();
+  } catch (error) {
+    if (!(error instanceof ShapeError)) throw error;
+    throw new RequestError(`${subject} cannot be used: ${error.message}.`, null, 200);
   }
 }
 

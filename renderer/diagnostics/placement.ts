@@ -1,6 +1,7 @@
 import type { CatalogEntry, Scene } from '../../shared/model/scene.ts';
 import { childId, ROOT } from '../../shared/model/snapshot.ts';
 import { kindWithRole } from '../../shared/model/vocabulary.ts';
+import { inNaturalOrder } from '../../shared/text.ts';
 import type { Trace } from '../state/trace.ts';
 
 export interface Placed {
@@ -8,8 +9,6 @@ export interface Placed {
   host: CatalogEntry;
   nodes: CatalogEntry[];
 }
-
-export const byName = new Intl.Collator('en', { numeric: true }).compare;
 
 /** The hosts of a scene by name, each with its nodes. */
 export function placementIn(trace: Trace, scene: Scene): Placed[] {
@@ -28,5 +27,5 @@ export function placementIn(trace: Trace, scene: Scene): Placed[] {
       placed.get(key)!.nodes.push(node);
     }
   }
-  return [...placed.values()].sort((one, other) => byName(one.host.name, other.host.name));
+  return [...placed.values()].sort((one, other) => inNaturalOrder(one.host.name, other.host.name));
 }

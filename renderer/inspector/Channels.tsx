@@ -4,8 +4,8 @@ import { capitalised } from '../../shared/capitalised.ts';
 import { metricNames } from '../../shared/model/metrics.ts';
 import type { CatalogEntry, Scene } from '../../shared/model/scene.ts';
 import { counted, sum } from '../../shared/numbers.ts';
+import { inNaturalOrder } from '../../shared/text.ts';
 import { Meter } from '../diagnostics/Meter.tsx';
-import { byName } from '../diagnostics/placement.ts';
 import { amount, processorShare, useReadings } from '../diagnostics/readings.ts';
 import { useDebugger, useTrace } from '../state/debugger.ts';
 import type { Trace } from '../state/trace.ts';
@@ -35,7 +35,7 @@ function familiesOf(trace: Trace, entry: CatalogEntry, scene: Scene): [string, C
   );
   return [...families]
     .filter(([, steps]) => steps.length > 1 && steps.some(({ entity }) => trace.lineage(entity).includes(subject)))
-    .map(([name, steps]) => [name, steps.sort((one, other) => byName(one.label, other.label))]);
+    .map(([name, steps]) => [name, steps.sort((one, other) => inNaturalOrder(one.label, other.label))]);
 }
 
 function Family({ name, steps, charting }: { name: string; steps: CatalogEntry[]; charting: Charting }) {

@@ -3,6 +3,7 @@ import type { CatalogEntry } from '../model/scene.ts';
 import { type EntityId, type Millis, ROOT } from '../model/snapshot.ts';
 import { hasPorts, kindWithRole, own, type Role, roleOf, type Vocabulary } from '../model/vocabulary.ts';
 import type { EntityState } from '../model/world.ts';
+import { cutShort } from '../text.ts';
 import { visible } from '../visible.ts';
 
 /** A node that is generated from a query may be named by all of it. */
@@ -79,8 +80,7 @@ export class Catalog {
       case 'node': {
         const head =
           meaning.role === 'node' && hasPorts(this.#vocabulary) ? headSteps(this.#vocabulary, state)[0] : undefined;
-        const label =
-          head?.key ?? (given && given.length > LONGEST_LABEL ? `${given.slice(0, LONGEST_LABEL)}…` : given);
+        const label = head?.key ?? (given && cutShort(given, LONGEST_LABEL));
         if (!label) return { name: plain, label: plain };
         if (!meaning.hasOpaqueKey) return { name: `${label} (${plain})`, label };
         // The same program is often run again under the same name.

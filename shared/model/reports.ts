@@ -1,4 +1,5 @@
 import { redact } from '../redact.ts';
+import { cutShort } from '../text.ts';
 import { isoTime } from '../time.ts';
 import { visible } from '../visible.ts';
 import type { Attributes, Millis } from './snapshot.ts';
@@ -24,13 +25,12 @@ export interface Report {
 export const REPORT_TIME: keyof Report = 'time';
 
 export function attributesOfReport({ time, message, stackTrace, part, unreachable }: Report): Attributes {
-  const cut = (text: string, length: number) => (text.length > length ? `${text.slice(0, length)}…` : text);
   return {
     time: isoTime(time),
-    message: cut(visible(redact(message).replace(/\s+/g, ' ').trim()), LONGEST_MESSAGE),
+    message: cutShort(visible(redact(message).replace(/\s+/g, ' ').trim()), LONGEST_MESSAGE),
     ...(part && { part }),
     ...(unreachable && { unreachable }),
-    ...(stackTrace && { stackTrace: cut(redact(stackTrace).trimEnd(), LONGEST_TRACE) }),
+    ...(stackTrace && { stackTrace: cutShort(redact(stackTrace).trimEnd(), LONGEST_TRACE) }),
   };
 }
 

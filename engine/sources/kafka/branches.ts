@@ -1,9 +1,10 @@
 import type { Millis, Snapshot } from '../../../shared/model/snapshot.ts';
 import { redact } from '../../../shared/redact.ts';
+import { inNaturalOrder } from '../../../shared/text.ts';
 import { isoTime } from '../../../shared/time.ts';
 import { type Branch, snapshotOf } from '../tree.ts';
 import type { Broker, Cluster } from './cluster.ts';
-import { inOrder, type Metrics } from './observation.ts';
+import type { Metrics } from './observation.ts';
 import { isTroubled, type Partition } from './partitions.ts';
 import { NOBODY, type PartitionState, vocabulary } from './vocabulary.ts';
 
@@ -17,7 +18,7 @@ const WORST_FIRST: PartitionState[] = [
   'in sync',
 ];
 
-const byKey = (one: Branch, other: Branch) => inOrder(one.key, other.key);
+const byKey = (one: Branch, other: Branch) => inNaturalOrder(one.key, other.key);
 
 export function snapshotOfCluster(cluster: Cluster, time: Millis, previous: Snapshot | undefined): Snapshot {
   const brokers = cluster.brokers();
@@ -107,7 +108,7 @@ function countsOf(key: string, led: Partition[], all: Partition[]): Metrics {
 
 function partitionBranch(partition: Partition): Branch {
   const { state, leader, replicas, isr, replicaCount, inSyncCount } = partition;
-  const ifAny = (keys: string[] | undefined) => keys?.toSorted(inOrder).join() || undefined;
+  const ifAny = (keys: string[] | undefined) => keys?.toSorted(inNaturalOrder).join() || undefined;
   return {
     kind: 'partition',
     key: partition.partition,

@@ -1,10 +1,10 @@
 import type { Millis } from '../../../shared/model/snapshot.ts';
 import { sum } from '../../../shared/numbers.ts';
+import { inNaturalOrder } from '../../../shared/text.ts';
 import { withHandlerIdle } from './handler-idle.ts';
 import {
   type Description,
   idOf,
-  inOrder,
   type PartitionFacts,
   type Scrape,
   type Silence,
@@ -105,7 +105,7 @@ export class Cluster {
     if (acting.length > 0)
       return acting
         .map(({ broker }) => broker!)
-        .sort(inOrder)
+        .sort(inNaturalOrder)
         .join();
     if (!brokers.some(({ scrape }) => scrape?.metrics.activeControllerCount !== undefined)) return undefined;
 

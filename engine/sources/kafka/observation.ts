@@ -77,5 +77,3 @@ export interface Parsed {
 }
 
 export const idOf = ({ topic, partition }: PartitionFacts) => `${topic}/${partition}`;
-
-export const inOrder = new Intl.Collator('en', { numeric: true }).compare;

@@ -1,4 +1,5 @@
-import { idOf, inOrder, type PartitionFacts, type Scrape, type Timed } from './observation.ts';
+import { inNaturalOrder } from '../../../shared/text.ts';
+import { idOf, type PartitionFacts, type Scrape, type Timed } from './observation.ts';
 import type { PartitionState } from './vocabulary.ts';
 
 export interface Partition extends PartitionFacts {
@@ -85,7 +86,7 @@ export function fromScrapes(live: Timed<Scrape>[], lost: Timed<Scrape>[]): Parti
   const anyOffline = live.some(({ metrics }) => metrics.offlinePartitionsCount);
   return [...Map.groupBy(copies, ({ facts }) => idOf(facts)).values()].flatMap((held): PartitionFacts[] => {
     const { topic, partition } = held[0]!.facts;
-    const holders = held.map(({ scrape }) => scrape.broker!).sort(inOrder);
+    const holders = held.map(({ scrape }) => scrape.broker!).sort(inNaturalOrder);
     const heard = held.filter(({ scrape }) => !lost.includes(scrape));
     if (heard.length === 0) return anyOffline ? [{ topic, partition, leader: null, replicas: holders }] : [];
     const [leading] = heard

@@ -1,6 +1,7 @@
 import { deserialize, serialize } from 'node:v8';
 import { zstdCompressSync, zstdDecompressSync } from 'node:zlib';
 import type { Millis, Snapshot } from '../../../shared/model/snapshot.ts';
+import { inNaturalOrder } from '../../../shared/text.ts';
 import { SECOND } from '../../../shared/time.ts';
 import { textOf } from '../bytes.ts';
 import { timesIn } from '../file-time.ts';
@@ -9,7 +10,7 @@ import type { Found, InputFile, Reader } from '../source.ts';
 import { snapshotOfCluster } from './branches.ts';
 import { Cluster } from './cluster.ts';
 import { brokerIn, numberIn } from './naming.ts';
-import { idOf, inOrder, type Observation, type Scrape, type Timed } from './observation.ts';
+import { idOf, type Observation, type Scrape, type Timed } from './observation.ts';
 import { parse } from './parse.ts';
 import { Rounds, type Visit } from './rounds.ts';
 
@@ -71,7 +72,7 @@ export class KafkaReader implements Reader {
     const all = this.#held.splice(0);
     this.#nameTheRest(all);
     redateBundles(all);
-    all.sort((a, b) => a.time - b.time || inOrder(a.file, b.file));
+    all.sort((a, b) => a.time - b.time || inNaturalOrder(a.file, b.file));
     const isLate = ({ origin, time }: Held) => time < this.#rounds.lastOf(origin);
     for (const { file } of all.filter(isLate))
       yield { file, line: null, problem: 'it is older than what has been recorded from the same source' };

@@ -1,4 +1,4 @@
-import { type Endpoint, RequestError, type RequestOptions } from '../../record/endpoint.ts';
+import { type Endpoint, parsedReply, RequestError, type RequestOptions } from '../../record/endpoint.ts';
 import { ShapeError } from '../json.ts';
 import { BEANS } from './beans.ts';
 import { numberIn } from './naming.ts';
@@ -117,12 +117,9 @@ export class Target {
 
   async #read({ path, probe: _, ...request }: Way, signal: AbortSignal): Promise<Observation[]> {
     const text = await this.#endpoint.text(path, { ...request, signal });
-    try {
+    return parsedReply(`The reply of ${this.#endpoint.name}${path}`, () => {
+      if (!text.trim()) throw new ShapeError('it is empty');
       return parse(text).observations;
-    } catch (error) {
-      if (!(error instanceof ShapeError)) throw error;
-      const reason = text.trim() ? error.message : 'it is empty';
-      throw new RequestError(`The reply of ${this.#endpoint.name}${path} cannot be used: ${reason}.`, null, 200);
-    }
+    });
   }
 }

@@ -1,6 +1,5 @@
 import type { z } from 'zod';
-import { type Endpoint, RequestError, type RequestOptions } from '../../record/endpoint.ts';
-import { ShapeError } from '../json.ts';
+import { type Endpoint, parsedReply, RequestError, type RequestOptions } from '../../record/endpoint.ts';
 import { STATES } from './replies.ts';
 
 const PREFIX = '/rest/v1';
@@ -34,12 +33,7 @@ export class Rest {
   /** For a reply that needs a parser of its own. Undefined if it is empty. */
   async parsed<Value>(path: string, parse: (text: string) => Value, signal: AbortSignal): Promise<Value | undefined> {
     const text = await this.send('GET', path, signal);
-    try {
-      return ['', 'null'].includes(text.trim()) ? undefined : parse(text);
-    } catch (error) {
-      if (!(error instanceof ShapeError)) throw error;
-      throw new RequestError(`The reply to ${path} cannot be used: ${error.message}.`, null, 200);
-    }
+    return ['', 'null'].includes(text.trim()) ? undefined : parsedReply(`The reply to ${path}`, () => parse(text));
   }
 
   send(method: RequestOptions['method'], path: string, signal: AbortSignal): Promise<string> {
