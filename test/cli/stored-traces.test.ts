@@ -1,20 +1,31 @@
-import { copyFileSync } from 'node:fs';
+import { copyFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { readNotes } from '../../engine/store/annotations.ts';
 import { Trace } from '../../engine/store/trace.ts';
 import { ROOT, workspace } from '../support/command.ts';
 import { contentOf } from '../support/content.ts';
+import { analysisOf, truthOf } from '../support/stored-content.ts';
 
-const FIXTURES = join(ROOT, 'test/fixtures');
+// Each trace, and the .json that says what it holds, was written once by a released build. Never write one again.
+// The .txt pins the analysis: where that changes on purpose, raise ANALYSIS_VERSION and run vitest with -u.
+describe.each([1])('a trace of format %i', (version) => {
+  const fixture = (name) => join(ROOT, `test/fixtures/format-${version}`, name);
 
-// Each fixture was written once, from captures.log.gz, by the first build of its format. Never write one again.
-// If only events or incidents differ, the analysis has changed: raise ANALYSIS_VERSION.
-test.each([1])('a trace of format %i opens whole', (version) => {
-  const { json, path } = workspace();
-  copyFileSync(join(FIXTURES, `format-${version}.hwtrace`), path('stored'));
-  json('import', join(FIXTURES, 'captures.log.gz'), '-o', 'fresh');
-  expect(contentOf(path('stored'))).toEqual(contentOf(path('fresh')));
-  using trace = new Trace(path('stored'));
-  expect(readNotes(trace.db)).toMatchObject([{ entity: 'job:1/pe:2', text: 'It starts here → “parse”' }]);
+  test('that was imported equals a new import', () => {
+    const { json, path } = workspace();
+    copyFileSync(fixture('imported.hwtrace'), path('stored'));
+    json('import', fixture('imported.log.gz'), '-o', 'fresh');
+    expect(contentOf(path('stored'))).toEqual(contentOf(path('fresh')));
+    using trace = new Trace(path('stored'));
+    expect(readNotes(trace.db)).toMatchObject([{ entity: 'job:1/pe:2', text: 'It starts here → “parse”' }]);
+  });
+
+  test.for(['streams', 'flink', 'kafka', 'streamsets'])('that was recorded from %s opens whole', async (system) => {
+    const { path } = workspace();
+    copyFileSync(fixture(`${system}.hwtrace`), path('stored'));
+    using trace = new Trace(path('stored'));
+    expect(truthOf(trace)).toEqual(JSON.parse(readFileSync(fixture(`${system}.json`), 'utf8')));
+    await expect(analysisOf(trace)).toMatchFileSnapshot(fixture(`${system}.txt`));
+  });
 });
