@@ -1,11 +1,13 @@
 import { InvalidArgumentError, Option } from '@commander-js/extra-typings';
 import { paceOf } from '../engine/queries/overview.ts';
+import { readStatus } from '../engine/record/status.ts';
 import { Trace } from '../engine/store/trace.ts';
 import { explainDamage } from '../engine/store/trace-file.ts';
 import { THRESHOLDS, type Thresholds } from '../shared/analysis/thresholds.ts';
 import { messageOf, UserError } from '../shared/errors.ts';
+import { cutOffNotice } from '../shared/live-api.ts';
 import type { Millis } from '../shared/model/snapshot.ts';
-import { isoTime, parseTime } from '../shared/time.ts';
+import { dateAndTime, isoTime, parseTime } from '../shared/time.ts';
 import { warn } from './output.ts';
 import { progressReporter } from './progress.ts';
 
@@ -67,6 +69,7 @@ export async function withTrace(
   try {
     // One view of the trace throughout, whatever a recorder commits meanwhile.
     trace.db.exec('BEGIN');
+    if (readStatus(trace.db).cutOff) warn(cutOffNotice(`${dateAndTime(trace.extent().end)} UTC`));
     await use(trace);
     trace.db.exec('COMMIT');
   } catch (error) {

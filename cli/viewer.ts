@@ -5,6 +5,7 @@ import open from 'open';
 import { inPackage } from '../engine/paths.ts';
 import { startServerThread } from '../engine/server/server-thread.ts';
 import { messageOf, UserError } from '../shared/errors.ts';
+import { stopSignal } from './signals.ts';
 
 /** What the page opens with: a trace, captures to import, nothing, or the live demo. */
 type Subject = string[] | 'live demo';
@@ -13,29 +14,26 @@ const PORT_REFUSALS: Record<string, string> = { EADDRINUSE: 'is in use', EACCES:
 
 /** Serves the debugger until a signal stops it. The URL is all that goes to stdout. */
 export async function serve(subject: Subject, options: { port?: number }): Promise<void> {
-  await serveUntil(stopSignal(), subject, options, explainTunnel);
+  await serveUntil(untilStopped(), subject, options, explainTunnel);
 }
 
 /** Shows the debugger in the best way that works here: a desktop window, a browser, or a URL to follow. */
 export async function openViewer(subject: Subject): Promise<void> {
   if (!hasDisplay()) return serve(subject, {});
-  const stopped = stopSignal();
+  const stopped = untilStopped();
   if (await runDesktop(stopped, subject)) return;
   await serveUntil(stopped, subject, {}, openBrowser);
 }
 
-/** The handlers stay, because one Ctrl-C arrives again from npm and from the launcher. */
-function stopSignal(): Promise<void> {
-  return new Promise((resolve) => {
-    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => resolve());
-  });
+function untilStopped(): Promise<unknown> {
+  return once(stopSignal(), 'abort');
 }
 
 async function serveUntil(
-  stopped: Promise<void>,
+  stopped: Promise<unknown>,
   subject: Subject,
   options: { port?: number },
-  announce: (url: string) => void,
+  announce: (oneTimeUrl: string) => void,
 ): Promise<void> {
   const server = await startServerThread(options).catch((error: NodeJS.ErrnoException) => {
     const refusal = PORT_REFUSALS[error.code ?? ''];
@@ -43,9 +41,8 @@ async function serveUntil(
     throw new UserError(`Port ${options.port} ${refusal}. Choose another, or leave --port out to get a free one.`);
   });
   const wishes = subject === 'live demo' ? ['attach=demo'] : subject.map((path) => `trace=${encodeURIComponent(path)}`);
-  const url = [server.url, ...wishes].join('&');
-  console.log(url);
-  announce(url);
+  console.log([server.url, ...wishes].join('&'));
+  announce([server.oneTimeUrl, ...wishes].join('&'));
   await stopped;
   await server.close();
 }
@@ -77,21 +74,29 @@ function electronCommand(): string | null {
 }
 
 /** Runs the desktop shell to its end. False when there is none, or it failed. */
-async function runDesktop(stopped: Promise<void>, subject: Subject): Promise<boolean> {
+async function runDesktop(stopped: Promise<unknown>, subject: Subject): Promise<boolean> {
   const command = electronCommand();
   if (!command) return false;
+  // Electron quits in good order at its first signal, and dies at once at a second. On Windows, kill() is no gentler.
+  const hasSignals = process.platform !== 'win32';
   const desktop = spawn(
     process.execPath,
     [command, inPackage(), ...(subject === 'live demo' ? ['--demo-live'] : subject)],
     {
+      // Out of the terminal's reach, it gets the one signal that is passed on to it.
+      detached: hasSignals,
       stdio: ['ignore', process.stderr, process.stderr],
       // Editors built on Electron leak this to their terminals.
       env: { ...process.env, ELECTRON_RUN_AS_NODE: undefined },
     },
   );
-  stopped.then(() => desktop.kill());
+  let isStopped = false;
+  void stopped.then(() => {
+    isStopped = true;
+    if (hasSignals) desktop.kill();
+  });
   const [code, signal] = await once(desktop, 'exit');
-  if (code === 0 || signal || desktop.killed) return true;
+  if (code === 0 || signal || isStopped) return true;
   console.error('The desktop window could not run here. "headwater serve" goes straight to the browser mode.');
   return false;
 }

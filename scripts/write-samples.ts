@@ -124,7 +124,7 @@ const scratch = mkdtempSync(join(tmpdir(), 'headwater-sample-'));
 copyFileSync(join(TRACES, REAL.file), join(scratch, REAL.file));
 {
   using trace = new Trace(join(scratch, REAL.file));
-  writeSlice(trace, join(TRACES, REAL.file), { from: 0, to: trace.extent().end }, true);
+  await writeSlice(trace, join(TRACES, REAL.file), { from: 0, to: trace.extent().end, replace: true });
 }
 rmSync(scratch, { recursive: true });
 

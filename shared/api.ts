@@ -12,7 +12,8 @@ import type { ReviewApi } from './review-api.ts';
 
 /**
  * Each method is `POST /api/<method>` with a JSON body and the token in this header. A refusal is `{error}` with a
- * sentence for the user. The page's URL is `/#token=<token>`, followed by `&trace=<path>` to open a trace.
+ * sentence for the user. The page's URL is `/#token=<token>`, followed by `&trace=<path>` to open a trace. With
+ * `#code=<code>` instead, it first gets `{token}` from `POST /api/redeem`, with the code in this header.
  */
 export const TOKEN_HEADER = 'x-headwater-token';
 
@@ -61,6 +62,8 @@ export interface ImportReport {
   skipped: { file: string; line: number | null; reason: string }[];
   /** What was assumed, such as where times came from. */
   remarks: string[];
+  /** For an import through the page: earlier traces of the same captures that the user has written in. */
+  annotated?: { path: string; notes: number }[];
 }
 
 export type TaskStatus =

@@ -25,5 +25,6 @@ export interface DebuggingApi {
   /** Without text, it is a bookmark. */
   addNote(request: { trace: string; time: Millis; entity: EntityId | null; text: string }): Note;
   editNote(request: { trace: string; id: number; text: string }): Note;
-  deleteNote(request: { trace: string; id: number }): null;
+  /** Returns what it was. Nothing of it stays in the file. */
+  deleteNote(request: { trace: string; id: number }): Note;
 }

@@ -6,6 +6,7 @@ import type {
   Credentials,
   DemoFault,
   Origin,
+  Warning,
 } from './model/recording.ts';
 import type { EntityId, Millis } from './model/snapshot.ts';
 
@@ -14,8 +15,10 @@ export interface RecordingStatus {
   title: string;
   everySeconds: number;
   keep: string | null;
-  /** Of the last tick. */
-  failure: CaptureFailure | null;
+  /** Of the last tick, or that captures have stopped coming. `since` is the last one of the flow. */
+  failure: (CaptureFailure & { since: Millis | null }) | null;
+  /** One for each rule that cannot fire. */
+  ruleWarnings: string[];
 }
 
 /** A recording that this server runs. */
@@ -26,7 +29,7 @@ export interface Attached {
   state: 'waiting' | 'recording' | 'ended';
   /** Of the last tick, or what ended it. */
   failure: CaptureFailure | null;
-  /** The last trouble with its alerts: a rule that names an unknown field, or a webhook that failed. */
+  /** The last one, for where its trace is not shown. */
   warning: string | null;
   /** The attachment allows control, and its origin can pass it on. */
   canControl: boolean;
@@ -39,10 +42,16 @@ export interface LiveState {
   end: Millis;
   /** Null when nobody is recording the trace, here or in another process. */
   recording: RecordingStatus | null;
+  /** Its recorder was killed, or it is a copy that was taken while that ran. */
+  cutOff: boolean;
+  warnings: Warning[];
   attached: Attached | null;
   /** All that the trace holds, oldest first. */
   alerts: Alert[];
 }
+
+export const cutOffNotice = (end: string) =>
+  `This recording was not stopped: its recorder died, or this is a copy. Anything after ${end} is missing from it.`;
 
 export interface Profile {
   name: string;
@@ -63,8 +72,8 @@ export const DEMO_ATTACHMENT: Omit<Attachment, 'alerts'> = {
 export interface LiveApi {
   /** Saved profiles, and this server's recordings. They go on when the page leaves them, until stopped. */
   attachments(request: object): { profiles: Profile[]; attached: Attached[] };
-  /** `from` names the profile whose webhook a hidden one stands for; by default this one. */
-  saveProfile(request: Profile & { from?: string }): Profile[];
+  /** `from` names the profile that was loaded, whose webhook a hidden one stands for. Any other stays, unless `replace`. */
+  saveProfile(request: Profile & { from?: string; replace?: boolean }): Profile[];
   deleteProfile(request: { name: string }): Profile[];
   /** One tick, of which nothing is stored. `summary` says what it saw. */
   testConnection(request: { origin: Origin; credentials?: Credentials }): {
@@ -77,7 +86,10 @@ export interface LiveApi {
   detach(request: { trace: string }): Attached;
   /** Cheap enough to ask every second. */
   live(request: { trace: string }): LiveState;
-  /** Returns once the system has answered. It is noted in the trace either way. */
-  control(request: { trace: string; action: ControlAction; entity: EntityId }): null;
+  /**
+   * Acts at once or refuses, and returns when the system has answered. It is noted in the trace either way. A request
+   * that repeats a `confirmation` gets the first one's answer.
+   */
+  control(request: { trace: string; action: ControlAction; entity: EntityId; confirmation?: string }): null;
   injectFault(request: { trace: string; fault: string }): null;
 }

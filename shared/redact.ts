@@ -1,12 +1,22 @@
+export const MASK = '***';
+
+const SECRET_NAME =
+  /(?:password|passwd|pwd|passphrase|secret|token|credentials?|authorization|cookie|(?:api|access|account|private|secret|shared)[ _.-]?key(?:id)?)[ _.-]?(?:\d*|value|hash)$/i;
+
+/** Of a field, a setting or a label, whose whole value is then a credential. */
+export const isSecretName = (name: string) => SECRET_NAME.test(name);
+
 const NAME = '(?:password|passwd|pwd|passphrase|secret|token|(?:api|access|account|secret)[_-]?key)';
 
 /** Space is bounded in these, since a long run of it would else be searched again from each character. */
 const SECRETS = [
   // user:password@ in a URL
   /(?<=\w:\/\/[^\s/:@]*:)[^\s/]+(?=@)/g,
-  /(?<=\b(?:Bearer|Basic) )[\w.~+/=-]{8,}/g,
+  // A word after these, as in "Basic Subscription", is no credential.
+  /(?<=\b(?:Bearer|Basic) )(?![A-Z]?[a-z]{7,19}(?![\w~+/=-]))[\w.~+/=-]{8,}/g,
+  // Two colons are those of a namespace, and a last brace closes a metric's labels.
   new RegExp(
-    String.raw`(?<=${NAME}["']?[ \t]{0,40}[=:][ \t]{0,40})(?:"(?:[^"\\]|\\.)*"|'[^']*'|\{[^{}]*\}|[^\s;,&]+)`,
+    String.raw`(?<=${NAME}["']?[ \t]{0,40}(?:=|:(?!:))[ \t]{0,40})(?:"(?:[^"\\]|\\.)*"|'[^']*'|\{[^{}]*\}|(?:[^\s;,&}]|\}(?!$))+)`,
     'gi',
   ),
   // JSON inside a JSON string, an XML element, and a name with its value beside it
@@ -19,9 +29,12 @@ const SECRETS = [
   /(?<=--(?:password|passwd|token)[ \t]{1,40})\S+/gi,
 ];
 
+/** All of those need one of these, which is far quicker to look for. */
+const SUSPECT = new RegExp(`${NAME}|@|Bearer |Basic |identified by`, 'i');
+
 /** For text from other programs, before it is shown or stored: their messages may repeat what they were given. */
 export function redact(text: string): string {
-  return SECRETS.reduce((result, secret) => result.replace(secret, '***'), text);
+  return SUSPECT.test(text) ? SECRETS.reduce((result, secret) => result.replace(secret, MASK), text) : text;
 }
 
 /** What `redact` would hide, without its quotes. */

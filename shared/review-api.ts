@@ -98,7 +98,7 @@ export const EXPORT_ENDINGS = { html: 'html', markdown: 'md', csv: 'csv', trace:
 export type Export =
   | { format: 'html' | 'markdown'; incident?: number; zone?: string }
   | { format: 'csv'; from: Millis; to: Millis; entity?: EntityId }
-  | { format: 'trace'; from: Millis; to: Millis };
+  | { format: 'trace'; from: Millis; to: Millis; recordFields?: boolean };
 
 export interface ReviewApi {
   /** Two traces are matched by application and step names. */

@@ -10,6 +10,7 @@ import type { Millis } from '../../shared/model/snapshot.ts';
 import { isoTime, parseTime } from '../../shared/time.ts';
 import { timeIn, timeText, withTrace } from '../options.ts';
 import { progressReporter } from '../progress.ts';
+import { stopSignal } from '../signals.ts';
 
 const KINDS = { jobs: 'job', hosts: 'host' };
 
@@ -17,7 +18,7 @@ const KINDS = { jobs: 'job', hosts: 'host' };
 const TAKES = {
   xml: ['--at', '--select'],
   csv: ['--at', '--from', '--to', 'an entity'],
-  trace: ['--from', '--to'],
+  trace: ['--from', '--to', '--record-fields'],
 };
 
 export function addExportCommand(program: Command): void {
@@ -35,10 +36,18 @@ export function addExportCommand(program: Command): void {
     )
     .option('--from <time>', 'csv, trace: by default the start', timeText)
     .option('--to <time>', 'csv, trace: by default the end', timeText)
+    .option('--record-fields', 'trace: keep the data of sampled error records, and not only their errors')
     .option('-o, --output <file>', 'by default standard output; a trace needs a file')
     .option('--force', 'replace the file if it exists')
-    .action((path, given, { format, select, at, from, to, output, force }, command) => {
-      const options = { '--select': select, '--at': at, '--from': from, '--to': to, 'an entity': given };
+    .action((path, given, { format, select, at, from, to, recordFields, output, force }, command) => {
+      const options = {
+        '--select': select,
+        '--at': at,
+        '--from': from,
+        '--to': to,
+        '--record-fields': recordFields,
+        'an entity': given,
+      };
       for (const [name, value] of Object.entries(options))
         if (value !== undefined && !TAKES[format].includes(name))
           command.error(`error: --format ${format} does not take ${name}`);
@@ -46,7 +55,8 @@ export function addExportCommand(program: Command): void {
 
       return withTrace(path, undefined, async (trace) => {
         const range = rangeIn(trace, format === 'xml' ? (at ?? 'end') : at, from, to);
-        if (format === 'trace') return writeExport(trace, { format, ...range }, { path: output!, force });
+        if (format === 'trace')
+          return writeExport(trace, { format, ...range, recordFields }, { path: output!, force, signal: stopSignal() });
         using onProgress = progressReporter();
         const entity = given === undefined ? undefined : resolveEntity(trace, given);
         const pieces =
@@ -54,7 +64,7 @@ export function addExportCommand(program: Command): void {
             ? [captureAt(trace, range.to, select)]
             : (await import('../../engine/export/csv.ts')).metricsCsv(trace, { ...range, entity }, onProgress);
         if (output === undefined) await pipeline(pieces, process.stdout, { end: false });
-        else await writeText({ path: output, input: path, force }, pieces);
+        else await writeText({ path: output, input: path, force, signal: stopSignal() }, pieces);
       });
     });
 }

@@ -1,9 +1,9 @@
 import { type Command, Option } from '@commander-js/extra-typings';
-import { UserError } from '../../shared/errors.ts';
 import { counted } from '../../shared/numbers.ts';
 import { jsonOption, thresholdOption } from '../options.ts';
 import { printJson, printLines, warn } from '../output.ts';
 import { progressReporter } from '../progress.ts';
+import { stopSignal } from '../signals.ts';
 
 export function addImportCommand(program: Command): void {
   program
@@ -17,10 +17,6 @@ export function addImportCommand(program: Command): void {
     .addOption(jsonOption())
     .action(async (inputs, { output, append, force, set, json }) => {
       const { importCaptures } = await import('../../engine/import/import.ts');
-      const stopping = new AbortController();
-      // Standard input may never end, so there a signal must be left to end the process.
-      for (const name of inputs.includes('-') ? [] : ['SIGINT', 'SIGTERM'])
-        process.on(name, () => stopping.abort(new UserError('Stopped. Nothing was written.')));
       const report = await (async () => {
         using onProgress = progressReporter();
         return await importCaptures({
@@ -28,7 +24,7 @@ export function addImportCommand(program: Command): void {
           output,
           mode: append ? 'append' : force ? 'force' : undefined,
           thresholds: set,
-          signal: stopping.signal,
+          signal: stopSignal(),
           onProgress,
           onSkipped: ({ file, line, reason }) =>
             warn(`Skipped ${file}${line === null ? '' : `, line ${line}`}: ${reason}.`),

@@ -4,6 +4,8 @@ import { countEvents, findEvents } from '../../engine/queries/events.ts';
 import { detailsOf } from '../../engine/queries/moment.ts';
 import { gapsOf, isSimulated, paceOf } from '../../engine/queries/overview.ts';
 import { resolveEntity } from '../../engine/queries/resolve.ts';
+import { readStatus } from '../../engine/record/status.ts';
+import { readWarnings } from '../../engine/store/annotations.ts';
 import type { Trace } from '../../engine/store/trace.ts';
 import type { EntityDetail, EventQuery } from '../../shared/api.ts';
 import { UserError } from '../../shared/errors.ts';
@@ -89,6 +91,8 @@ function printInfo(trace: Trace, json = false): Promise<void> {
     entities: countByKind(trace),
     events: countEvents(trace, {}),
     incidents: trace.incidents().length,
+    cutOff: readStatus(trace.db).cutOff,
+    warnings: readWarnings(trace.db),
   };
   if (json) return printJson(info);
   // Files of many groups make a scope for each.
@@ -122,6 +126,10 @@ function printInfo(trace: Trace, json = false): Promise<void> {
       ['Events', formatCount(info.events)],
       ['Incidents', formatCount(info.incidents)],
       ['Size', `${formatCount(statSync(trace.path).size / 1024)} KB`],
+      ...info.warnings.map(({ time, message, count }) => [
+        'Warning',
+        `${dateAndTime(time)}  ${message}${count > 1 ? ` (${formatCount(count)} times)` : ''}`,
+      ]),
     ]),
   );
 }

@@ -12,6 +12,7 @@ import { checkedBy, jsonOption, thresholdOption } from '../options.ts';
 import { printJsonLine, printLines, warn } from '../output.ts';
 import { progressReporter } from '../progress.ts';
 import { keepLength, list, positive, size, whole } from '../record-options.ts';
+import { stopSignal } from '../signals.ts';
 
 const STREAMTOOL_ONLY = [
   'streamtool',
@@ -66,6 +67,7 @@ export function addRecordCommand(program: Command): void {
     .option('-U, --user <name>', "the user to log in as; a URL's password is asked for, or is in HEADWATER_PASSWORD")
     .option('--timeout <seconds>', 'end a call that takes longer (default: 60, or 20 for a URL)', positive)
     .option('--ca <file>', 'with --url: the certificate of a private authority')
+    .option('--record-fields', 'with --url: store the data of sampled error records, and not only their errors')
     .optionsGroup('For streamtool:')
     .option('--profile <script>', 'with --ssh: a script to source first, such as streamsprofile.sh')
     .option('-d, --domain <id>')
@@ -76,10 +78,11 @@ export function addRecordCommand(program: Command): void {
     .option('--users <names>', 'only the jobs of these users', list);
 
   command.action(async (options) => {
-    const { streamtool, ssh, watch, url, ca, profile, output, keep, json } = options;
+    const { streamtool, ssh, watch, url, ca, recordFields, profile, output, keep, json } = options;
     if (!streamtool && !ssh && !watch && !url)
       command.error('error: name a source: --streamtool, --ssh, --watch or --url');
     if (ca && !url) command.error('error: --ca goes with --url');
+    if (recordFields && !url) command.error('error: --record-fields goes with --url');
     if (profile && !ssh) command.error('error: --profile goes with --ssh');
     if (options.keepFailures && !keep) command.error('error: --keep-failures goes with --keep');
     const settings = {
@@ -96,16 +99,13 @@ export function addRecordCommand(program: Command): void {
     const origin: Origin = watch
       ? { type: 'watch', folder: resolve(watch) }
       : url
-        ? { type: 'url', urls: url, user: options.user, caFile: ca, timeoutSeconds: options.timeout }
+        ? { type: 'url', urls: url, user: options.user, caFile: ca, recordFields, timeoutSeconds: options.timeout }
         : ssh
           ? { type: 'ssh', host: ssh, profile, ...settings }
           : { type: 'streamtool', ...settings };
     const alerts = options.alerts === undefined ? { rules: DEFAULT_RULES } : await readAlerts(options.alerts);
     const password = url && (await askForPassword(options.user));
 
-    const stopping = new AbortController();
-    // One Ctrl-C may arrive several times: from the terminal, from npm and from the launcher.
-    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => stopping.abort());
     const [{ Recorder }, { createFeed }] = await Promise.all([
       import('../../engine/record/recorder.ts'),
       import('../../engine/record/feeds.ts'),
@@ -120,8 +120,9 @@ export function addRecordCommand(program: Command): void {
       createFeed: (position) => createFeed(origin, position, { password }),
       onReport: reporter(json),
     });
+    const signal = stopSignal();
     warn(`Recording ${recorder.feed.title} into ${output}. Stop with Ctrl-C.`);
-    const ticks = await recorder.run(stopping.signal);
+    const ticks = await recorder.run(signal);
     warn(`Stopped after ${counted(ticks, watch ? 'capture' : 'tick')}.`);
   });
 }

@@ -84,6 +84,7 @@ function follow(trace: Trace, name: string, range: { from?: string; to?: string 
       const notes = [
         FATES[step.fate],
         ...(index > 0 ? [summaryOfChanges(step.changes)] : []),
+        ...(step.fieldsLeftOut ? ['its fields were not kept'] : []),
         ...(step.candidates > 1 ? [`${step.candidates} possible parents`] : []),
         ...(forks > 1 ? [`it goes on as ${forks} records, which "impact" lists`] : []),
       ];

@@ -8,6 +8,7 @@ import { UserError } from '../../shared/errors.ts';
 import { own } from '../../shared/model/vocabulary.ts';
 import { dateAndTime } from '../../shared/time.ts';
 import { withTrace } from '../options.ts';
+import { stopSignal } from '../signals.ts';
 
 const FORMATS = { '.html': 'html', '.htm': 'html', '.md': 'markdown', '.markdown': 'markdown' } as const;
 const CANDIDATES_SHOWN = 20;
@@ -25,7 +26,7 @@ export function addReportCommand(program: Command): void {
         own(FORMATS, extname(output).toLowerCase()) ?? command.error('error: the file must end in .html or .md');
       return withTrace(path, undefined, (trace) => {
         const id = incident === undefined ? undefined : findIncident(trace, incident);
-        return writeExport(trace, { format, incident: id }, { path: output, force });
+        return writeExport(trace, { format, incident: id }, { path: output, force, signal: stopSignal() });
       });
     });
 }

@@ -1,8 +1,8 @@
-import { createWriteStream, realpathSync, renameSync, statSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
+import { existsSync, realpathSync, renameSync, statSync } from 'node:fs';
+import { open, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { pipeline } from 'node:stream/promises';
 import { UserError } from '../../shared/errors.ts';
+import { createLike } from '../store/file-mode.ts';
 import { isTraceFile } from '../store/trace-file.ts';
 
 export interface Destination {
@@ -10,6 +10,7 @@ export interface Destination {
   /** The trace that it is made from. */
   input: string;
   force?: boolean;
+  signal?: AbortSignal;
 }
 
 /** Refuses what must not be overwritten, before any work is done. */
@@ -26,12 +27,20 @@ export function checkDestination({ path, input, force }: Destination): void {
 
 /** Writes under another name and then renames, so that a failure leaves the old file as it was. */
 export async function writeText(destination: Destination, pieces: Iterable<string>): Promise<void> {
-  const { path } = destination;
+  const { input, signal } = destination;
   checkDestination(destination);
-  if (isTraceFile(path)) throw new UserError(`${path} is a trace, and is not overwritten.`);
+  if (isTraceFile(destination.path)) throw new UserError(`${destination.path} is a trace, and is not overwritten.`);
+  const path = existsSync(destination.path) ? realpathSync(destination.path) : destination.path;
   const partial = join(dirname(path), `.${basename(path)}.${process.pid}.partial`);
   try {
-    await pipeline(pieces, createWriteStream(partial));
+    createLike(partial, path, input);
+    await using file = await open(partial, 'w');
+    for (const piece of pieces) {
+      await file.appendFile(piece);
+      signal?.throwIfAborted();
+    }
+    await file.close();
+    signal?.throwIfAborted();
     checkDestination(destination);
     renameSync(partial, path);
   } finally {

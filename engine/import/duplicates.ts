@@ -1,5 +1,7 @@
-import type { Attributes, Snapshot } from '../../shared/model/snapshot.ts';
+import { hash } from 'node:crypto';
+import type { Attributes, Millis, Snapshot } from '../../shared/model/snapshot.ts';
 import { scopeKey } from '../../shared/model/snapshot.ts';
+import type { SnapshotReader } from '../store/snapshot-reader.ts';
 
 /** Tells whether a snapshot repeats an earlier one. They must come in order of time. */
 export class DuplicateFinder {
@@ -18,6 +20,15 @@ export class DuplicateFinder {
     const known = seen.contents.size;
     return seen.contents.add(contentOf(snapshot)).size === known;
   }
+}
+
+/** Tells whether a snapshot repeats a stored one that was moved away from the time, `from` or later, that it states. */
+export function repeatsOfMoved(reader: SnapshotReader, from: Millis): (snapshot: Snapshot) => boolean {
+  const moved = reader.rows().filter(({ stated_time }) => stated_time !== null && stated_time >= from);
+  const keyOf = (stated: Millis | null, snapshot: Snapshot) => `${stated} ${hash('sha256', contentOf(snapshot))}`;
+  const times = new Set(moved.map(({ stated_time }) => stated_time));
+  const keys = new Set(moved.map((row) => keyOf(row.stated_time, reader.snapshot(row))));
+  return (snapshot) => times.has(snapshot.time) && keys.has(keyOf(snapshot.time, snapshot));
 }
 
 /** The same for any layout and any order of entities and attributes. */

@@ -1,3 +1,5 @@
+import { stopIfAsked } from '../stopping.ts';
+
 /** More than the largest capture, which may be all that an archive holds. */
 const MAX_BARREN_BYTES = 512 * 2 ** 20;
 /** Logs and programs that lie between captures shrink by 20 or so. */
@@ -7,8 +9,13 @@ export class ExpansionError extends Error {}
 
 /** Captures shrink by any factor, so an archive is refused only if it expands hugely to something that holds none. */
 export class Expansion {
+  readonly #signal: AbortSignal | undefined;
   #packed = 0;
   #barren = 0;
+
+  constructor(signal?: AbortSignal) {
+    this.#signal = signal;
+  }
 
   readonly noteCapture = (): void => {
     this.#barren = 0;
@@ -25,6 +32,7 @@ export class Expansion {
     for await (const chunk of bytes) {
       this.#barren += chunk.length;
       this.#check();
+      await stopIfAsked(this.#signal);
       yield chunk;
     }
   }

@@ -3,12 +3,12 @@ import type { Thresholds } from '../../shared/analysis/thresholds.ts';
 import type { ImportProgress, ImportReport } from '../../shared/api.ts';
 import { UserError } from '../../shared/errors.ts';
 import type { Snapshot } from '../../shared/model/snapshot.ts';
-import type { World } from '../../shared/model/world.ts';
 import { describeIdentity, identityOf } from '../sources/identity.ts';
 import { type Attributed, MixedReader } from '../sources/mixed-reader.ts';
 import { SOURCES } from '../sources/sources.ts';
+import { stopIfAsked } from '../stopping.ts';
 import { SnapshotReader } from '../store/snapshot-reader.ts';
-import { closeTraceFile, isTraceFile, openTraceFile, readIdentity, type TraceIdentity } from '../store/trace-file.ts';
+import { isTraceFile, readIdentity, withTraceFile } from '../store/trace-file.ts';
 import { type FileVisitor, listFiles, visitFile } from './inputs.ts';
 import { Intake } from './intake.ts';
 import { readAhead } from './read-ahead.ts';
@@ -36,7 +36,7 @@ export async function importCaptures(options: ImportOptions): Promise<ImportRepo
   const report: ImportReport = { output, imported: 0, duplicates: 0, unrelated: 0, skipped: [], remarks: [] };
   using cleanup = new DisposableStack();
   let intake: Intake | undefined;
-  let first = exists && mode === 'append' ? { ...storedIdentity(output), file: output } : undefined;
+  let first = exists && mode === 'append' ? { ...withTraceFile(output, readIdentity), file: output } : undefined;
 
   await readInputs(options, report, (found) => {
     const identity = identityOf(found);
@@ -48,27 +48,11 @@ export async function importCaptures(options: ImportOptions): Promise<ImportRepo
       );
     }
     intake ??= cleanup.use(new Intake(options, first, report));
-    intake.add(found.snapshot);
+    intake.add(found.snapshot, found.file);
   });
   if (!intake) throw new UserError(nothingUsable(report, options.inputs));
   await intake.finish();
   return report;
-}
-
-function storedIdentity(path: string): TraceIdentity {
-  const db = openTraceFile(path);
-  const identity = readIdentity(db);
-  closeTraceFile(db);
-  return identity;
-}
-
-function storedWorld(path: string): World {
-  const db = openTraceFile(path);
-  try {
-    return new SnapshotReader(db, 'replay').worldAt(Number.MAX_SAFE_INTEGER);
-  } finally {
-    closeTraceFile(db);
-  }
 }
 
 async function readInputs(
@@ -77,7 +61,9 @@ async function readInputs(
   take: (found: Attributed & { snapshot: Snapshot }) => void,
 ): Promise<void> {
   const isAdded = options.mode === 'append' && existsSync(options.output);
-  const reader = new MixedReader(SOURCES, isAdded ? () => storedWorld(options.output) : undefined);
+  const storedWorld = () =>
+    withTraceFile(options.output, (db) => new SnapshotReader(db, 'replay').worldAt(Number.MAX_SAFE_INTEGER));
+  const reader = new MixedReader(SOURCES, isAdded ? storedWorld : undefined);
   const skip = (file: string, line: number | null, reason: string) => {
     report.skipped.push({ file, line, reason });
     options.onSkipped?.({ file, line, reason });
@@ -87,12 +73,12 @@ async function readInputs(
   await refuseToReplaceCaptures(options);
 
   let done = 0;
-  const note = (found: Attributed, noteCapture?: () => void) => {
+  const note = async (found: Attributed, noteCapture?: () => void) => {
+    await stopIfAsked(options.signal);
     if ('problem' in found) return skip(found.file, found.line, found.problem);
     noteCapture?.();
     for (const remark of [found.remark ?? []].flat()) if (!report.remarks.includes(remark)) report.remarks.push(remark);
     try {
-      options.signal?.throwIfAborted();
       take(found);
     } catch (error) {
       throw new Fatal(error);
@@ -105,6 +91,7 @@ async function readInputs(
     });
   };
   const visitor: FileVisitor = {
+    signal: options.signal,
     unreadable,
     async file(file, noteCapture) {
       // A file that is held back counts too, lest a large archive of them be taken for one that holds nothing.
@@ -115,7 +102,7 @@ async function readInputs(
   try {
     for await (const { path, bytes } of readAhead(files))
       await visitFile(path, visitor, bytes, options.names?.get(path));
-    for (const found of reader.finish()) note(found);
+    for (const found of reader.finish()) await note(found);
   } catch (error) {
     throw error instanceof Fatal ? error.cause : error;
   }

@@ -2,7 +2,7 @@ import { createReadStream, createWriteStream, readdirSync, realpathSync, statSyn
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { type Duplex, pipeline, Readable } from 'node:stream';
+import { addAbortSignal, type Duplex, pipeline, Readable } from 'node:stream';
 import { pipeline as pipelineToEnd } from 'node:stream/promises';
 import { createGunzip, createZstdDecompress } from 'node:zlib';
 import { fileTypeFromBuffer } from 'file-type';
@@ -25,6 +25,8 @@ const READ_BYTES = 2 ** 20;
 type Bytes = AsyncIterable<Buffer>;
 
 export interface FileVisitor {
+  /** Ends the visit, which then throws its reason. */
+  signal?: AbortSignal;
   /** Must read the file to its end, and call `noteCapture` for each that it finds. */
   file(file: InputFile, noteCapture?: () => void): Promise<void>;
   unreadable(name: string, reason: string): void;
@@ -59,13 +61,15 @@ export function listFiles(inputs: readonly string[], visitor: Pick<FileVisitor, 
 
 /** Visits a file or, if it is an archive, all that is in it. `bytes` is its content, if that has been read. */
 export function visitFile(path: string, visitor: FileVisitor, bytes?: Buffer, name = path): Promise<void> {
-  const stream =
+  const stream: Readable =
     path === STDIN
       ? process.stdin
       : bytes
         ? Readable.from([bytes])
         : createReadStream(path, { highWaterMark: READ_BYTES });
-  const expansion = new Expansion();
+  // A pipe may stay silent for ever.
+  if (visitor.signal) addAbortSignal(visitor.signal, stream).on('error', () => {});
+  const expansion = new Expansion(visitor.signal);
   const stats = path === STDIN ? undefined : statSync(path, { throwIfNoEntry: false });
   const file = {
     name: path === STDIN ? 'standard input' : name,
@@ -113,6 +117,7 @@ async function unpack(file: InputFile, visitor: FileVisitor, expansion: Expansio
         return await visitor.file({ ...file, bytes }, expansion.noteCapture);
     }
   } catch (error) {
+    visitor.signal?.throwIfAborted();
     if (error instanceof UserError || (error instanceof ExpansionError && depth > 0)) throw error;
     visitor.unreadable(name, messageOf(error));
   }

@@ -23,7 +23,7 @@ export class Spool implements Disposable {
     `);
   }
 
-  /** `stored` marks a snapshot that the trace already holds. */
+  /** `stored` marks a snapshot that the trace already holds. Its number is the spool's size after it was added. */
   add({ layout, attributes, changedAtOf: _, ...rest }: Snapshot, stored = false): void {
     let shape = this.#shapes.get(layout);
     if (!shape) {
@@ -39,7 +39,7 @@ export class Spool implements Disposable {
     this.earliest = Math.min(this.earliest, rest.time);
   }
 
-  *inOrder(): Generator<{ snapshot: Snapshot; stored: boolean }> {
+  *inOrder(): Generator<{ snapshot: Snapshot; stored: boolean; number: number }> {
     const blob = (table: string, id: number) =>
       this.#db.prepare<[number], Buffer>(`SELECT data FROM ${table} WHERE id = ?`).pluck().get(id)!;
     const shapes = new LRUCache<number, Shape>({ max: 4, memoMethod: (id) => unpack(blob('shapes', id)) });
@@ -51,7 +51,8 @@ export class Spool implements Disposable {
     for (const row of rows) {
       const { layout, attributes } = shapes.memo(row.shape);
       const { changes, ...rest } = unpack<Content>(blob('snapshots', row.id));
-      yield { snapshot: { ...rest, layout, attributes: withChanges(attributes, changes) }, stored: row.stored === 1 };
+      const snapshot = { ...rest, layout, attributes: withChanges(attributes, changes) };
+      yield { snapshot, stored: row.stored === 1, number: row.id };
     }
   }
 

@@ -76,9 +76,9 @@ function detectorFor(trace: Trace, breakpoint: Breakpoint, blips: boolean): Dete
     // It may also come or go with something above it.
     return onEvents((event) => subtree.has(event.entity) || Object.hasOwn(event.members ?? {}, entity));
   }
-  const { isAboutEvents } = compileFilter(breakpoint.filter, trace.extent());
-  const filter = filterFor(trace, breakpoint.filter, isAboutEvents ? 'events' : 'entities');
-  if (isAboutEvents) return onEvents((event) => filter.test(moments.memo(event.time).event(event)) === true);
+  const { breaksAtEvents } = compileFilter(breakpoint.filter, trace.extent());
+  const filter = filterFor(trace, breakpoint.filter, breaksAtEvents ? 'events' : 'entities');
+  if (breaksAtEvents) return onEvents((event) => filter.test(moments.memo(event.time).event(event)) === true);
   return onBecomingTrue(trace, filter);
 }
 

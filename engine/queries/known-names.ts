@@ -86,6 +86,7 @@ export const knownNames = untilChanged((trace): KnownNames => {
     vocabulary: trace.vocabulary,
     kinds: { ...declared.kinds, ...Object.fromEntries(kinds) },
     attributes: Object.fromEntries([...collector.attributes].map(([name, values]) => [name, [...values]])),
+    enumerated: declared.enumerated,
     metrics: [...new Set([...collector.metrics, ...declared.metrics])],
   };
 });

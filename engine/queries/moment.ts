@@ -27,7 +27,7 @@ export function detailsOf(trace: Trace, states: EntityState[]): EntityDetail[] {
     entity: state.entity,
     name: trace.entry(state.entity)?.name ?? state.entity,
     kind: state.kind,
-    attributes: state.allAttributes(),
+    attributes: { ...state.attributes, ...state.allAttributes() },
     metrics: state.metrics().map(({ series: { name, details }, value, changedAt }) => ({
       name,
       value: typeof value === 'bigint' ? String(value) : value,

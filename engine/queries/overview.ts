@@ -1,10 +1,11 @@
 import { basename } from 'node:path';
 import type { Overview } from '../../shared/api.ts';
+import type { CaptureFailure } from '../../shared/model/recording.ts';
 import type { CatalogEntry, HealthSpan } from '../../shared/model/scene.ts';
 import type { EntityId, Millis } from '../../shared/model/snapshot.ts';
 import { groupRole, kindWithRole } from '../../shared/model/vocabulary.ts';
 import { median } from '../../shared/numbers.ts';
-import { indexAtOrBefore } from '../../shared/time.ts';
+import { indexAtOrBefore, MINUTE } from '../../shared/time.ts';
 import { readFailedCaptures } from '../store/annotations.ts';
 import type { Trace } from '../store/trace.ts';
 import { AMONG } from './event-rows.ts';
@@ -37,15 +38,19 @@ export function isSimulated({ instance }: Trace): boolean {
   return instance.startsWith('simulated');
 }
 
-/** The times of the commonest sort of capture, which set the pace of the trace. */
+/** A scope of hosts alone matches this. Such captures say nothing of the flow. */
+const ofHosts = ({ vocabulary }: Trace) => `${kindWithRole(vocabulary, 'host').kind}=%`;
+
+/** The times of the commonest sort of capture of the flow, which set the pace of the trace. */
 export const paceOf = untilChanged((trace): { times: Millis[]; interval: Millis | null } => {
   const times = trace.db
-    .prepare<[], Millis>(
-      `SELECT DISTINCT time FROM snapshots
-       WHERE scope = (SELECT scope FROM snapshots GROUP BY scope ORDER BY count(*) DESC, scope DESC LIMIT 1) ORDER BY time`,
+    .prepare<[string], Millis>(
+      `SELECT DISTINCT time FROM snapshots WHERE scope = (
+         SELECT scope FROM snapshots GROUP BY scope ORDER BY scope LIKE ?, count(*) DESC, scope DESC LIMIT 1
+       ) ORDER BY time`,
     )
     .pluck()
-    .all();
+    .all(ofHosts(trace));
   return { times, interval: median(times.slice(1).map((time, index) => time - times[index]!)) };
 });
 
@@ -59,10 +64,22 @@ export function gapsOf(trace: Trace): Overview['gaps'] {
       { message, remedy },
     ]),
   );
-  return times.slice(1).flatMap((end, index) => {
+  const isLong = (start: Millis, end: Millis) => end - start > GAP_FACTOR * (interval ?? MINUTE);
+  const between = times.slice(1).flatMap((end, index) => {
     const [start, failure] = [times[index]!, failures.get(index) ?? null];
-    return failure || end - start > GAP_FACTOR * interval! ? [{ start, end, failure }] : [];
+    return failure || isLong(start, end) ? [{ start, end, failure }] : [];
   });
+  // Captures of hosts may begin before those of the flow, and go on after them.
+  const all = trace.extent();
+  const flow = trace.db
+    .prepare<[string], { start: Millis | null; end: Millis }>(
+      'SELECT min(time) AS start, max(time) AS end FROM snapshots WHERE scope NOT LIKE ?',
+    )
+    .get(ofHosts(trace))!;
+  if (flow.start === null) return between;
+  const edge = (start: Millis, end: Millis, failure: CaptureFailure | null = null) =>
+    isLong(start, end) ? [{ start, end, failure }] : [];
+  return [...edge(all.start, flow.start), ...between, ...edge(flow.end, all.end, failures.get(times.length - 1))];
 }
 
 /** A poll looks at all groups. A file is of one, and its scope then has a filter after a space. */

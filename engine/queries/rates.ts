@@ -71,6 +71,8 @@ export class Rates {
     const { collected, stale, launch } = this.#trace.vocabulary.fields;
     const held = attributes[holder ?? -1];
     const collectedAt = (values[seriesIn(layout, holder, collected)] ?? 0) * SECOND || time;
-    return held && { value: Number.NaN, collectedAt, stale: held[stale] === 'true', launch: held[launch] };
+    return (
+      held && { value: Number.NaN, collectedAt, capturedAt: time, stale: held[stale] === 'true', launch: held[launch] }
+    );
   }
 }

@@ -70,9 +70,14 @@ export function totalsOf(
   return { totals: { in: added(job.in), out: added(job.out), dropped: added(job.dropped) }, byLaunch };
 }
 
-function counterOf(trace: Trace, { standings, launches }: NodeHistory, times: Millis[]) {
+function counterOf(trace: Trace, { entry, standings, launches }: NodeHistory, times: Millis[]) {
   const names = metricNames(trace.vocabulary);
-  const past = { launches, marks: standings.map(({ time }) => time), times };
+  const resets = trace.db
+    .prepare<[EntityId], Millis>('SELECT time FROM resets WHERE entity = ?')
+    .pluck()
+    .all(entry.entity);
+  const marks = [...standings.map(({ time }) => time), ...resets].sort((a, b) => a - b);
+  const past = { launches, marks, times };
   return (ports: CatalogEntry[], role: MetricRole): Counts[] =>
     ports.map(
       ({ entity }) =>

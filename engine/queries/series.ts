@@ -2,7 +2,7 @@ import { subjectIn } from '../../shared/analysis/readings/casebook.ts';
 import type { ApiReply, ApiRequest } from '../../shared/api.ts';
 import type { EntityId, Millis } from '../../shared/model/snapshot.ts';
 import { isCollected, kindWithRole, own } from '../../shared/model/vocabulary.ts';
-import { type CounterSample, rateBetween } from '../../shared/rates.ts';
+import { type CounterSample, isMisread, rateBetween, UNREAD } from '../../shared/rates.ts';
 import { SECOND } from '../../shared/time.ts';
 import { ANCHOR_DEPTH } from '../store/series-directory.ts';
 import type { Trace } from '../store/trace.ts';
@@ -30,18 +30,30 @@ export function seriesOf(
   let last: CounterSample | undefined;
   let rate: number | null = null;
   const reply = { times: [] as Millis[], values: [] as (number | null)[], rates: [] as (number | null)[] };
-  for (const { time, values } of points) {
+  const isCounter = own(metrics, metric)?.type === 'counter';
+  const launches = points.map(({ time }) => launchAt(time));
+  const isWrong = (value: number, index: number) =>
+    value === UNREAD ||
+    (launches[index - 1] === launches[index + 1] &&
+      isMisread(points[index - 1]?.values[0] ?? Number.NaN, value, points[index + 1]?.values[0] ?? Number.NaN));
+  for (const [index, { time, values }] of points.entries()) {
     const [value, collected] = values as [number, number];
-    const isKnown = !Number.isNaN(value) && staleAt(time) !== 'true';
+    const isKnown = !Number.isNaN(value) && staleAt(time) !== 'true' && !(isCounter && isWrong(value, index));
     // Its next value is of another run.
     if (!isKnown && runsRepeatedly) last = undefined;
-    const sample = { value, collectedAt: collected * SECOND || time, stale: false, launch: launchAt(time) };
+    const sample = {
+      value,
+      collectedAt: collected * SECOND || time,
+      capturedAt: time,
+      stale: false,
+      launch: launches[index],
+    };
     if (isKnown && sample.collectedAt !== last?.collectedAt) [rate, last] = [rateBetween(last, sample), sample];
     reply.times.push(time);
     reply.values.push(isKnown ? value : null);
     reply.rates.push(isKnown ? rate : null);
   }
-  return { ...reply, rates: own(metrics, metric)?.type === 'counter' ? reply.rates : null };
+  return { ...reply, rates: isCounter ? reply.rates : null };
 }
 
 /** An attribute at ascending times, from its events, which cost far less to read than the snapshots. Undefined if it never changes. */

@@ -1,4 +1,4 @@
-import { checkField } from '../../shared/filter/check.ts';
+import { checkField, checkStateFilter } from '../../shared/filter/check.ts';
 import type { Cursor, WatchValue } from '../../shared/filter/debugging.ts';
 import { FilterError } from '../../shared/filter/errors.ts';
 import { CONDITIONS, meaningOf } from '../../shared/filter/fields.ts';
@@ -29,6 +29,7 @@ function compileWatch(
   const field = condition ? undefined : new Parser(text, trace.extent()).loneField();
   if (!field) {
     const filter = filterFor(trace, condition ? `condition = ${condition}` : text, 'entities');
+    checkStateFilter(filter);
     return { read: filter.test, isRate: false };
   }
   checkField(field, knownNames(trace), 'entities');

@@ -1,20 +1,18 @@
 import { AlertTracker, type Verdict } from '../../shared/alerts.ts';
-import { FilterError } from '../../shared/filter/filter.ts';
 import type { Incident, Severity } from '../../shared/model/incidents.ts';
 import { gravityOf } from '../../shared/model/incidents.ts';
-import type { Alert, AlertRule, Attachment, CaptureFailure } from '../../shared/model/recording.ts';
+import type { Alert, AlertRule, Attachment } from '../../shared/model/recording.ts';
 import type { Millis } from '../../shared/model/snapshot.ts';
-import { duration, MINUTE, parseDuration, SECOND } from '../../shared/time.ts';
-import { filterFor } from '../queries/known-names.ts';
+import { duration, parseDuration, SECOND } from '../../shared/time.ts';
 import { addAlert, endAlert, readAlerts } from '../store/annotations.ts';
 import type { LiveTrace } from '../store/live-trace.ts';
 import type { RecorderReport } from './recorder.ts';
-import { judgeRule } from './rule-verdicts.ts';
+import { judgeRule, whyRuleCannotFire } from './rule-verdicts.ts';
+import type { Sight } from './sight.ts';
 import { Webhook } from './webhook.ts';
 
 /** An incident that has ended may flare up again; its alert waits this long so as not to fire twice. */
 const SETTLED = 30 * SECOND;
-const BLIND_AFTER = { ticks: 3, atLeast: MINUTE };
 
 /** Applies a recording's alert rules, stores what fires and clears, and passes it on. */
 export class Alerter {
@@ -23,15 +21,14 @@ export class Alerter {
   readonly #webhook: Webhook | undefined;
   #tracker = new AlertTracker([]);
   #live: LiveTrace | undefined;
-  /** On this machine's steady clock. */
-  #lastSight = performance.now();
-  #failure: CaptureFailure | null = null;
-  /** Alerts that an earlier run left firing hold until a capture shows otherwise. */
-  #hasSeen = false;
+  readonly #sight: Sight;
+  /** By rule: why it cannot fire. Null once it is known that it can. */
+  readonly #obstacles = new Map<string, string | null>();
 
-  constructor(attachment: Attachment, report: (report: RecorderReport) => void) {
+  constructor(attachment: Attachment, sight: Sight, report: (report: RecorderReport) => void) {
     const { webhook } = attachment.alerts;
     this.#attachment = attachment;
+    this.#sight = sight;
     this.#report = report;
     this.#webhook = webhook ? new Webhook(webhook, (message) => report({ type: 'warning', message })) : undefined;
   }
@@ -47,9 +44,8 @@ export class Alerter {
   }
 
   /** After each snapshot. */
-  evaluate(): void {
+  evaluate(time: Millis): void {
     const live = this.#live!;
-    const { time } = live.world;
     for (const rule of this.#attachment.alerts.rules) {
       if ('when' in rule)
         this.#apply(rule.name, rule.for ? parseDuration(rule.for) : 0, judgeRule(live, rule.when), time);
@@ -58,24 +54,33 @@ export class Alerter {
     }
   }
 
-  noteTick(sawFlow: boolean, failure: CaptureFailure | null): void {
-    this.#failure = failure ?? (sawFlow ? null : this.#failure);
-    if (sawFlow && !this.#hasSeen) this.#checkNames();
-    if (sawFlow) [this.#lastSight, this.#hasSeen] = [performance.now(), true];
-    this.checkSight();
+  /** Only a warning, since what a rule names may come with a job that is submitted later. */
+  checkRules(): void {
+    for (const rule of this.#attachment.alerts.rules) {
+      const known = this.#obstacles.get(rule.name);
+      if (!('when' in rule) || known === null) continue;
+      const reason = whyRuleCannotFire(this.#live!, rule.when);
+      const message = reason && `The rule "${rule.name}" cannot fire on what is captured now. ${reason}`;
+      this.#obstacles.set(rule.name, message);
+      if (message && message !== known) this.#report({ type: 'warning', message, isPassing: true });
+    }
+  }
+
+  ruleWarnings(): string[] {
+    return [...this.#obstacles.values()].filter((message) => message !== null);
   }
 
   /** Also between ticks, since a call may hang. */
   checkSight(): void {
-    const unseen = performance.now() - this.#lastSight;
-    const message = `No capture for ${duration(unseen)}${this.#failure ? `: ${this.#failure.message}` : '.'}`;
+    const sight = this.#sight;
     for (const rule of this.#blindRules()) {
-      const limit = rule.for
-        ? parseDuration(rule.for)
-        : Math.max(BLIND_AFTER.atLeast, BLIND_AFTER.ticks * this.#attachment.everySeconds * SECOND);
-      const holds = unseen >= limit || null;
-      const now = this.#live ? this.#live.world.time + Math.floor(unseen / SECOND) * SECOND : Date.now();
-      this.#apply(rule.name, 0, holds || !this.#hasSeen ? [{ subject: null, holds, message }] : [], now);
+      const blindFor = sight.blindFor(rule.for ? parseDuration(rule.for) : sight.patience);
+      const reason = sight.trouble()?.message;
+      const message = `No capture for ${duration(blindFor ?? 0)}${reason ? `: ${reason}` : '.'}`;
+      // One that an earlier run left firing holds until a capture shows otherwise.
+      const isWell = blindFor === null && sight.lastSeen !== null;
+      const now = sight.now(this.#live);
+      this.#apply(rule.name, 0, isWell ? [] : [{ subject: null, holds: blindFor !== null || null, message }], now);
     }
   }
 
@@ -95,21 +100,6 @@ export class Alerter {
 
   async close(): Promise<void> {
     await this.#webhook?.close();
-  }
-
-  /** Only a warning, since a custom metric may come with a job that is submitted later. */
-  #checkNames(): void {
-    for (const rule of this.#attachment.alerts.rules) {
-      try {
-        if ('when' in rule && this.#live) filterFor(this.#live.trace, rule.when, 'entities');
-      } catch (error) {
-        if (!(error instanceof FilterError)) throw error;
-        this.#report({
-          type: 'warning',
-          message: `The rule "${rule.name}" cannot fire on what is captured now. ${error.message}`,
-        });
-      }
-    }
   }
 
   #blindRules() {

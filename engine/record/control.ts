@@ -1,9 +1,9 @@
 import { UserError } from '../../shared/errors.ts';
 import type { ControlAction } from '../../shared/model/recording.ts';
-import type { EntityId } from '../../shared/model/snapshot.ts';
+import type { EntityId, Millis } from '../../shared/model/snapshot.ts';
 import { type Control, own } from '../../shared/model/vocabulary.ts';
-import { addNote } from '../store/annotations.ts';
 import type { LiveTrace } from '../store/live-trace.ts';
+import { addNote } from '../store/notes.ts';
 import type { Feed } from './feed.ts';
 
 /** Acts on something that the newest capture shows. The note comes first, so that no action goes unrecorded. */
@@ -12,6 +12,7 @@ export async function control(
   live: LiveTrace | undefined,
   action: ControlAction,
   entity: EntityId,
+  time: Millis,
   signal: AbortSignal,
 ): Promise<Control> {
   if (!feed.control) throw new UserError(`Nothing can be controlled through ${feed.title}.`);
@@ -25,8 +26,11 @@ export async function control(
 
   const { db } = live.trace;
   const asked = `Asked to ${verb} ${live.analysis.catalog.nameOf(entity)}`;
-  const { id } = addNote(db, { time: live.world.time, entity, kind: 'control', text: `${asked}.` });
-  const failure = await feed.control(action, state.key, signal, live.world.get(state.parent!)!.key);
+  const { id } = addNote(db, { time, entity, kind: 'control', text: `${asked}.` });
+  const failure = await feed.control(action, state.key, signal, live.world.get(state.parent!)!.key).catch((error) => {
+    if (!signal.aborted) throw error;
+    return { message: 'The recording stopped before the system answered.', remedy: 'It may still be carried out.' };
+  });
   db.prepare('UPDATE notes SET text = ? WHERE id = ?').run(
     failure ? `${asked}, which failed: ${failure.message}` : `${asked}: done.`,
     id,

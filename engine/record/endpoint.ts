@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { STATUS_CODES } from 'node:http';
+import { CookieJar } from 'tough-cookie';
 import { Agent, request } from 'undici';
 import type { z } from 'zod';
 import { messageOf, UserError } from '../../shared/errors.ts';
@@ -31,6 +32,8 @@ export interface RequestOptions {
   method?: 'GET' | 'POST' | 'PUT' | 'DELETE';
   headers?: Record<string, string>;
   body?: string;
+  /** It does not wait behind other requests, which may hang. */
+  isUrgent?: boolean;
 }
 
 /** A URL that a user named. Requests go there and nowhere else: a redirect would take the credentials along. */
@@ -41,7 +44,9 @@ export class Endpoint {
   /** For a system that wants it in a header of its own, too. */
   readonly token: string | undefined;
   readonly #url: URL;
-  readonly #agent: Agent;
+  readonly #agents: { usual: Agent; urgent: Agent };
+  /** Without its cookie, a server may keep a session for each request. */
+  readonly #cookies = new CookieJar();
   readonly #authorization: string | undefined;
   readonly #secrets: string[];
   readonly #timeoutSeconds: number;
@@ -57,27 +62,35 @@ export class Endpoint {
     this.#secrets = [password, token, basic, this.#url.search.slice(1)].flatMap((secret) => secret || []);
     this.#timeoutSeconds = timeoutSeconds;
     const timeout = timeoutSeconds * SECOND;
-    this.#agent = new Agent({
-      connections: CONNECTIONS,
+    const limits = {
       connect: { ca: caFile && readAuthority(caFile), timeout },
       headersTimeout: timeout,
       bodyTimeout: timeout,
       maxResponseSize: MAX_TEXT_BYTES,
-    });
+    };
+    this.#agents = { usual: new Agent({ ...limits, connections: CONNECTIONS }), urgent: new Agent(limits) };
   }
 
   /** `path` continues the URL's own, and may have a query. Throws a RequestError unless the status is 2xx. */
-  async text(path: string, { headers, ...options }: RequestOptions): Promise<string> {
+  async text(path: string, { headers, isUrgent, ...options }: RequestOptions): Promise<string> {
     const { origin, pathname, search } = this.#url;
     const url = new URL(origin + (path ? pathname.replace(/\/$/, '') + path : pathname));
     url.search = [search, url.search].flatMap((query) => query.slice(1) || []).join('&');
     const shown = this.name + path;
     const { status, text } = await request(url, {
       ...options,
-      dispatcher: this.#agent,
-      headers: { authorization: this.#authorization, ...headers },
+      dispatcher: isUrgent ? this.#agents.urgent : this.#agents.usual,
+      headers: {
+        authorization: this.#authorization,
+        cookie: this.#cookies.getCookieStringSync(url.href) || undefined,
+        ...headers,
+      },
     })
-      .then(async ({ statusCode, body }) => ({ status: statusCode, text: await body.text() }))
+      .then(async ({ statusCode, headers, body }) => {
+        for (const cookie of [headers['set-cookie'] ?? []].flat())
+          this.#cookies.setCookieSync(cookie, url.href, { ignoreError: true });
+        return { status: statusCode, text: await body.text() };
+      })
       .catch((error) => {
         options.signal.throwIfAborted();
         throw this.#unanswered(shown, error);
@@ -109,7 +122,12 @@ export class Endpoint {
   }
 
   #withoutSecrets(text: string): string {
-    return this.#secrets.reduce((result, secret) => result.replaceAll(secret, '***'), text);
+    const cookies = this.#cookies.getCookiesSync(this.#url.href, { allPaths: true }).map(({ value }) => value);
+    // A short one is a setting, and would be found in all sorts of words.
+    return [...this.#secrets, ...cookies.filter(({ length }) => length >= 8)].reduce(
+      (result, secret) => result.replaceAll(secret, '***'),
+      text,
+    );
   }
 }
 

@@ -4,6 +4,7 @@ import type { Incident } from '../../shared/model/incidents.ts';
 import type { Millis } from '../../shared/model/snapshot.ts';
 import { sum } from '../../shared/numbers.ts';
 import { HOUR, isoTime, MINUTE } from '../../shared/time.ts';
+import { notesInFile, notesMissingFrom } from '../store/notes.ts';
 import { writeSlice } from '../store/slice.ts';
 import type { Trace } from '../store/trace.ts';
 import { readMeta, writeMeta } from '../store/trace-file.ts';
@@ -45,12 +46,12 @@ export class FailureSnapshots {
   }
 
   /** Returns the files that it wrote. */
-  update(open: Incident[], now: Millis): string[] {
+  async update(open: Incident[], now: Millis): Promise<string[]> {
     const edges = open.flatMap(edgesOf);
     const before = JSON.stringify(this.#owed);
     for (const edge of edges) if (!this.#covered.has(edge.key)) this.#owe(edge);
     this.#covered = new Set(edges.map(({ key }) => key));
-    const saved = this.#owed.filter(({ to }) => to <= now).flatMap((window) => this.#save(window));
+    const saved = await this.#save(this.#owed.filter(({ to }) => to <= now));
     this.#owed = this.#owed.filter(({ to }) => to > now);
     const after = JSON.stringify(this.#owed);
     if (after !== before) writeMeta(this.#trace.db, 'failure-windows', after);
@@ -58,8 +59,8 @@ export class FailureSnapshots {
   }
 
   /** At a stop. They stay owed, so that a resumed recording completes them. */
-  saveUnfinished(): string[] {
-    return this.#owed.flatMap((window) => this.#save(window));
+  saveUnfinished(): Promise<string[]> {
+    return this.#save(this.#owed);
   }
 
   #owe({ time, kind }: { time: Millis; kind: string }): void {
@@ -71,21 +72,26 @@ export class FailureSnapshots {
     else this.#owed.push({ from, to, file: `${isoTime(time).replace(/[-:]|\.\d+/g, '')}-${kind}.hwtrace` });
   }
 
-  #save({ from, to, file }: Window): string[] {
-    if (this.#trace.reader.rows(from, to).length === 0) return [];
+  async #save(windows: Window[]): Promise<string[]> {
     const folder = failuresFolder(this.#trace.path);
-    writeSlice(this.#trace, join(folder, file), { from, to }, true);
-    this.#enforceCap(folder);
-    return [join(folder, file)].filter((path) => existsSync(path));
+    const due = windows.filter(({ from, to }) => this.#trace.reader.rows(from, to).length > 0);
+    for (const { from, to, file } of due) {
+      await writeSlice(this.#trace, join(folder, file), { from, to, recordFields: true, replace: true });
+      this.#enforceCap(folder);
+    }
+    return due.map(({ file }) => join(folder, file)).filter((path) => existsSync(path));
   }
 
-  /** The oldest go first, and the newest always stays. Files under other names are the user's. */
+  /** The oldest go first, and the newest always stays. Files under other names, or with notes of their own, are the user's. */
   #enforceCap(folder: string): void {
     const files = readdirSync(folder)
       .filter((name) => FILE_NAME.test(name))
       .sort()
       .map((name) => ({ path: join(folder, name), size: statSync(join(folder, name)).size }));
-    while (files.length > 1 && sum(files, ({ size }) => size) > this.#cap) rmSync(files.shift()!.path);
+    while (files.length > 1 && sum(files, ({ size }) => size) > this.#cap) {
+      const { path } = files.shift()!;
+      if (notesMissingFrom(this.#trace.db, notesInFile(path)).length === 0) rmSync(path);
+    }
   }
 }
 

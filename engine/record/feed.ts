@@ -3,7 +3,7 @@ import type { Snapshot } from '../../shared/model/snapshot.ts';
 
 export type Arrival = { system: string; snapshot: Snapshot } | { failure: CaptureFailure };
 
-/** A running system, or something that stands between it and the recorder. The recorder never overlaps calls. */
+/** A running system, or something that stands between it and the recorder. Polls never overlap; control may come during one. */
 export interface Feed {
   /** For people: "streamtool on node01". Holds no credential. */
   title: string;

@@ -1,5 +1,7 @@
-import type { Credentials, Origin } from '../../shared/model/recording.ts';
+import type { CaptureFailure, Credentials, Origin } from '../../shared/model/recording.ts';
+import { redact } from '../../shared/redact.ts';
 import { liveDemo } from '../simulator/streamtool/demo.ts';
+import { Redactor } from '../sources/redactor.ts';
 import { streamtoolFeed } from '../sources/streams/streamtool-feed.ts';
 import { streamtoolProcess } from '../sources/streams/streamtool-process.ts';
 import type { Feed } from './feed.ts';
@@ -8,6 +10,23 @@ import { watchFeed } from './watch-feed.ts';
 
 /** Contacts nothing yet. Throws a UserError for settings that cannot be used. `position` is an earlier run's. */
 export function createFeed(origin: Origin, position?: string, credentials: Credentials = {}): Feed {
+  const feed = feedFrom(origin, position, credentials);
+  const { control } = feed;
+  const redactor = new Redactor();
+  const redacted = (failure: CaptureFailure) => ({ ...failure, message: redact(failure.message) });
+  return {
+    ...feed,
+    async *poll(signal) {
+      for await (const arrival of feed.poll(signal))
+        yield 'failure' in arrival
+          ? { failure: redacted(arrival.failure) }
+          : { ...arrival, snapshot: redactor.clean(arrival.snapshot) };
+    },
+    control: control && ((...order) => control(...order).then((failure) => failure && redacted(failure))),
+  };
+}
+
+function feedFrom(origin: Origin, position: string | undefined, credentials: Credentials): Feed {
   switch (origin.type) {
     case 'streamtool':
       return streamtoolFeed('streamtool on this machine', streamtoolProcess(origin), origin);

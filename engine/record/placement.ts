@@ -1,52 +1,68 @@
-import { indexOfLayout, seriesIn } from '../../shared/model/layout-index.ts';
-import { type Snapshot, scopeKey } from '../../shared/model/snapshot.ts';
-import { own } from '../../shared/model/vocabulary.ts';
-import { SECOND } from '../../shared/time.ts';
+import { type Millis, type Snapshot, scopeKey } from '../../shared/model/snapshot.ts';
+import { MINUTE } from '../../shared/time.ts';
+import { describeJump, FAR, PACE_WINDOW, placeNext, usualStep } from '../clock/placing.ts';
+import { type Placed, progressBetween, StampReader } from '../clock/stamp.ts';
 import { contentOf } from '../import/duplicates.ts';
 import type { LiveTrace } from '../store/live-trace.ts';
+import { movedTo } from '../store/retime.ts';
 import type { SnapshotRow } from '../store/snapshot-reader.ts';
 
-/**
- * Gives an arriving snapshot its time in the trace, or returns null if the trace already has it.
- *
- * When the system's clock steps back, later captures would sort before earlier ones. They keep their order instead:
- * the trace's time then runs at half speed until the clock has caught up, and each keeps the time that it stated.
- */
-export function place(live: LiveTrace, snapshot: Snapshot, inOrder: boolean): Snapshot | null {
-  const last = live.lastOf(snapshot);
-  if (!last) return snapshot;
-  const lastStated = last.stated_time ?? last.time;
-  if (snapshot.time > last.time) return snapshot;
+export interface Placement {
+  snapshot: Snapshot;
+  /** By id: new times for the stored snapshots that this one shows to have been stamped too late. */
+  moves: Map<number, Millis>;
+  /** When the clock is first seen to have jumped. */
+  warning?: string;
+}
+
+export const placedOf = (row: SnapshotRow) => ({ row, stated: row.stated_time ?? row.time, time: row.time });
+
+/** Gives an arriving snapshot its time in the trace, or returns null if the trace already has it. */
+export function place(live: LiveTrace, snapshot: Snapshot, inOrder: boolean): Placement | null {
+  const asItIs = { snapshot, moves: new Map() };
   if (isStored(live, snapshot)) return null;
-  if (!inOrder && snapshot.time !== lastStated && !isFurtherOn(live, snapshot, last)) return snapshot;
-  const step = snapshot.time < lastStated ? SECOND : (snapshot.time - lastStated) / 2;
-  return { ...snapshot, time: last.time + Math.max(1, Math.round(step)), statedTime: snapshot.time };
+  const line = live.latestOf(snapshot.scope, snapshot.time, PACE_WINDOW).map(placedOf);
+  const last = line.at(-1);
+  if (!last || snapshot.time > last.time) return asItIs;
+  if (!inOrder && !wasTakenLater(live, snapshot, line)) return asItIs;
+
+  const next = { stated: snapshot.statedTime ?? snapshot.time, time: snapshot.time };
+  const moved = placeNext([...line], next).filter(({ time, stated }) => time !== stated);
+  const moves = new Map(line.flatMap(({ row, time }) => (time === row.time ? [] : [[row.id, time]])));
+  const jumped = moved.length > 0 ? moved : next.stated < last.stated ? [next] : [];
+  // The other scopes follow the same clock.
+  const isNews = jumped.length > 0 && !live.hasMovedNear(last.stated, next.stated);
+  return { snapshot: movedTo(snapshot, next.time), moves, warning: isNews ? describeJump(jumped) : undefined };
 }
 
-function isStored({ trace: { db, reader } }: LiveTrace, snapshot: Snapshot): boolean {
-  const sameTime = db
-    .prepare<object, SnapshotRow>(
-      'SELECT * FROM snapshots WHERE scope = :scope AND time >= :time AND coalesce(stated_time, time) = :time',
-    )
-    .all({ scope: scopeKey(snapshot.scope), time: snapshot.time });
+function isStored(live: LiveTrace, snapshot: Snapshot): boolean {
+  const sameTime = live.stating(scopeKey(snapshot.scope), snapshot.statedTime ?? snapshot.time);
   const content = sameTime.length > 0 ? contentOf(snapshot) : '';
-  return sameTime.some((row) => contentOf(reader.snapshot(row)) === content);
+  return sameTime.some((row) => contentOf(live.trace.reader.snapshot(row)) === content);
 }
 
-/** Tells a clock that stepped back from a file that came late: counters only grow, whatever the clock does. */
-function isFurtherOn({ trace }: LiveTrace, snapshot: Snapshot, row: SnapshotRow): boolean {
-  const last = trace.reader.snapshot(row);
-  const { byId } = indexOfLayout(last.layout);
-  let balance = 0;
-  snapshot.layout.series.forEach(({ owner, name }, index) => {
-    if (own(trace.vocabulary.metrics, name)?.type !== 'counter') return;
-    const earlier = seriesIn(last.layout, byId.get(snapshot.layout.entities[owner]!.entity), name);
-    if (earlier >= 0) balance += Math.sign(snapshot.values[index]! - last.values[earlier]!) || 0;
-  });
-  // Hosts have no counters, and follow the clock that the other captures have shown.
-  return (
-    balance > 0 ||
-    (balance === 0 &&
-      !!trace.db.prepare('SELECT 1 FROM snapshots WHERE time >= ? AND stated_time IS NOT NULL').get(row.time))
-  );
+/** Tells a clock that went back from a file that came late. */
+function wasTakenLater(live: LiveTrace, snapshot: Snapshot, line: (Placed & { row: SnapshotRow })[]): boolean {
+  const last = line.at(-1)!;
+  if (snapshot.time === last.stated) return true;
+  const stamps = new StampReader(live.trace.vocabulary);
+  const stamp = stamps.read(snapshot);
+  const votesAgainst = ({ row }: typeof last) =>
+    progressBetween(stamps.read(live.trace.reader.snapshot(row)), stamp).votes;
+  const next = line.findIndex(({ time }) => time >= snapshot.time);
+  const votes = votesAgainst(last) || votesAgainst(line[next]!);
+  if (votes !== 0) return votes > 0;
+  // The processes of a stalled job stand still. A late file would then still fill a hole, and this one finds none.
+  const isCovered = next > 0 && line[next]!.time - line[next - 1]!.time <= 1.5 * (usualStep(line) ?? 0);
+  if (isCovered && stamp.processes.length > 0 && last.time - snapshot.time > MINUTE / 2) return true;
+  // Without processes to go by, it follows the clock that other captures have shown, or goes on after a stray one.
+  return live.hasMovedNear(last.stated, snapshot.time) || followsStrays(line, snapshot.time);
+}
+
+/** Whether those that lie far ahead would fill the hole between the one before them and `time`. */
+function followsStrays(line: Placed[], time: Millis): boolean {
+  const { before = [], ahead = [] } = Object.groupBy(line, (each) => (each.time < time ? 'before' : 'ahead'));
+  if (before.length === 0 || ahead[0]!.time - time <= FAR) return false;
+  const room = time - before.at(-1)!.time - (ahead.at(-1)!.time - ahead[0]!.time);
+  return room > 0 && room <= Math.max(MINUTE, 3 * (usualStep(before) ?? 0));
 }

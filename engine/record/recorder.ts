@@ -6,19 +6,19 @@ import type { ImportProgress } from '../../shared/api.ts';
 import { messageOf, UserError } from '../../shared/errors.ts';
 import type { Alert, Attachment, CaptureFailure, ControlAction } from '../../shared/model/recording.ts';
 import type { EntityId, Millis, Snapshot } from '../../shared/model/snapshot.ts';
-import { roleOf } from '../../shared/model/vocabulary.ts';
-import { MINUTE, parseDuration, SECOND } from '../../shared/time.ts';
+import { MINUTE, SECOND } from '../../shared/time.ts';
 import { describeIdentity, identityOf } from '../sources/identity.ts';
-import { addFailedCapture } from '../store/annotations.ts';
+import { addFailedCapture, addWarning } from '../store/annotations.ts';
 import { takeLease } from '../store/lease.ts';
 import { LiveTrace } from '../store/live-trace.ts';
-import { closeTraceFile, isTraceFile, openTraceFile, readIdentity, readMeta, writeMeta } from '../store/trace-file.ts';
+import { emptyLog, isTraceFile, readIdentity, readMeta, withTraceFile, writeMeta } from '../store/trace-file.ts';
 import { Alerter } from './alerter.ts';
 import { control } from './control.ts';
-import { DEFAULT_FAILURES_CAP, FailureSnapshots } from './failure-snapshots.ts';
 import type { Arrival, Feed } from './feed.ts';
-import { place } from './placement.ts';
-import { writeStatus } from './status.ts';
+import { type Placement, place } from './placement.ts';
+import { Sight, showsFlow } from './sight.ts';
+import { clearStatus, writeStatus } from './status.ts';
+import { Upkeep } from './upkeep.ts';
 
 export interface RecorderOptions {
   output: string;
@@ -39,7 +39,8 @@ export type RecorderReport =
   | ({ type: 'failure' } & CaptureFailure)
   | { type: 'alert'; alert: Alert }
   | { type: 'saved'; path: string }
-  | { type: 'warning'; message: string }
+  /** Unless it is about the present only, it is also kept in the trace. */
+  | { type: 'warning'; message: string; isPassing?: true }
   | ({ type: 'progress' } & ImportProgress);
 
 const LONGEST_BACK_OFF = MINUTE;
@@ -51,11 +52,15 @@ export class Recorder {
   readonly feed: Feed;
   readonly #options: RecorderOptions;
   readonly #alerter: Alerter;
+  readonly #sight: Sight;
   readonly #cleanup: DisposableStack;
   #live: LiveTrace | undefined;
-  #failureSnapshots: FailureSnapshots | undefined;
-  /** The last call to the system; the next waits for it. */
+  #upkeep: Upkeep | undefined;
+  /** The last poll; the next waits for it. */
   #turn: Promise<unknown> = Promise.resolve();
+  #controlling: Promise<unknown> | undefined;
+  /** Those from before there was a trace wait here for one. */
+  readonly #unstoredWarnings: string[] = [];
   #recorded = 0;
   #remarksTold = 0;
 
@@ -69,7 +74,8 @@ export class Recorder {
       throw new UserError(`${output} already exists. Use --append to go on with it, or --force to replace it.`);
     const resumes = mode === 'append' && existsSync(output);
     this.feed = options.createFeed(resumes ? storedPosition(output, attachment) : undefined);
-    this.#alerter = new Alerter(attachment, onReport);
+    this.#sight = new Sight(this.#every);
+    this.#alerter = new Alerter(attachment, this.#sight, (report) => this.#report(report));
     if (resumes)
       this.#adopt(new LiveTrace(output, options.thresholds, (progress) => onReport({ type: 'progress', ...progress })));
     this.#cleanup = cleanup.move();
@@ -78,32 +84,40 @@ export class Recorder {
   /** Records until `signal` aborts or the count is reached. Resolves to the number of ticks that brought a capture. */
   async run(signal: AbortSignal): Promise<number> {
     const faulted = new AbortController();
-    const checkSight = () => Promise.try(() => this.#alerter.checkSight()).catch((error) => faulted.abort(error));
+    const checkSight = () => Promise.try(() => this.#checkSight()).catch((error) => faulted.abort(error));
     const watchdog = setInterval(checkSight, Math.min(SECOND, this.#every));
     try {
       await this.#loop(AbortSignal.any([signal, faulted.signal]));
       faulted.signal.throwIfAborted();
-      this.#finish();
+      clearInterval(watchdog);
+      await this.#settle();
+      await this.#finish();
     } catch (error) {
       const explained = explainStop(this.#options.output, error);
       this.#alerter.reportStop(messageOf(explained));
       throw explained;
     } finally {
       clearInterval(watchdog);
-      await this.#turn;
+      await this.#settle();
+      await this.#alerter.close();
       this.#cleanup.dispose();
       this.#live?.trace[Symbol.dispose]();
-      await this.#alerter.close();
     }
     return this.#recorded;
   }
 
-  control(action: ControlAction, entity: EntityId, signal: AbortSignal): Promise<void> {
+  /** It does not wait for a capture, which may hang, nor for another action. */
+  async control(action: ControlAction, entity: EntityId, signal: AbortSignal): Promise<void> {
     if (!this.#options.attachment.allowControl) throw new UserError('This attachment does not allow control.');
-    return this.#inTurn(async () => {
-      const { fetches } = await control(this.feed, this.#live, action, entity, signal);
-      if (fetches) await this.#tick(signal, Number.POSITIVE_INFINITY);
+    if (signal.aborted) throw new UserError('The recording has stopped. Nothing was done.');
+    if (this.#controlling) throw new UserError('The system has not answered the last action yet. Nothing was done.');
+    const time = this.#sight.lastSeen === null ? Date.now() : this.#sight.now(this.#live);
+    const acting = control(this.feed, this.#live, action, entity, time, signal);
+    this.#controlling = acting;
+    const { fetches } = await acting.finally(() => {
+      this.#controlling = undefined;
     });
+    if (fetches) await this.#inTurn(() => this.#tick(signal, Number.POSITIVE_INFINITY));
   }
 
   get #every(): Millis {
@@ -142,21 +156,23 @@ export class Recorder {
       if ('failure' in arrival) {
         failure = arrival.failure;
         this.#options.onReport({ type: 'failure', ...failure });
+        // It may leave no gap, and is told only once.
+        if (!feed.asks) this.#keepWarning(failure.message);
         continue;
       }
-      const isNew = this.#store(arrival.system, arrival.snapshot);
-      const { vocabulary } = this.#live!.trace;
-      sawFlow ||= !feed.asks || arrival.snapshot.scope.kinds.some((kind) => roleOf(vocabulary, kind) !== 'host');
+      const isNew = await this.#store(arrival.system, arrival.snapshot);
+      sawFlow ||= showsFlow(this.#live!, arrival.snapshot);
       if (!feed.asks && isNew && ++this.#recorded >= count) {
         whole = false;
         break;
       }
     }
     for (const message of [...(feed.remarks ?? [])].slice(this.#remarksTold))
-      this.#options.onReport({ type: 'warning', message });
+      this.#report({ type: 'warning', message });
     this.#remarksTold = feed.remarks?.size ?? 0;
     if (feed.asks && sawFlow) this.#recorded++;
-    this.#alerter.noteTick(sawFlow, failure);
+    // A poll that found nothing new says nothing about an earlier failure.
+    if (failure || sawFlow) this.#sight.failure = failure;
     this.#afterTick(failure, sawFlow, whole);
     return sawFlow ? null : failure;
   }
@@ -171,57 +187,97 @@ export class Recorder {
     return { failure: { message, remedy: 'Give each instance a folder and a trace of its own.' } };
   }
 
-  #store(system: string, arrived: Snapshot): boolean {
-    const { output, mode, thresholds, onReport } = this.#options;
-    let snapshot: Snapshot | null = arrived;
-    if (!this.#live) this.#adopt(LiveTrace.create(output, system, arrived, mode === 'force', thresholds));
-    else {
-      snapshot = place(this.#live, arrived, this.feed.asks);
-      if (!snapshot) return false;
-      this.#live.add(snapshot);
+  /** Resolves to false if the trace had it already. */
+  async #store(system: string, arrived: Snapshot): Promise<boolean> {
+    const before = this.#live?.world.time ?? arrived.time;
+    const placement = this.#live ? place(this.#live, arrived, this.feed.asks) : this.#begin(system, arrived);
+    const live = this.#live!;
+    if (!placement) {
+      if (this.feed.asks) this.#sight.note(live, arrived);
+      return false;
     }
-    onReport({ type: 'snapshot', time: snapshot.time, kinds: snapshot.scope.kinds });
-    this.#lookAfter(this.#live!);
+    const { snapshot, moves, warning } = placement;
+    if (moves) live.add(snapshot, moves);
+    this.#sight.note(live, snapshot);
+    try {
+      emptyLog(live.trace.db);
+    } finally {
+      this.#report({ type: 'snapshot', time: snapshot.time, kinds: snapshot.scope.kinds });
+    }
+    if (warning) this.#report({ type: 'warning', message: warning });
+    for (const path of await this.#upkeep!.after(snapshot, snapshot.time - before, !!moves?.size))
+      this.#report({ type: 'saved', path });
     return true;
   }
 
-  #adopt(live: LiveTrace): void {
-    const { attachment, failuresCap = DEFAULT_FAILURES_CAP } = this.#options;
-    this.#live = live;
-    this.#alerter.watch(live);
-    if (attachment.keep) this.#failureSnapshots = new FailureSnapshots(live.trace, failuresCap, live.openIncidents());
-    writeStatus(live.trace.db, this.feed, attachment, null);
+  #begin(system: string, first: Snapshot): Partial<Placement> & { snapshot: Snapshot } {
+    const { output, mode, thresholds } = this.#options;
+    const onRemark = (message: string) => this.#report({ type: 'warning', message, isPassing: true });
+    this.#adopt(LiveTrace.create(output, system, first, { replace: mode === 'force', thresholds, onRemark }));
+    return { snapshot: first };
   }
 
-  #lookAfter(live: LiveTrace): void {
-    const { attachment, onReport } = this.#options;
-    this.#alerter.evaluate();
-    const saver = this.#failureSnapshots;
-    for (const path of saver?.update(live.openIncidents(), live.world.time) ?? []) onReport({ type: 'saved', path });
-    if (saver) live.expire(Math.min(live.world.time - parseDuration(attachment.keep!), saver.neededFrom));
-    live.fold();
+  #adopt(live: LiveTrace): void {
+    this.#live = live;
+    this.#upkeep = new Upkeep(live, this.#alerter, this.#options);
+    for (const message of this.#unstoredWarnings.splice(0)) this.#keepWarning(message);
+    this.#writeStatus();
   }
 
   #afterTick(failure: CaptureFailure | null, sawFlow: boolean, whole: boolean): void {
     const live = this.#live;
-    if (!live) return;
-    live.catchUp();
+    live?.catchUp();
+    if (sawFlow) this.#alerter.checkRules();
+    this.#checkSight();
+    if (!live || !(failure || sawFlow)) return;
     const { db } = live.trace;
     const position = whole ? this.feed.position?.() : undefined;
-    // A poll that found nothing new says nothing about an earlier failure.
-    if (!failure && !sawFlow) return;
     live.write(() => {
       if (failure && !sawFlow) addFailedCapture(db, live.world.time, failure);
       if (position !== undefined)
         writeMeta(db, 'position', JSON.stringify([this.#options.attachment.origin, position]));
-      writeStatus(db, this.feed, this.#options.attachment, failure);
     });
   }
 
-  #finish(): void {
-    this.#live?.catchUp();
-    this.#live?.fold(2);
-    for (const path of this.#failureSnapshots?.saveUnfinished() ?? []) this.#options.onReport({ type: 'saved', path });
+  #checkSight(): void {
+    this.#alerter.checkSight();
+    this.#writeStatus();
+  }
+
+  #writeStatus(): void {
+    if (!this.#live) return;
+    const { everySeconds, keep = null } = this.#options.attachment;
+    const trouble = this.#sight.trouble();
+    const failure = trouble && { ...trouble, since: this.#sight.lastSeen };
+    const ruleWarnings = this.#alerter.ruleWarnings();
+    writeStatus(this.#live.trace.db, { title: this.feed.title, everySeconds, keep, failure, ruleWarnings });
+  }
+
+  #report(report: RecorderReport): void {
+    this.#options.onReport(report);
+    if (report.type === 'warning' && !report.isPassing) this.#keepWarning(report.message);
+  }
+
+  #keepWarning(message: string): void {
+    const live = this.#live;
+    if (!live) {
+      if (!this.#unstoredWarnings.includes(message)) this.#unstoredWarnings.push(message);
+      return;
+    }
+    try {
+      live.write(() => addWarning(live.trace.db, this.#sight.now(live), message));
+    } catch {
+      // It has been reported. If the trace cannot be written, the next snapshot ends the recording with the reason.
+    }
+  }
+
+  async #settle(): Promise<void> {
+    await Promise.allSettled([this.#controlling, this.#turn]);
+  }
+
+  async #finish(): Promise<void> {
+    for (const path of (await this.#upkeep?.atStop()) ?? []) this.#report({ type: 'saved', path });
+    if (this.#live) clearStatus(this.#live.trace.db);
   }
 
   #inTurn<Result>(call: () => Promise<Result>): Promise<Result> {
@@ -233,9 +289,7 @@ export class Recorder {
 
 /** Only a position that the same origin left. */
 function storedPosition(path: string, { origin }: Attachment): string | undefined {
-  const db = openTraceFile(path);
-  const [owner, position] = JSON.parse(readMeta(db, 'position') ?? '[]');
-  closeTraceFile(db);
+  const [owner, position] = JSON.parse(withTraceFile(path, (db) => readMeta(db, 'position')) ?? '[]');
   return JSON.stringify(owner) === JSON.stringify(origin) ? position : undefined;
 }
 

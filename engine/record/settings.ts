@@ -1,9 +1,12 @@
 import { z } from 'zod';
-import { messageOf, UserError } from '../../shared/errors.ts';
+import { messageOf } from '../../shared/errors.ts';
+import { checkRule } from '../../shared/filter/check.ts';
 import { compileFilter } from '../../shared/filter/filter.ts';
+import { namesOfAny } from '../../shared/filter/names.ts';
 import { SEVERITIES } from '../../shared/model/incidents.ts';
 import type { AlertSettings, Attachment, Credentials, Origin } from '../../shared/model/recording.ts';
 import { parseDuration } from '../../shared/time.ts';
+import { SOURCES } from '../sources/sources.ts';
 import { checkedUrl } from './endpoint.ts';
 
 const name = z.string().trim().min(1).max(200);
@@ -20,23 +23,28 @@ const parsedBy = (parse: (text: string) => unknown) =>
   });
 const length = parsedBy(parseDuration);
 
-function entityFilter(when: string): void {
-  if (compileFilter(when).isAboutEvents) throw new UserError('A rule is about states and metrics, not events.');
+const KNOWN_NAMES = namesOfAny(SOURCES.map(({ vocabulary }) => vocabulary));
+const condition = parsedBy((when) => checkRule(compileFilter(when), KNOWN_NAMES));
+
+function alertSettings(when: z.ZodString): z.ZodType<AlertSettings> {
+  const rule = z.discriminatedUnion('on', [
+    z.strictObject({ name, on: z.undefined().optional(), when, for: length.optional() }),
+    z.strictObject({ name, on: z.literal('incident'), severity: z.enum(SEVERITIES).optional() }),
+    z.strictObject({ name, on: z.literal('blind'), for: length.optional() }),
+  ]);
+  return z.strictObject({
+    rules: z
+      .array(rule)
+      .max(200)
+      .refine(
+        (rules) => new Set(rules.map((each) => each.name)).size === rules.length,
+        'Two rules have the same name.',
+      ),
+    webhook: z.url({ protocol: /^https?$/, error: 'The webhook must be an http or https URL.' }).optional(),
+  });
 }
 
-const RULE = z.discriminatedUnion('on', [
-  z.strictObject({ name, on: z.undefined().optional(), when: parsedBy(entityFilter), for: length.optional() }),
-  z.strictObject({ name, on: z.literal('incident'), severity: z.enum(SEVERITIES).optional() }),
-  z.strictObject({ name, on: z.literal('blind'), for: length.optional() }),
-]);
-
-export const ALERT_SETTINGS: z.ZodType<AlertSettings> = z.strictObject({
-  rules: z
-    .array(RULE)
-    .max(200)
-    .refine((rules) => new Set(rules.map((rule) => rule.name)).size === rules.length, 'Two rules have the same name.'),
-  webhook: z.url({ protocol: /^https?$/, error: 'The webhook must be an http or https URL.' }).optional(),
-});
+export const ALERT_SETTINGS = alertSettings(condition);
 
 const timeoutSeconds = z.number().positive().max(86_400).optional();
 
@@ -61,6 +69,7 @@ export const ORIGIN: z.ZodType<Origin> = z.discriminatedUnion('type', [
     urls: z.array(parsedBy(checkedUrl)).min(1).max(1000),
     user: text.optional(),
     caFile: text.optional(),
+    recordFields: z.boolean().optional(),
     timeoutSeconds,
   }),
   z.object({ type: z.literal('demo') }),
@@ -68,10 +77,13 @@ export const ORIGIN: z.ZodType<Origin> = z.discriminatedUnion('type', [
 
 export const CREDENTIALS: z.ZodType<Credentials> = z.object({ password: text.optional(), token: text.optional() });
 
-export const ATTACHMENT: z.ZodType<Attachment> = z.object({
+const attachment = z.object({
   origin: ORIGIN,
   everySeconds: z.number().positive().max(86_400),
   keep: length.refine((keep) => !/^\s*[0.]+\s*[a-z]/.test(keep), 'A recording must keep something.').optional(),
   allowControl: z.boolean(),
-  alerts: ALERT_SETTINGS,
 });
+
+export const ATTACHMENT: z.ZodType<Attachment> = attachment.extend({ alerts: ALERT_SETTINGS });
+/** One with a mistake in a rule can still be loaded, and mended. */
+export const SAVED_ATTACHMENT: z.ZodType<Attachment> = attachment.extend({ alerts: alertSettings(text) });

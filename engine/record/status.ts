@@ -1,23 +1,24 @@
 import type { Database } from 'better-sqlite3';
-import type { RecordingStatus } from '../../shared/live-api.ts';
-import type { Attachment, CaptureFailure } from '../../shared/model/recording.ts';
+import type { LiveState, RecordingStatus } from '../../shared/live-api.ts';
 import { isLeased } from '../store/lease.ts';
 import { readMeta, writeMeta } from '../store/trace-file.ts';
-import type { Feed } from './feed.ts';
+
+const KEY = 'recorder';
 
 /** How a recorder tells those who follow its trace, perhaps from another process, how it is doing. */
-export function writeStatus(
-  db: Database,
-  { title }: Feed,
-  { everySeconds, keep }: Attachment,
-  failure: CaptureFailure | null,
-): void {
-  const status: RecordingStatus = { title, everySeconds, keep: keep ?? null, failure };
+export function writeStatus(db: Database, status: RecordingStatus): void {
   const text = JSON.stringify(status);
-  if (text !== readMeta(db, 'recording')) writeMeta(db, 'recording', text);
+  if (text !== readMeta(db, KEY)) writeMeta(db, KEY, text);
 }
 
-/** Null unless a recorder is at work now. */
-export function readStatus(db: Database): RecordingStatus | null {
-  return isLeased(db.name) ? JSON.parse(readMeta(db, 'recording') ?? 'null') : null;
+/** At an orderly stop. */
+export function clearStatus(db: Database): void {
+  db.prepare('DELETE FROM meta WHERE key = ?').run(KEY);
+}
+
+/** A status that no recorder stands behind was left by one that died, or was copied along with the file. */
+export function readStatus(db: Database): Pick<LiveState, 'recording' | 'cutOff'> {
+  const status: RecordingStatus | null = JSON.parse(readMeta(db, KEY) ?? 'null');
+  if (!status || isLeased(db.name)) return { recording: status, cutOff: false };
+  return { recording: null, cutOff: true };
 }

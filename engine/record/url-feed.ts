@@ -1,11 +1,11 @@
 import { list } from '../../shared/analysis/readings/sentences.ts';
 import { UserError } from '../../shared/errors.ts';
 import type { CaptureFailure, Credentials, UrlSettings } from '../../shared/model/recording.ts';
-import { redact } from '../../shared/redact.ts';
+import { withoutFields } from '../../shared/model/records.ts';
 import type { Connection } from '../sources/source.ts';
 import { SOURCES } from '../sources/sources.ts';
 import { Endpoint, RequestError } from './endpoint.ts';
-import type { Feed } from './feed.ts';
+import type { Arrival, Feed } from './feed.ts';
 
 /** Finds out at its first poll which system answers, and then leaves the asking to that source. */
 export function urlFeed(settings: UrlSettings, given: Credentials): Feed {
@@ -22,7 +22,8 @@ export function urlFeed(settings: UrlSettings, given: Credentials): Feed {
     async *poll(signal) {
       try {
         connection ??= await connect(endpoints, signal);
-        yield* connection.poll(signal);
+        for await (const arrival of connection.poll(signal))
+          yield settings.recordFields ? arrival : withErrorsOnly(arrival);
       } catch (error) {
         yield { failure: failureOf(error) };
       }
@@ -32,6 +33,15 @@ export function urlFeed(settings: UrlSettings, given: Credentials): Feed {
       return connection.control(...order).catch(failureOf);
     },
   };
+}
+
+/** Error records are sampled unasked, and hold the data of whoever the system serves. */
+function withErrorsOnly(arrival: Arrival): Arrival {
+  if ('failure' in arrival || !arrival.snapshot.batches) return arrival;
+  const batches = arrival.snapshot.batches.map((batch) =>
+    batch.type === 'errors' ? { ...batch, records: batch.records.map(withoutFields) } : batch,
+  );
+  return { ...arrival, snapshot: { ...arrival.snapshot, batches } };
 }
 
 async function connect(endpoints: Endpoint[], signal: AbortSignal): Promise<Connection> {
@@ -57,5 +67,5 @@ async function connect(endpoints: Endpoint[], signal: AbortSignal): Promise<Conn
 
 function failureOf(error: unknown): CaptureFailure {
   if (!(error instanceof RequestError)) throw error;
-  return { message: redact(error.message), remedy: error.remedy };
+  return { message: error.message, remedy: error.remedy };
 }

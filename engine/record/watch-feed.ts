@@ -1,15 +1,13 @@
 import { resolve } from 'node:path';
 import { messageOf, UserError } from '../../shared/errors.ts';
-import type { Snapshot } from '../../shared/model/snapshot.ts';
-import { redact } from '../../shared/redact.ts';
-import { Spool } from '../import/spool.ts';
 import { MixedReader } from '../sources/mixed-reader.ts';
+import { sourceNamed } from '../sources/sources.ts';
+import { stopIfAsked } from '../stopping.ts';
 import type { Arrival, Feed } from './feed.ts';
 import { type Reading, readNewCaptures } from './watch-file.ts';
 import { forgetSettledFiles, type Scan, scanFolders } from './watch-folder.ts';
+import { Sorter } from './watch-sorter.ts';
 
-/** More than this many captures in one poll are sorted on disk. */
-const HELD_IN_MEMORY = 4;
 const MAX_PROBLEMS = 20;
 
 /** Collects the captures that something else writes under `folder`. Those of one poll come oldest first. */
@@ -26,10 +24,10 @@ export function watchFeed(folder: string, position?: string, reader = new MixedR
     const reading: Reading = {
       reader,
       signal,
-      capture({ system, snapshot, remark = [] }) {
+      capture({ system, snapshot, file, remark = [] }) {
         for (const each of [remark].flat()) remarks.add(each);
-        if (!sorters.has(system)) sorters.set(system, cleanup.use(new Sorter()));
-        sorters.get(system)!.add(snapshot);
+        if (!sorters.has(system)) sorters.set(system, cleanup.use(new Sorter(sourceNamed(system).vocabulary)));
+        sorters.get(system)!.add(snapshot, file);
       },
       problem: (message) => problems.push(message),
     };
@@ -40,14 +38,15 @@ export function watchFeed(folder: string, position?: string, reader = new MixedR
     for (const found of reader.finish()) {
       if ('problem' in found) problems.push(`${found.file}: ${found.problem}`);
       else reading.capture(found);
+      await stopIfAsked(signal);
     }
     for (const message of problems.slice(0, MAX_PROBLEMS)) {
       yield failure(message, 'Check what writes into the folder. The file is read again if it changes.');
     }
     if (problems.length > MAX_PROBLEMS) yield failure(`${problems.length - MAX_PROBLEMS} more are broken.`, null);
     for (const [system, sorter] of sorters) {
-      for (const snapshot of sorter.inOrder()) {
-        signal.throwIfAborted();
+      for (const snapshot of sorter.inOrder((message) => remarks.add(message))) {
+        await stopIfAsked(signal);
         yield { system, snapshot };
       }
     }
@@ -87,30 +86,5 @@ function restored(position = '[]'): Scan['folders'] {
 }
 
 function failure(message: string, remedy: string | null): Arrival {
-  return { failure: { message: redact(message), remedy } };
-}
-
-/** The usual poll stays off the disk, and so its snapshots share their layouts with those of the last. */
-class Sorter implements Disposable {
-  readonly #held: Snapshot[] = [];
-  #spool: Spool | undefined;
-
-  add(snapshot: Snapshot): void {
-    if (this.#held.push(snapshot) <= HELD_IN_MEMORY && !this.#spool) return;
-    try {
-      this.#spool ??= new Spool();
-      for (const held of this.#held.splice(0)) this.#spool.add(held);
-    } catch (error) {
-      throw new UserError(`The captures could not be sorted: ${messageOf(error)}`);
-    }
-  }
-
-  *inOrder(): Generator<Snapshot> {
-    yield* this.#held.sort((a, b) => a.time - b.time);
-    for (const { snapshot } of this.#spool?.inOrder() ?? []) yield snapshot;
-  }
-
-  [Symbol.dispose](): void {
-    this.#spool?.[Symbol.dispose]();
-  }
+  return { failure: { message, remedy } };
 }

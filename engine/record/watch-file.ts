@@ -6,6 +6,7 @@ import type { Millis, Snapshot } from '../../shared/model/snapshot.ts';
 import { MINUTE } from '../../shared/time.ts';
 import { type FileVisitor, visitFile } from '../import/inputs.ts';
 import type { MixedReader } from '../sources/mixed-reader.ts';
+import { stopIfAsked } from '../stopping.ts';
 
 /** How long a file may end in half a capture before that is reported. */
 const PATIENCE = MINUTE;
@@ -36,7 +37,7 @@ export interface Reading {
   reader: MixedReader;
   signal: AbortSignal;
   /** Throws only a UserError. */
-  capture(found: { system: string; snapshot: Snapshot; remark?: string | string[] }): void;
+  capture(found: { system: string; snapshot: Snapshot; file: string; remark?: string | string[] }): void;
   problem(message: string): void;
 }
 
@@ -66,13 +67,13 @@ export async function readNewCaptures(path: string, stamp: Stamp, earlier: FileM
   const visitor = (start: number | undefined): FileVisitor => {
     let count = memory.capturesBeforeOffset;
     return {
+      signal: reading.signal,
       unreadable(name, reason) {
         problem ??= `${name} cannot be read to its end: ${reason}`;
       },
       async file(file, noteCapture) {
-        const isRelated = await reading.reader.read(file, (found) => {
-          // Only a UserError ends the visit of an archive.
-          if (reading.signal.aborted) throw new UserError('The recording has stopped.');
+        const isRelated = await reading.reader.read(file, async (found) => {
+          await stopIfAsked(reading.signal);
           if ('problem' in found) {
             const line = found.line === null ? '' : `, line ${found.line}`;
             problem ??= `${file.name}${line}${start ? ` after byte ${start}` : ''}: ${found.problem}`;
@@ -114,6 +115,7 @@ export async function readNewCaptures(path: string, stamp: Stamp, earlier: FileM
       if (!problem && !isHeldBack) memory.offset = Math.max(memory.offset, size - OVERLAP_BYTES);
     }
   } catch (error) {
+    reading.signal.throwIfAborted();
     if (error instanceof UserError) throw error;
     if (!memory.fingerprint) Object.assign(memory, earlier[0], now);
     problem ??= `${path} cannot be read: ${messageOf(error)}`;

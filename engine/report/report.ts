@@ -10,7 +10,7 @@ import { counted, formatCount, plural, sum } from '../../shared/numbers.ts';
 import type { Export } from '../../shared/review-api.ts';
 import { clockTime, dateAndTime, duration } from '../../shared/time.ts';
 import { gapsOf, isSimulated, paceOf } from '../queries/overview.ts';
-import { readNotes } from '../store/annotations.ts';
+import { readNotes } from '../store/notes.ts';
 import type { Trace } from '../store/trace.ts';
 import { VERSION } from '../version.ts';
 import { aside, type Block, section, type Text, table } from './blocks.ts';

@@ -1,4 +1,3 @@
-import { timingSafeEqual } from 'node:crypto';
 import { Readable } from 'node:stream';
 import { serveStatic } from '@hono/node-server/serve-static';
 import { Hono } from 'hono';
@@ -8,6 +7,7 @@ import { z } from 'zod';
 import { type Api, TOKEN_HEADER } from '../../shared/api.ts';
 import { messageOf, UserError } from '../../shared/errors.ts';
 import { inPackage } from '../paths.ts';
+import type { Access } from './access.ts';
 import { METHODS } from './methods/all.ts';
 import type { Method } from './methods/define.ts';
 import type { Session } from './session.ts';
@@ -31,7 +31,7 @@ const CONTENT_SECURITY_POLICY = {
   frameAncestors: NONE,
 };
 
-export function createApp(session: Session, token: string): Hono {
+export function createApp(session: Session, access: Access): Hono {
   const app = new Hono();
   app.use(secureHeaders({ contentSecurityPolicy: CONTENT_SECURITY_POLICY, strictTransportSecurity: false }));
   app.use(async (c, next) => {
@@ -42,9 +42,12 @@ export function createApp(session: Session, token: string): Hono {
     c.header('cache-control', 'no-cache');
     await next();
   });
+  app.post('/api/redeem', (c) => {
+    const token = access.redeem(c.req.header(TOKEN_HEADER) ?? '');
+    return token ? c.json({ token }) : c.json({ error: 'This code has been used, or is too old.' }, 401);
+  });
   app.use('/api/*', async (c, next) => {
-    const [given, wanted] = [Buffer.from(c.req.header(TOKEN_HEADER) ?? ''), Buffer.from(token)];
-    if (given.length === wanted.length && timingSafeEqual(given, wanted)) return await next();
+    if (access.accepts(c.req.header(TOKEN_HEADER) ?? '')) return await next();
     return c.json({ error: 'This page lacks the token of this run. Open the whole URL that Headwater printed.' }, 401);
   });
 

@@ -7,9 +7,12 @@ import { isTraceFile } from '../store/trace-file.ts';
 
 const ORDER = ['folder', 'trace', 'file'];
 
+/** As a shell would. */
+export const resolveTyped = (path: string) => resolve(path.replace(/^~(?=$|[/\\])/, homedir()));
+
 /** Folders first, then traces, then other files. Hidden and unreadable entries are left out. */
 export function browse(given = '.'): Listing {
-  const folder = resolve(given.replace(/^~(?=$|[/\\])/, homedir()));
+  const folder = resolveTyped(given);
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) throw new UserError(`${folder} is not a folder.`);
   const entries = readdirSync(folder)
     .filter((name) => !name.startsWith('.'))

@@ -1,9 +1,18 @@
 import { existsSync, statSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Database } from 'better-sqlite3';
 import { LRUCache } from 'lru-cache';
+import { UserError } from '../../shared/errors.ts';
+import type { Millis } from '../../shared/model/snapshot.ts';
+import { MINUTE } from '../../shared/time.ts';
+import { isBusy } from '../store/lease.ts';
 import { Trace } from '../store/trace.ts';
-import { explainDamage } from '../store/trace-file.ts';
+import { emptyLog, explainDamage, withPatience } from '../store/trace-file.ts';
 
 const TRACES_KEPT_OPEN = 3;
+const RETRY_AFTER: Millis = 20;
+/** A recorder may be building the index of a long trace again. */
+const LONGEST_WAIT = 2 * MINUTE;
 
 /** The traces that one thread has read lately. */
 export class OpenTraces {
@@ -16,21 +25,31 @@ export class OpenTraces {
 
   /** Reads in one transaction, so that a writer's commit cannot fall between two queries. */
   read<Reply>(path: string, read: (trace: Trace) => Reply): Reply {
-    const file = statSync(path, { bigint: true, throwIfNoEntry: false })?.ino;
-    let open = this.#traces.get(path);
-    // An import with --force puts another file under the same name.
-    if (!open || (file !== undefined && file !== open.file) || open.trace.isOutdated()) {
-      open = { trace: new Trace(path), file: file ?? 0n, opening: ++this.#openings };
-      this.#traces.set(path, open);
-    }
+    const trace = this.#open(path);
     try {
-      const { trace } = open;
       return trace.db.transaction(() => {
         trace.refresh();
         return read(trace);
       })();
     } catch (error) {
       throw explainDamage(path, error);
+    }
+  }
+
+  /** Waits for a recorder or an import that is writing, without holding up other requests. */
+  async write<Reply>(path: string, write: (db: Database) => Reply): Promise<Reply> {
+    const deadline = performance.now() + LONGEST_WAIT;
+    for (;;) {
+      try {
+        const { db } = this.#open(path);
+        const reply = withPatience(db, RETRY_AFTER, () => db.transaction(write).immediate(db));
+        emptyLog(db);
+        return reply;
+      } catch (error) {
+        if (!isBusy(error)) throw explainDamage(path, error);
+        if (performance.now() > deadline) throw new UserError(`Another program keeps ${path} busy. Try again.`);
+        await sleep(RETRY_AFTER);
+      }
     }
   }
 
@@ -50,5 +69,16 @@ export class OpenTraces {
 
   close(): void {
     this.#traces.clear();
+  }
+
+  #open(path: string): Trace {
+    const file = statSync(path, { bigint: true, throwIfNoEntry: false })?.ino;
+    let open = this.#traces.get(path);
+    // An import with --force puts another file under the same name.
+    if (!open || (file !== undefined && file !== open.file) || open.trace.isOutdated()) {
+      open = { trace: new Trace(path), file: file ?? 0n, opening: ++this.#openings };
+      this.#traces.set(path, open);
+    }
+    return open.trace;
   }
 }

@@ -1,8 +1,9 @@
 import { z } from 'zod';
+import type { ApiRequest } from '../../shared/api.ts';
 import { UserError } from '../../shared/errors.ts';
 import { HIDDEN_WEBHOOK, type Profile } from '../../shared/live-api.ts';
 import type { Attachment } from '../../shared/model/recording.ts';
-import { ATTACHMENT } from '../record/settings.ts';
+import { ATTACHMENT, SAVED_ATTACHMENT } from '../record/settings.ts';
 import { readUserFile, writeUserFile } from './user-files.ts';
 
 const FILE = 'profiles.json';
@@ -15,7 +16,8 @@ const stored = () =>
     .array(z.looseObject({ name: z.string() }))
     .catch([])
     .parse(readUserFile(FILE));
-const readable = (): Profile[] => stored().flatMap((entry) => PROFILE.safeParse(entry).data ?? []);
+const readable = (): Profile[] =>
+  stored().flatMap((entry) => PROFILE.extend({ attachment: SAVED_ATTACHMENT }).safeParse(entry).data ?? []);
 
 const withWebhook = (attachment: Attachment, webhook: string | undefined) => ({
   ...attachment,
@@ -37,11 +39,14 @@ export function revealed(attachment: Attachment, profile: string | undefined): A
   return withWebhook(attachment, saved);
 }
 
-export function saveProfile({ name, attachment, from = name }: Profile & { from?: string }): Profile[] {
+export function saveProfile({ name, attachment, from, replace }: ApiRequest<'saveProfile'>): Profile[] {
+  const saved = { name, attachment: revealed(attachment, from ?? name) };
+  if (from !== name && !replace && stored().some((entry) => entry.name === name))
+    throw new UserError(`There is a profile called ${name} already.`);
   const others = stored().filter((entry) => entry.name !== name);
   writeUserFile(
     FILE,
-    [...others, { name, attachment: revealed(attachment, from) }].sort((a, b) => a.name.localeCompare(b.name)),
+    [...others, saved].sort((a, b) => a.name.localeCompare(b.name)),
   );
   return listProfiles();
 }

@@ -1,9 +1,14 @@
 import { parentPort, workerData } from 'node:worker_threads';
-import { messageOf } from '../../shared/errors.ts';
+import { messageOf, UserError } from '../../shared/errors.ts';
 import type { Attached } from '../../shared/live-api.ts';
+import type { Millis } from '../../shared/model/snapshot.ts';
+import { SECOND } from '../../shared/time.ts';
 import { createFeed } from '../record/feeds.ts';
 import { Recorder } from '../record/recorder.ts';
 import type { Order, RecorderJob, Word } from './recordings.ts';
+
+/** What the user confirmed any longer ago may no longer be what they want. */
+const LATEST_CONTROL = 3 * SECOND;
 
 const port = parentPort!;
 const job: RecorderJob = workerData;
@@ -23,10 +28,12 @@ const recorder = new Recorder({
 const { title, control, demo } = recorder.feed;
 update({ title, canControl: !!control && job.attachment.allowControl, demoFaults: demo?.faults ?? [] });
 
-port.on('message', async ({ id, ...order }: Order & { id: number }) => {
+port.on('message', async ({ id, sentAt, ...order }: Order & { id: number; sentAt: Millis }) => {
   try {
     if (order.type === 'stop') stopping.abort();
     else if (order.type === 'inject') demo?.inject(order.fault);
+    else if (Date.now() - sentAt > LATEST_CONTROL)
+      throw new UserError('The recorder was busy, so nothing was done. Try again.');
     else await recorder.control(order.action, order.entity, stopping.signal);
     say({ type: 'reply', id, error: null });
   } catch (error) {

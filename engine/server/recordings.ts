@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { on } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { messageOf, UserError } from '../../shared/errors.ts';
@@ -26,6 +27,8 @@ interface Recording {
 /** The server's recorders, each in a thread of its own. */
 export class Recordings {
   readonly #all = new Map<string, Recording>();
+  /** By confirmation. A browser may send a request again when its connection breaks. */
+  readonly #controls = new Map<string, Promise<null>>();
   #lastOrder = 0;
 
   /** Resolves once it has the trace's lease, and rejects if it cannot start. */
@@ -70,13 +73,19 @@ export class Recordings {
     return this.#all.get(trace)?.attached;
   }
 
+  control(trace: string, action: ControlAction, entity: EntityId, confirmation: string = randomUUID()): Promise<null> {
+    if (!this.#controls.has(confirmation))
+      this.#controls.set(confirmation, this.order(trace, { type: 'control', action, entity }));
+    return this.#controls.get(confirmation)!;
+  }
+
   async order(trace: string, order: Order): Promise<null> {
     const recording = this.#all.get(trace);
     if (!recording || recording.attached.state === 'ended')
       throw new UserError('This Headwater is not recording that trace.');
     const id = ++this.#lastOrder;
     const words = on(recording.worker, 'message', { close: ['exit'] }) as AsyncIterable<[Word]>;
-    recording.worker.postMessage({ id, ...order });
+    recording.worker.postMessage({ id, sentAt: Date.now(), ...order });
     for await (const [word] of words) {
       if (word.type !== 'reply' || word.id !== id) continue;
       if (word.error !== null) throw new UserError(word.error);

@@ -12,9 +12,9 @@ export async function startServerThread(options: { port?: number }): Promise<Run
     workerData: options,
     resourceLimits: SMALL_NURSERY,
   });
-  const [url] = await once(worker, 'message');
+  const [urls] = await once(worker, 'message');
   return {
-    url,
+    ...urls,
     async close() {
       worker.postMessage('stop');
       await once(worker, 'exit');

@@ -1,10 +1,12 @@
 import { existsSync } from 'node:fs';
-import { basename, dirname, resolve } from 'node:path';
+import { basename, dirname } from 'node:path';
 import type { TaskStatus } from '../../shared/api.ts';
 import { UserError } from '../../shared/errors.ts';
 import { inUserFolder } from '../paths.ts';
 import { isReadyToView } from '../store/trace.ts';
 import { isTraceFile } from '../store/trace-file.ts';
+import { annotatedAlike } from './annotated.ts';
+import { resolveTyped } from './browse.ts';
 import { Comparer } from './comparer.ts';
 import { OpenTraces } from './open-traces.ts';
 import { Recordings } from './recordings.ts';
@@ -25,24 +27,26 @@ export class Session {
   readonly #namesGiven = new Set<string>();
 
   startOpen(given: string[]): string {
-    const paths = given.map((path) => resolve(path));
+    const paths = given.map(resolveTyped);
     const [first] = paths as [string];
     const traces = paths.filter((path) => isTraceFile(path) || path.endsWith('.hwtrace'));
-    if (traces.length > 0 && paths.length > 1) throw new UserError('Open one trace at a time, or only captures.');
+    // Among other files, as in a folder that was imported before, a trace is passed over.
+    const isTrace = traces.length === paths.length;
+    if (isTrace && paths.length > 1) throw new UserError('Open one trace at a time.');
     let job: Job = {
       type: 'import',
       inputs: paths,
       names: new Map(paths.map((path) => [path, this.uploads.givenName(path)])),
       output: this.freeName(this.#stemOf(paths.length > 1 ? dirname(first) : first)),
     };
-    if (traces.length > 0)
-      job = { type: 'open', path: this.uploads.holds(first) ? this.uploads.keep(first, job.output) : first };
+    if (isTrace) job = { type: 'open', path: this.uploads.holds(first) ? this.uploads.keep(first, job.output) : first };
     const finish = (status: TaskStatus): TaskStatus => {
       this.uploads.forget(paths);
       if (status.state === 'failed') return { ...status, error: this.uploads.givenName(status.error) };
       if (status.state !== 'done') return status;
+      const annotated = status.report ? annotatedAlike(status.trace) : [];
       noteOpened(status.trace);
-      return status;
+      return status.report ? { ...status, report: { ...status.report, annotated } } : status;
     };
     if (job.type !== 'open' || !isReadyToView(job.path)) return this.tasks.start(job, finish);
     return this.tasks.completed(finish({ state: 'done', trace: job.path, report: null }));

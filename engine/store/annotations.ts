@@ -1,44 +1,7 @@
 import type { Database } from 'better-sqlite3';
-import { UserError } from '../../shared/errors.ts';
-import type { Alert, CaptureFailure, Note } from '../../shared/model/recording.ts';
+import type { Alert, CaptureFailure, Warning } from '../../shared/model/recording.ts';
 import type { EntityId, Millis } from '../../shared/model/snapshot.ts';
-import { whyUnwritable } from './trace-file.ts';
-
-const NOT_EDITABLE = 'That note is gone, or records an act of control and cannot be changed.';
-
-export function readNotes(db: Database): Note[] {
-  return db.prepare<[], Note>('SELECT * FROM notes ORDER BY time, id').all();
-}
-
-export function addNote(db: Database, note: Omit<Note, 'id'>): Note {
-  return db
-    .prepare<object, Note>('INSERT INTO notes VALUES (NULL, :time, :entity, :kind, :text) RETURNING *')
-    .get(note)!;
-}
-
-export function kindOfNote(text: string): Note['kind'] {
-  return text === '' ? 'bookmark' : 'note';
-}
-
-export function editNote(db: Database, id: number, text: string): Note {
-  const note = db
-    .prepare<unknown[], Note>("UPDATE notes SET kind = ?, text = ? WHERE id = ? AND kind != 'control' RETURNING *")
-    .get(kindOfNote(text), text, id);
-  if (!note) throw new UserError(NOT_EDITABLE);
-  return note;
-}
-
-export function deleteNote(db: Database, id: number): null {
-  const { changes } = db.prepare("DELETE FROM notes WHERE id = ? AND kind != 'control'").run(id);
-  if (changes === 0) throw new UserError(NOT_EDITABLE);
-  return null;
-}
-
-/** Why a trace can take no notes, or null if it can. */
-export function refusalOfNotes(path: string): string | null {
-  const reason = whyUnwritable(path);
-  return reason && `${reason}, so it cannot take notes or bookmarks. Export or copy it, and open the copy.`;
-}
+import { readMeta, writeMeta } from './trace-file.ts';
 
 type AlertRow = Omit<Alert, 'subject'> & { entity: EntityId | null; name: string | null };
 
@@ -81,4 +44,20 @@ export function addFailedCapture(db: Database, after: Millis, { message, remedy 
 
 export function readFailedCaptures(db: Database): FailedCaptures[] {
   return db.prepare<[], FailedCaptures>('SELECT * FROM failed_captures ORDER BY after').all();
+}
+
+const WARNINGS_KEPT = 100;
+
+/** Oldest first. */
+export function readWarnings(db: Database): Warning[] {
+  return JSON.parse(readMeta(db, 'warnings') ?? '[]');
+}
+
+/** One that repeats is counted, and becomes the newest. */
+export function addWarning(db: Database, time: Millis, message: string): void {
+  const { same = [], others = [] } = Object.groupBy(readWarnings(db), (each) =>
+    each.message === message ? 'same' : 'others',
+  );
+  const warning = { time, message, count: (same[0]?.count ?? 0) + 1 };
+  writeMeta(db, 'warnings', JSON.stringify([...others, warning].slice(-WARNINGS_KEPT)));
 }

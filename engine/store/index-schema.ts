@@ -11,6 +11,7 @@ const TABLES = {
     entity TEXT NOT NULL, subject TEXT NOT NULL, name TEXT NOT NULL, kind TEXT NOT NULL, summary TEXT NOT NULL,
     tone TEXT NOT NULL, field TEXT, before TEXT, after TEXT, members TEXT, blip INTEGER NOT NULL)`,
   conditions: '(entity TEXT NOT NULL, condition TEXT NOT NULL, start INTEGER NOT NULL, end INTEGER)',
+  resets: '(entity TEXT NOT NULL, time INTEGER NOT NULL)',
   incidents: `(id INTEGER PRIMARY KEY, confirmed INTEGER NOT NULL, final INTEGER NOT NULL, start INTEGER NOT NULL,
     end INTEGER, root TEXT NOT NULL, kind TEXT NOT NULL, summary TEXT NOT NULL, overview TEXT NOT NULL, record TEXT NOT NULL)`,
   involvements:
@@ -56,6 +57,7 @@ export function expireIndex(db: Database, start: Millis): void {
   writeMeta(db, 'expired', String(start));
   for (const sql of [
     'DELETE FROM events WHERE time <= :start',
+    'DELETE FROM resets WHERE time <= :start',
     'DELETE FROM conditions WHERE end <= :start',
     'DELETE FROM involvements WHERE incident IN (SELECT id FROM incidents WHERE final AND end <= :start)',
     'DELETE FROM incidents WHERE final AND end <= :start',

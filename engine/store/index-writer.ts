@@ -37,11 +37,12 @@ export class IndexWriter {
   /** Added to the analysis's own numbers, which start again when a recording is resumed. */
   #offsets = { seq: 0, incident: 0 };
   #rehearsedEvents = 0;
-  #taken = new World();
+  #taken: World;
 
   constructor(db: Database, thresholds: Partial<Thresholds>) {
     this.#db = db;
     this.#vocabulary = sourceNamed(readIdentity(db).system).vocabulary;
+    this.#taken = new World(this.#vocabulary.kinds);
     this.analyzer = new Analyzer(this.#vocabulary, thresholds);
     this.#statements = {
       event: db.prepare(`INSERT INTO events VALUES (:seq, :time, :earliest, :latest, :entity, :subject, :name, :kind,
@@ -50,6 +51,7 @@ export class IndexWriter {
       begin: db.prepare('INSERT INTO conditions VALUES (?, ?, ?, NULL)'),
       end: db.prepare('UPDATE conditions SET end = ? WHERE entity = ? AND condition = ? AND end IS NULL'),
       endAll: db.prepare('UPDATE conditions SET end = ? WHERE entity = ? AND end IS NULL'),
+      reset: db.prepare('INSERT INTO resets VALUES (?, ?)'),
       incident: db.prepare('INSERT OR REPLACE INTO incidents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)'),
       uninvolve: db.prepare('DELETE FROM involvements WHERE incident = ?'),
       involve: db.prepare('INSERT INTO involvements VALUES (?, ?, ?, ?, ?)'),
@@ -83,7 +85,7 @@ export class IndexWriter {
 
   finish(): void {
     if (this.#taken.parts.size > 0) this.add(this.#taken);
-    this.#taken = new World();
+    this.#taken = new World(this.#vocabulary.kinds);
     this.writeOpenIncidents();
   }
 
@@ -95,6 +97,7 @@ export class IndexWriter {
     changed.clear();
     for (const change of advance.initial) this.#noteCondition(change, world.time);
     for (const event of advance.events) this.#writeEvent(event);
+    for (const entity of advance.resets) this.#statements.reset.run(entity, world.time);
     for (const seq of advance.blips)
       if (seq > this.#rehearsedEvents) this.#statements.blip.run(seq + this.#offsets.seq);
     for (const record of advance.closed) this.#writeIncident(record, true);

@@ -11,7 +11,7 @@ function lockPath(trace: string): string {
   return join(dirname(real), `.${basename(real)}.lock`);
 }
 
-const isBusy = (error: unknown) => error instanceof Sqlite.SqliteError && error.code.startsWith('SQLITE_BUSY');
+export const isBusy = (error: unknown) => error instanceof Sqlite.SqliteError && error.code.startsWith('SQLITE_BUSY');
 
 /**
  * The right to change a trace's snapshots. It is a lock on an empty database beside the trace, so the operating system

@@ -1,15 +1,15 @@
-import { existsSync } from 'node:fs';
 import type { Database } from 'better-sqlite3';
 import { ANALYSIS_VERSION, type Analyzer } from '../../shared/analysis/analyzer.ts';
 import type { Thresholds } from '../../shared/analysis/thresholds.ts';
 import type { ImportProgress } from '../../shared/api.ts';
 import type { Incident } from '../../shared/model/incidents.ts';
-import { type Millis, type Snapshot, scopeKey } from '../../shared/model/snapshot.ts';
+import { type Millis, type Scope, type Snapshot, scopeKey } from '../../shared/model/snapshot.ts';
 import { type World, worldsOf } from '../../shared/model/world.ts';
 import { MINUTE } from '../../shared/time.ts';
 import { expireIndex, indexVersion, invalidateIndex, storedThresholds } from './index-schema.ts';
 import { buildIndex, IndexWriter } from './index-writer.ts';
-import { writeNewTrace } from './new-trace.ts';
+import { NewTrace, type NewTraceOptions } from './new-trace.ts';
+import { retime } from './retime.ts';
 import type { SnapshotRow } from './snapshot-reader.ts';
 import { deleteSegments, SNAPSHOTS_PER_SEGMENT, SnapshotWriter } from './snapshot-writer.ts';
 import { Trace } from './trace.ts';
@@ -19,6 +19,11 @@ const REHEARSAL = 10 * MINUTE;
 const REHEARSAL_SNAPSHOTS = 20;
 const MAX_WAL_BYTES = 16 * 2 ** 20;
 
+interface Beginning extends NewTraceOptions {
+  thresholds?: Partial<Thresholds>;
+  onRemark?(remark: string): void;
+}
+
 /** A trace that grows. Each snapshot is on disk, with its events, when `add` returns. The caller holds the lease. */
 export class LiveTrace {
   readonly trace: Trace;
@@ -27,17 +32,11 @@ export class LiveTrace {
   #index: IndexWriter;
 
   /** The file appears with its first snapshot in it, or not at all. */
-  static create(
-    path: string,
-    system: string,
-    first: Snapshot,
-    replace: boolean,
-    thresholds?: Partial<Thresholds>,
-  ): LiveTrace {
-    writeNewTrace(path, { system, instance: first.layout.entities[0]!.key }, replace && existsSync(path), (db) => {
-      new SnapshotWriter(db).addAlone(first);
-      buildIndex(db, [first], thresholds);
-    });
+  static create(path: string, system: string, first: Snapshot, options: Beginning = {}): LiveTrace {
+    using trace = new NewTrace(path, { system, instance: first.layout.entities[0]!.key }, options);
+    new SnapshotWriter(trace.db).addAlone(first);
+    buildIndex(trace.db, [first], options.thresholds);
+    for (const remark of trace.publish()) options.onRemark?.(remark);
     return new LiveTrace(path);
   }
 
@@ -46,6 +45,7 @@ export class LiveTrace {
     this.#db = this.trace.db;
     this.#db.pragma('journal_mode = WAL');
     this.#db.pragma(`journal_size_limit = ${MAX_WAL_BYTES}`);
+    this.#db.exec('CREATE INDEX IF NOT EXISTS moved_snapshots ON snapshots (stated_time) WHERE stated_time NOT NULL');
     this.world = this.trace.reader.worldAt(Number.MAX_SAFE_INTEGER);
     const stored = storedThresholds(this.#db);
     const fits = indexVersion(this.#db) === ANALYSIS_VERSION && !thresholds;
@@ -74,23 +74,58 @@ export class LiveTrace {
     return stored.map((text) => JSON.parse(text));
   }
 
-  /** The newest snapshot with the same scope. */
-  lastOf(snapshot: Snapshot): SnapshotRow | undefined {
+  /** The snapshots of a scope from a time on, and up to `earlier` before those. Oldest first. */
+  latestOf(scope: Scope, from: Millis, earlier: number): SnapshotRow[] {
     return this.#db
-      .prepare<[string], SnapshotRow>('SELECT * FROM snapshots WHERE scope = ? ORDER BY time DESC, id DESC LIMIT 1')
-      .get(scopeKey(snapshot.scope));
+      .prepare<object, SnapshotRow>(
+        `SELECT * FROM snapshots WHERE scope = :scope AND time >= :from UNION ALL
+         SELECT * FROM (SELECT * FROM snapshots WHERE scope = :scope AND time < :from ORDER BY time DESC LIMIT :earlier)
+         ORDER BY time, id`,
+      )
+      .all({ scope: scopeKey(scope), from, earlier });
   }
 
-  /** One that is older than the last of its scope leaves the index out of date, until `catchUp`. */
-  add(snapshot: Snapshot): void {
-    const isLate = snapshot.time < (this.lastOf(snapshot)?.time ?? 0);
+  /** Those of a scope that give this as their time, wherever they were put. */
+  stating(scope: string, time: Millis): SnapshotRow[] {
+    return this.#db
+      .prepare<object, SnapshotRow>(
+        `SELECT * FROM snapshots WHERE scope = :scope AND time = :time AND stated_time IS NULL UNION ALL
+         SELECT * FROM snapshots WHERE scope = :scope AND stated_time = :time`,
+      )
+      .all({ scope, time });
+  }
+
+  /** Whether a snapshot that states about one of these times had to be moved. */
+  hasMovedNear(...times: Millis[]): boolean {
+    const near = this.#db.prepare('SELECT 1 FROM snapshots WHERE stated_time BETWEEN ? AND ?');
+    return times.some((time) => near.get(time - MINUTE, time + MINUTE));
+  }
+
+  /** The stretches without a snapshot that are longer than this, newest first. */
+  holes(longerThan: Millis): { start: Millis; end: Millis }[] {
+    return this.#db
+      .prepare<[Millis], { start: Millis; end: Millis }>(
+        `SELECT * FROM (SELECT lag(time) OVER (ORDER BY time) AS start, time AS end FROM snapshots)
+         WHERE end - start > ? ORDER BY end DESC`,
+      )
+      .all(longerThan);
+  }
+
+  /**
+   * `moves` gives stored snapshots other times first. One that is older than the last of its scope leaves the index out
+   * of date, until `catchUp`.
+   */
+  add(snapshot: Snapshot, moves: ReadonlyMap<number, Millis> = new Map()): void {
     this.write(() => {
+      if (moves.size > 0) retime(this.#db, moves);
+      const isLate = this.latestOf(snapshot.scope, snapshot.time + 1, 0).length > 0;
       new SnapshotWriter(this.#db).addAlone(snapshot);
-      if (isLate) return invalidateIndex(this.#db);
+      if (isLate || moves.size > 0) return invalidateIndex(this.#db);
       this.world = this.world.after(snapshot);
       this.#index.add(this.world);
       this.#index.writeOpenIncidents();
     });
+    if (moves.size > 0) this.catchUp();
   }
 
   catchUp(): void {

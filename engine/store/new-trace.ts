@@ -1,8 +1,19 @@
-import { closeSync, existsSync, fsyncSync, openSync, renameSync, rmSync, statSync } from 'node:fs';
+import { closeSync, existsSync, fsyncSync, openSync, realpathSync, renameSync, rmSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import type { Database } from 'better-sqlite3';
 import { UserError } from '../../shared/errors.ts';
-import { createTraceFile, type TraceIdentity } from './trace-file.ts';
+import { counted } from '../../shared/numbers.ts';
+import { createLike } from './file-mode.ts';
+import { addNote, notesInFile, notesMissingFrom } from './notes.ts';
+import { createTraceFile, readIdentity, type TraceIdentity, withTraceFile } from './trace-file.ts';
+
+export interface NewTraceOptions {
+  /** A trace that is replaced hands on its notes, and who may read it. */
+  replace?: boolean;
+  /** The trace that it is made from. Nobody can read a new one who cannot read that. */
+  source?: string;
+}
 
 /** A trace that is filled under another name and then renamed, so that `path` never holds half of one. Hold its lease. */
 export class NewTrace implements Disposable {
@@ -10,44 +21,44 @@ export class NewTrace implements Disposable {
   readonly #path: string;
   readonly #replace: boolean;
 
-  constructor(path: string, identity: TraceIdentity, replace: boolean) {
-    if (statSync(path, { throwIfNoEntry: false })?.isDirectory()) throw new UserError(`${path} is a folder.`);
-    [this.#path, this.#replace] = [path, replace];
-    removePartial(path);
+  constructor(path: string, identity: TraceIdentity, { replace = false, source }: NewTraceOptions = {}) {
+    const existing = statSync(path, { throwIfNoEntry: false });
+    if (existing?.isDirectory()) throw new UserError(`${path} is a folder.`);
+    if (notesInFile(path).length > 0 && !isDeepStrictEqual(withTraceFile(path, readIdentity), identity)) {
+      throw new UserError(
+        `${path} has notes on another instance, which would be lost. Delete it, or use another name.`,
+      );
+    }
+    [this.#path, this.#replace] = [existing ? realpathSync(path) : path, replace];
+    removePartial(this.#path);
     try {
-      this.db = createTraceFile(partialName(path), identity);
+      createLike(partialName(this.#path), path, source);
+      this.db = createTraceFile(partialName(this.#path), identity);
     } catch (error) {
-      removePartial(path);
+      removePartial(this.#path);
       throw error;
     }
     this.db.exec('PRAGMA journal_mode = MEMORY; BEGIN');
   }
 
-  publish(): void {
+  /** Returns what to tell the user of the notes that it took over. */
+  publish(): string[] {
     const path = this.#path;
-    this.db.exec('PRAGMA incremental_vacuum; COMMIT').close();
     if (!this.#replace && existsSync(path)) throw new UserError(`${path} already exists.`);
+    const inherited = notesMissingFrom(this.db, notesInFile(path));
+    for (const note of inherited) addNote(this.db, note);
+    this.db.exec('PRAGMA incremental_vacuum; COMMIT').close();
     // SQLite would apply the old file's journal to the new one.
     for (const ending of ['-journal', '-wal', '-shm']) rmSync(path + ending, { force: true });
     renameSync(partialName(path), path);
     syncFolder(dirname(path));
+    return inherited.length > 0 ? [`Kept ${counted(inherited.length, 'note')} of the trace that was replaced.`] : [];
   }
 
   [Symbol.dispose](): void {
     this.db.close();
     removePartial(this.#path);
   }
-}
-
-export function writeNewTrace(
-  path: string,
-  identity: TraceIdentity,
-  replace: boolean,
-  fill: (db: Database) => void,
-): void {
-  using trace = new NewTrace(path, identity, replace);
-  fill(trace.db);
-  trace.publish();
 }
 
 /** Makes the rename survive a power cut. Windows has no such call, and needs none. */

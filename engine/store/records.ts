@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Database } from 'better-sqlite3';
-import type { CapturedRecord, RecordContent } from '../../shared/model/records.ts';
+import { type CapturedRecord, type RecordContent, withoutFields } from '../../shared/model/records.ts';
 import type { Snapshot } from '../../shared/model/snapshot.ts';
 import { compress, decompress } from './bytes.ts';
 
@@ -20,7 +20,7 @@ export function writeBatches(db: Database, { time, batches = [] }: Snapshot): vo
       const key = JSON.stringify([stage, lane]);
       const position = lengths.get(key) ?? 0;
       lengths.set(key, position + 1);
-      insert.run(id, stage, lane, position, index + 1, identity, parent, compress(JSON.stringify(content), 3));
+      insert.run(id, stage, lane, position, index + 1, identity, parent, pack(content));
     });
   }
 }
@@ -32,3 +32,12 @@ export function readRecords(db: Database, batch: number): RecordRow[] {
 export function contentIn({ data }: RecordRow): RecordContent {
   return JSON.parse(decompress(data).toString());
 }
+
+/** `db` holds the batches that the rows of the records table belong to. */
+export function* errorRecordsWithoutFields(db: Database, rows: Iterable<object>): Generator<object> {
+  const sampled = new Set(db.prepare("SELECT id FROM batches WHERE type = 'errors'").pluck().all());
+  for (const row of rows as Iterable<RecordRow & { batch: number }>)
+    yield sampled.has(row.batch) ? { ...row, data: pack(withoutFields(contentIn(row))) } : row;
+}
+
+const pack = (content: RecordContent) => compress(JSON.stringify(content), 3);

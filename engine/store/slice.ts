@@ -1,10 +1,13 @@
+import type { Database } from 'better-sqlite3';
 import { UserError } from '../../shared/errors.ts';
 import type { Millis } from '../../shared/model/snapshot.ts';
 import { isoTime } from '../../shared/time.ts';
-import { storedThresholds } from './index-schema.ts';
-import { buildIndex } from './index-writer.ts';
+import { lastChanceToStop, stopIfAsked } from '../stopping.ts';
+import { createIndexTables, storedThresholds } from './index-schema.ts';
+import { IndexWriter } from './index-writer.ts';
 import { takeLease } from './lease.ts';
-import { writeNewTrace } from './new-trace.ts';
+import { NewTrace } from './new-trace.ts';
+import { errorRecordsWithoutFields } from './records.ts';
 import { SnapshotWriter } from './snapshot-writer.ts';
 import type { Trace } from './trace.ts';
 import { readIdentity } from './trace-file.ts';
@@ -18,29 +21,45 @@ const ALONGSIDE = {
   records: 'batch IN (SELECT id FROM batches WHERE time BETWEEN :from AND :to)',
 };
 
+export interface SliceOptions {
+  from: Millis;
+  to: Millis;
+  /** Without it, sampled error records keep their error and lose their data. */
+  recordFields?: boolean;
+  replace?: boolean;
+  signal?: AbortSignal;
+}
+
 /** Writes the snapshots from `from` to `to`, with their notes, alerts and records, as a trace of their own. */
-export function writeSlice(trace: Trace, path: string, range: { from: Millis; to: Millis }, replace = false): number {
-  const rows = trace.reader.rows(range.from, range.to);
-  if (rows.length === 0)
-    throw new UserError(`The trace has no snapshot from ${isoTime(range.from)} to ${isoTime(range.to)}.`);
+export async function writeSlice(trace: Trace, path: string, options: SliceOptions): Promise<void> {
+  const { from, to, recordFields, replace, signal } = options;
+  const rows = trace.reader.rows(from, to);
+  if (rows.length === 0) throw new UserError(`The trace has no snapshot from ${isoTime(from)} to ${isoTime(to)}.`);
   using _lease = takeLease(path);
-  writeNewTrace(path, readIdentity(trace.db), replace, (db) => {
-    const writer = new SnapshotWriter(db);
-    const snapshots = rows.values().map((row) => {
-      const snapshot = trace.reader.snapshot(row);
-      writer.add(snapshot);
-      return snapshot;
-    });
-    buildIndex(db, snapshots, storedThresholds(trace.db));
-    writer.flush();
-    for (const [table, within] of Object.entries(ALONGSIDE)) {
-      for (const row of trace.db
-        .prepare<object, unknown[]>(`SELECT * FROM ${table} WHERE ${within}`)
-        .raw()
-        .iterate(range)) {
-        db.prepare(`INSERT INTO ${table} VALUES (${row.map(() => '?')})`).run(row);
-      }
-    }
-  });
-  return rows.length;
+  using slice = new NewTrace(path, readIdentity(trace.db), { replace, source: trace.path });
+  const { db } = slice;
+  const thresholds = storedThresholds(trace.db);
+  createIndexTables(db, thresholds, 'main');
+  const [writer, index] = [new SnapshotWriter(db), new IndexWriter(db, thresholds)];
+  for (const row of rows) {
+    const snapshot = trace.reader.snapshot(row);
+    writer.add(snapshot);
+    index.take(snapshot);
+    await stopIfAsked(signal);
+  }
+  writer.flush();
+  index.finish();
+  for (const [table, within] of Object.entries(ALONGSIDE)) {
+    const all = trace.db.prepare<object, object>(`SELECT * FROM ${table} WHERE ${within}`).iterate({ from, to });
+    insertAll(db, table, table === 'records' && !recordFields ? errorRecordsWithoutFields(db, all) : all);
+  }
+  await lastChanceToStop(signal);
+  slice.publish();
+}
+
+function insertAll(db: Database, table: string, rows: Iterable<object>): void {
+  for (const row of rows) {
+    const values = Object.values(row);
+    db.prepare(`INSERT INTO ${table} VALUES (${values.map(() => '?')})`).run(values);
+  }
 }

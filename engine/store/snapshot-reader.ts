@@ -34,6 +34,7 @@ export class SnapshotReader {
   #lastAttributes: Snapshot['attributes'] = [];
   /** Stepping and rates ask for the same few again and again. */
   readonly #worlds = new LRUCache<string, World>({ max: 3 });
+  readonly #empty: World;
   readonly #spareBytes: number;
   /** In order of use. */
   readonly #chunks = new Map<string, DecodedChunk>();
@@ -41,8 +42,9 @@ export class SnapshotReader {
   /** Of the largest segment met, all of which must stay decoded while its snapshots are read in turn. */
   #segmentBytes = 0;
 
-  constructor(db: Database, purpose: keyof typeof SPARE_BYTES = 'browse') {
+  constructor(db: Database, purpose: keyof typeof SPARE_BYTES = 'browse', empty = new World()) {
     this.#db = db;
+    this.#empty = empty;
     this.#chunkData = db
       .prepare<[number, number], Buffer>('SELECT data FROM chunks WHERE segment = ? AND block = ?')
       .pluck();
@@ -89,7 +91,7 @@ export class SnapshotReader {
       )
       .all({ time });
     const key = latest.map(({ segment, position }) => `${segment}.${position}`).join();
-    const world = this.#worlds.get(key) ?? latest.reduce((older, row) => older.after(this.snapshot(row)), new World());
+    const world = this.#worlds.get(key) ?? latest.reduce((older, row) => older.after(this.snapshot(row)), this.#empty);
     this.#worlds.set(key, world);
     return world;
   }

@@ -25,7 +25,8 @@ export class SnapshotWriter {
     this.#lastId = db.prepare<[], number>('SELECT coalesce(max(id), 0) FROM snapshots').pluck().get()!;
   }
 
-  add(snapshot: Snapshot): void {
+  /** Returns the id of its row. */
+  add(snapshot: Snapshot): number {
     writeBatches(this.#db, snapshot);
     const scope = scopeKey(snapshot.scope);
     const segment = this.#open.get(scope) ?? { union: new UnionLayout(), rows: [] };
@@ -35,6 +36,7 @@ export class SnapshotWriter {
       writeSegment(this.#db, segment.rows);
       this.#open.delete(scope);
     }
+    return this.#lastId;
   }
 
   /** Stores it now, as a segment of its own, for `fold` to merge with others later. */

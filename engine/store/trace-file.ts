@@ -2,6 +2,7 @@ import { accessSync, closeSync, constants, existsSync, openSync, readSync, realp
 import { dirname, sep } from 'node:path';
 import Sqlite, { type Database } from 'better-sqlite3';
 import { UserError } from '../../shared/errors.ts';
+import type { Millis } from '../../shared/model/snapshot.ts';
 import { inPackage } from '../paths.ts';
 import { isLeased } from './lease.ts';
 
@@ -140,6 +141,9 @@ export function openTraceFile(path: string): Database {
     // A trace may come from anyone, so its schema gets no say in what runs.
     db.pragma('trusted_schema = OFF');
     db.pragma('synchronous = FULL');
+    db.pragma('secure_delete = ON');
+    // So that a plain copy of the file holds each commit.
+    db.pragma('wal_autocheckpoint = 1');
     const version = db.pragma('user_version', { simple: true }) as number;
     if (version > FORMAT_VERSION) {
       throw new UserError(
@@ -152,6 +156,31 @@ export function openTraceFile(path: string): Database {
     db.close();
     throw explainDamage(path, error);
   }
+}
+
+/** For a quick look, which needs no index. */
+export function withTraceFile<Result>(path: string, read: (db: Database) => Result): Result {
+  using cleanup = new DisposableStack();
+  return read(cleanup.adopt(openTraceFile(path), closeTraceFile));
+}
+
+/** Runs `work` with this much patience for other connections, in place of the usual five seconds. */
+export function withPatience<Result>(db: Database, wait: Millis, work: () => Result): Result {
+  const usual = db.pragma('busy_timeout', { simple: true });
+  db.pragma(`busy_timeout = ${wait}`);
+  try {
+    return work();
+  } finally {
+    db.pragma(`busy_timeout = ${usual}`);
+  }
+}
+
+/**
+ * Moves all commits from the log into the file itself, and leaves no old page in the log. It outwaits the page's
+ * queries, but not an export: the next call then catches up.
+ */
+export function emptyLog(db: Database): void {
+  withPatience(db, 200, () => db.pragma('wal_checkpoint(TRUNCATE)'));
 }
 
 /** Turns the errors that a damaged file causes into a plain message, and passes others through. */

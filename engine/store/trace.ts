@@ -10,6 +10,7 @@ import type { Incident } from '../../shared/model/incidents.ts';
 import type { CatalogEntry } from '../../shared/model/scene.ts';
 import type { EntityId, Millis } from '../../shared/model/snapshot.ts';
 import type { Vocabulary } from '../../shared/model/vocabulary.ts';
+import { World } from '../../shared/model/world.ts';
 import { sourceNamed } from '../sources/sources.ts';
 import { CatalogView } from './catalog-store.ts';
 import { ColumnReader } from './column-reader.ts';
@@ -17,7 +18,14 @@ import { type IndexPlace, indexVersion, storedThresholds } from './index-schema.
 import { buildIndex } from './index-writer.ts';
 import { isLeased } from './lease.ts';
 import { SnapshotReader } from './snapshot-reader.ts';
-import { closeTraceFile, explainDamage, openTraceFile, readIdentity, whyUnwritable } from './trace-file.ts';
+import {
+  closeTraceFile,
+  explainDamage,
+  openTraceFile,
+  readIdentity,
+  whyUnwritable,
+  withTraceFile,
+} from './trace-file.ts';
 
 export interface OpenOptions {
   /** Judge by these for now, and leave the trace's own index as it is. */
@@ -46,7 +54,7 @@ export class Trace implements Casebook, Disposable {
       const { system, instance } = readIdentity(this.db);
       this.vocabulary = sourceNamed(system).vocabulary;
       this.instance = instance;
-      this.reader = new SnapshotReader(this.db, recording ? 'replay' : 'browse');
+      this.reader = new SnapshotReader(this.db, recording ? 'replay' : 'browse', new World(this.vocabulary.kinds));
       this.columns = new ColumnReader(this.db, this.reader);
       this.#catalog = new CatalogView(this.db);
       const version = indexVersion(this.db);
@@ -154,10 +162,10 @@ export class Trace implements Casebook, Disposable {
 /** False also if it cannot be opened, which whoever tries will then report. */
 export function isReadyToView(path: string): boolean {
   try {
-    const db = openTraceFile(path);
-    const isReady = indexVersion(db) === ANALYSIS_VERSION && db.prepare('SELECT 1 FROM snapshots').get() !== undefined;
-    closeTraceFile(db);
-    return isReady;
+    return withTraceFile(
+      path,
+      (db) => indexVersion(db) === ANALYSIS_VERSION && !!db.prepare('SELECT 1 FROM snapshots').get(),
+    );
   } catch {
     return false;
   }

@@ -1,7 +1,16 @@
 /** The page's own fragment holds the token and the open trace, so that a reload keeps both. */
 const fragment = new URLSearchParams(location.hash.slice(1));
 
-export const token = fragment.get('token');
+export const tokenInAddress = () => fragment.get('token');
+
+/** It works once, and is traded for the token. */
+export const codeInAddress = fragment.get('code');
+
+export function putTokenInAddress(token: string): void {
+  fragment.delete('code');
+  fragment.set('token', token);
+  history.replaceState(null, '', `#${fragment}`);
+}
 
 export const asksForDemo = fragment.get('attach') === 'demo';
 

@@ -1,12 +1,36 @@
 import { create } from 'zustand';
 import { type Api, type ApiReply, type ApiRequest, TOKEN_HEADER, type Upload } from '../../shared/api.ts';
-import { token } from './address.ts';
+import { SECOND } from '../../shared/time.ts';
+import { codeInAddress, putTokenInAddress, tokenInAddress } from './address.ts';
 
 /** `refused`: the token is missing or wrong. `lost`: the last call reached no server. */
-export const useConnection = create<'ok' | 'refused' | 'lost'>(() => (token ? 'ok' : 'refused'));
+export const useConnection = create<'ok' | 'refused' | 'lost'>(() =>
+  tokenInAddress() || codeInAddress ? 'ok' : 'refused',
+);
 
-/** Shown for the whole page through `useConnection`, so that callers need not report it. */
+/** Shown for the whole page through `useConnection`, so that callers need not report it unless it ends what the user began. */
 export class ConnectionError extends Error {}
+
+export async function redeemCode(): Promise<void> {
+  if (!codeInAddress || tokenInAddress()) return;
+  putTokenInAddress((await (await send('redeem', 'application/json', { method: 'POST' })).json()).token);
+}
+
+/** For a request that may be repeated, in the midst of work that should outlast a tunnel's hiccup. */
+export async function persistently<Reply>(
+  ask: () => Promise<Reply>,
+  tries: number,
+  signal?: AbortSignal,
+): Promise<Reply> {
+  for (let left = tries - 1; ; left--) {
+    try {
+      return await ask();
+    } catch (error) {
+      if (left === 0 || signal?.aborted || !(error instanceof ConnectionError)) throw error;
+      await new Promise((resolve) => setTimeout(resolve, SECOND));
+    }
+  }
+}
 
 export async function call<Method extends keyof Api>(
   method: Method,
@@ -30,8 +54,8 @@ export async function upload(batch: string, name: string, file: File, signal: Ab
   return (await send(route, 'application/octet-stream', { method: 'PUT', body: file, signal })).json();
 }
 
-async function send(route: string, type: string, init: RequestInit): Promise<Response> {
-  const headers = { [TOKEN_HEADER]: encodeURIComponent(token ?? ''), 'content-type': type };
+export async function send(route: string, type: string, init: RequestInit): Promise<Response> {
+  const headers = { [TOKEN_HEADER]: encodeURIComponent(tokenInAddress() ?? codeInAddress ?? ''), 'content-type': type };
   const response = await fetch(`api/${route}`, { ...init, headers }).catch((error) => {
     if (init.signal?.aborted) throw error;
     useConnection.setState('lost', true);

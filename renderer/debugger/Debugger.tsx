@@ -3,7 +3,7 @@ import { useEffect, useRef, useState } from 'react';
 import { Group, type LayoutChangedMeta, Panel, Separator, usePanelRef } from 'react-resizable-panels';
 import { Graph } from '../graph/Graph.tsx';
 import { Inspector } from '../inspector/Inspector.tsx';
-import { RecordingNotice } from '../live/LiveControls.tsx';
+import { RecordingNotices } from '../live/RecordingNotices.tsx';
 import { Tools, Trouble } from '../sidebar/Sidebar.tsx';
 import { setPreferences, useApp } from '../state/app.ts';
 import { usePanels } from '../state/panels.ts';
@@ -51,7 +51,7 @@ export function Debugger() {
     <>
       <Toolbar />
       <ImportNotice />
-      <RecordingNotice />
+      <RecordingNotices />
       <main ref={main} className="debugger">
         <Group onLayoutChanged={remember('inspector')}>
           <Panel minSize={520}>

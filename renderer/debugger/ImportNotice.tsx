@@ -1,13 +1,14 @@
 import { X } from 'lucide-react';
 import { counted } from '../../shared/numbers.ts';
 import { useApp } from '../state/app.ts';
+import { openPaths } from '../state/opening.ts';
 import { CopyButton, IconButton } from '../ui/buttons.tsx';
 import { LEVEL_ICONS } from '../ui/signs.tsx';
 
 export function ImportNotice() {
   const report = useApp((app) => app.report);
   if (!report) return null;
-  const { output, imported, duplicates, unrelated, skipped, remarks } = report;
+  const { output, imported, duplicates, unrelated, skipped, remarks, annotated = [] } = report;
   const level = skipped.length > 0 ? 'warning' : 'ok';
   const Icon = LEVEL_ICONS[level];
   const asides = [
@@ -30,6 +31,18 @@ export function ImportNotice() {
         <span className="spacer" />
         <IconButton icon={X} label="Dismiss the import report" onClick={() => useApp.setState({ report: null })} />
       </div>
+      {annotated.length > 0 && (
+        <ul aria-label="Earlier traces with notes">
+          {annotated.map(({ path, notes }) => (
+            <li key={path}>
+              You have {counted(notes, 'note')} on this time in <code>{path}</code>.{' '}
+              <button type="button" className="link" onClick={() => openPaths([path])}>
+                Open that trace
+              </button>
+            </li>
+          ))}
+        </ul>
+      )}
       {remarks.length > 0 && (
         <ul aria-label="What was assumed">
           {remarks.map((remark) => (

@@ -40,7 +40,11 @@ function Breakpoints() {
   const seeking = useDebugger((state) => state.seeking !== null);
   const idle = !breakpoints.some(({ enabled }) => enabled);
   const adding = useAdding((filter) => {
-    const kind = EVENT_KINDS.find((each) => filter.replace(/^event\s*=\s*/, '') === each);
+    // As a word, a condition also finds its end.
+    const [, field, word] = /^(event\s*=\s*)?(.*)$/s.exec(filter.toLowerCase())!;
+    const kind = EVENT_KINDS.find(
+      (each) => each === word && (field || !EVENT_KINDS.some((end) => end === `${each}-ended`)),
+    );
     setBreakpoint({ ...(kind ? { on: 'event', kind } : { on: 'condition', filter }), enabled: true });
   });
   return (

@@ -1,30 +1,54 @@
 import { useMutation } from '@tanstack/react-query';
 import { useState } from 'react';
+import { create } from 'zustand';
+import { createJSONStorage, persist } from 'zustand/middleware';
 import { MAX_NOTE_LENGTH } from '../../shared/debugging-api.ts';
+import { formatCount } from '../../shared/numbers.ts';
 import { dateAndTime, zoneLabel } from '../format.ts';
 import { Failure } from '../live/Failure.tsx';
-import { closeDialog } from '../state/app.ts';
+import { closeDialog, remark } from '../state/app.ts';
 import { useTrace } from '../state/debugger.ts';
 import { usePanels } from '../state/panels.ts';
 import { onKeys } from '../ui/keys.ts';
 import { Modal } from '../ui/Modal.tsx';
 import { type Draft, deleteNote, saveNote } from './notes.ts';
 
-/** It stays open when saving fails, so that nothing typed is lost. */
+/** What was typed and neither saved nor discarded: by trace, for each note and for a new one. It outlasts a reload. */
+const useDrafts = create(
+  persist<Record<string, string | undefined>>(() => ({}), {
+    name: 'drafts',
+    storage: createJSONStorage(() => sessionStorage),
+  }),
+);
+
+/** It stays open when saving fails, and Esc keeps the draft, so that nothing typed is lost. */
 export function NoteDialog({ note }: { note: Draft }) {
   const { id, time, entity } = note;
-  const name = useTrace().entry(entity)?.name;
-  const [text, setText] = useState(note.text);
+  const trace = useTrace();
+  const name = trace.entry(entity)?.name;
+  const key = `${id ?? 'new'} ${trace.path}`;
+  const text = useDrafts((drafts) => drafts[key]) ?? note.text;
+  const [isResumed] = useState(text !== note.text);
+  const setText = (draft: string | undefined) => useDrafts.setState({ [key]: draft });
+  const discard = () => {
+    setText(undefined);
+    closeDialog();
+  };
+  const leave = () => {
+    closeDialog();
+    if (text !== note.text) remark(`The draft is kept: ${id === undefined ? 'press A' : 'edit the note'} to go on.`);
+  };
   const { mutate, isPending, error } = useMutation({
     mutationFn: (change: () => Promise<void>) => change(),
     onSuccess() {
-      closeDialog();
+      discard();
       usePanels.setState({ tools: 'notes' });
     },
   });
-  const save = () => isPending || mutate(() => saveNote({ ...note, text }));
+  const excess = text.trim().length - MAX_NOTE_LENGTH;
+  const save = () => isPending || excess > 0 || mutate(() => saveNote({ ...note, text }));
   return (
-    <Modal title={name ? `Note on ${name}` : 'Note'} className="narrow" onCancel={closeDialog}>
+    <Modal title={name ? `Note on ${name}` : 'Note'} className="narrow" onCancel={leave}>
       <div className="modal-body">
         <p className="muted">
           At {dateAndTime(time)} {zoneLabel(time)}. Enter saves it in the trace; Shift+Enter starts a line.
@@ -32,11 +56,17 @@ export function NoteDialog({ note }: { note: Draft }) {
         <textarea
           className="field"
           aria-label="Note"
-          maxLength={MAX_NOTE_LENGTH}
+          aria-invalid={excess > 0}
           value={text}
           onChange={({ target }) => setText(target.value)}
           onKeyDown={onKeys({ Enter: save })}
         />
+        {isResumed && <p className="muted">This is the draft that you left.</p>}
+        {excess > 0 && (
+          <p className="inked" role="alert" data-level="error">
+            A note holds up to {formatCount(MAX_NOTE_LENGTH)} characters. This one has {formatCount(excess)} more.
+          </p>
+        )}
         {error && <Failure failure={{ message: error.message, remedy: null }} />}
       </div>
       <footer>
@@ -46,10 +76,10 @@ export function NoteDialog({ note }: { note: Draft }) {
           </button>
         )}
         <span className="spacer" />
-        <button type="button" className="button" onClick={closeDialog}>
-          Cancel
+        <button type="button" className="button" onClick={discard}>
+          {text === note.text ? 'Cancel' : 'Discard'}
         </button>
-        <button type="button" className="button primary" onClick={save}>
+        <button type="button" className="button primary" aria-disabled={excess > 0} onClick={save}>
           Save
         </button>
       </footer>

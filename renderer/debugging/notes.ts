@@ -25,9 +25,29 @@ export async function saveNote({ id, ...note }: Draft): Promise<void> {
   await listAgain();
 }
 
+/** The trace forgets them at once, so they are kept here for as long as the page lasts. The last is restored first. */
+const deleted: (Note & { trace: string })[] = [];
+
 export async function deleteNote(id: number): Promise<void> {
-  await call('deleteNote', { ...openTrace(), id });
+  const note = await call('deleteNote', { ...openTrace(), id });
+  deleted.push({ ...note, ...openTrace() });
   await listAgain();
+  remark(
+    `${note.kind === 'bookmark' ? 'Removed the bookmark' : 'Deleted the note'} at ${clockTime(note.time)}.`,
+    restoreNote,
+  );
+}
+
+export async function restoreNote(): Promise<void> {
+  const index = deleted.findLastIndex(({ trace }) => trace === openTrace().trace);
+  if (index < 0) return remark('No note has been deleted.');
+  const [note] = deleted.splice(index, 1) as [(typeof deleted)[number]];
+  await call('addNote', note).catch((error) => {
+    deleted.push(note);
+    throw error;
+  });
+  await listAgain();
+  remark(`Restored the ${note.kind} at ${clockTime(note.time)}.`);
 }
 
 /** Refuses before anything is typed, where the trace can take no note. */
@@ -45,8 +65,9 @@ export async function toggleBookmark(): Promise<void> {
   const { time } = cursor;
   const { notes } = await cached('notes', openTrace());
   const known = notes.find((note) => note.kind === 'bookmark' && note.time === time && note.entity === entity);
-  await (known ? deleteNote(known.id) : saveNote({ time, entity, text: '' }));
-  remark(`${known ? 'Removed the bookmark at' : 'Bookmarked'} ${clockTime(time)}.`);
+  if (known) return deleteNote(known.id);
+  await saveNote({ time, entity, text: '' });
+  remark(`Bookmarked ${clockTime(time)}.`);
 }
 
 /** Goes to a note or an alert. */

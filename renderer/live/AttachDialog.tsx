@@ -1,65 +1,40 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
-import { CircleCheck, Trash2 } from 'lucide-react';
+import { CircleCheck } from 'lucide-react';
 import { useRef } from 'react';
-import { create } from 'zustand';
-import type { ApiReply } from '../../shared/api.ts';
 import { HIDDEN_WEBHOOK } from '../../shared/live-api.ts';
 import { call } from '../api/client.ts';
 import { apiQuery } from '../api/queries.ts';
 import { closeDialog } from '../state/app.ts';
-import { IconButton } from '../ui/buttons.tsx';
 import { Modal } from '../ui/Modal.tsx';
 import { AlertRules } from './AlertRules.tsx';
-import { type AttachForm, attachmentOf, credentialsOf, formOf, NEW_ATTACHMENT, originOf } from './attach-form.ts';
+import { type AttachForm, attachmentOf, credentialsOf, type Outcome, originOf, useDraft } from './attach-form.ts';
 import { attach } from './attaching.ts';
 import { Failure } from './Failure.tsx';
 import { askToNotify } from './notifications.ts';
 import { type Field, ORIGINS, OriginFields, SECONDS } from './OriginFields.tsx';
-
-type Outcome = Partial<ApiReply<'testConnection'>>;
-
-/** Outlasts the dialog, so that neither a stray Escape nor a failed attempt loses what was typed. `profile` is the one loaded. */
-const useDraft = create<{ form: AttachForm; profile?: string; name: string }>(() => ({
-  form: formOf(NEW_ATTACHMENT),
-  name: '',
-}));
+import { ProfileControls } from './ProfileControls.tsx';
 
 export function AttachDialog() {
   const { data, refetch } = useQuery({ ...apiQuery('attachments', {}), refetchOnMount: 'always' });
-  const profiles = data?.profiles ?? [];
   const element = useRef<HTMLFormElement>(null);
-  const { form, profile, name } = useDraft();
+  const { form, profile } = useDraft();
   // One at a time, each giving the sentence that says how it went.
   const task = useMutation({
     mutationFn: (run: () => Promise<Outcome>) => run(),
+    onSuccess: () => refetch(),
   });
   const change = (changed: Partial<AttachForm>) => useDraft.setState({ form: { ...form, ...changed } });
-  const checked = (run: () => Promise<Outcome>) => () => element.current!.reportValidity() && task.mutate(run);
+  const perform = (step: () => Promise<Outcome>, isChecked = false) => {
+    if (!isChecked || element.current!.reportValidity()) task.mutate(step);
+  };
 
   const test = () => call('testConnection', { origin: originOf(form), credentials: credentialsOf(form) });
-  const load = (chosen: string) => {
-    const found = profiles.find((each) => each.name === chosen);
-    useDraft.setState({ form: formOf(found?.attachment ?? NEW_ATTACHMENT), profile: found?.name, name: chosen });
-    task.reset();
-  };
-  const save = async () => {
-    await call('saveProfile', { name, attachment: attachmentOf(form), from: profile });
-    await refetch();
-    useDraft.setState({ profile: name.trim() });
-    return { summary: `Saved the profile ${name.trim()}.` };
-  };
-  const forget = async () => {
-    await call('deleteProfile', { name: profile! });
-    await refetch();
-    useDraft.setState({ profile: undefined });
-    return { summary: `Deleted the profile ${profile}.` };
-  };
   const start = async () => {
     const attachment = attachmentOf(form);
     if (attachment.alerts.rules.length > 0) void askToNotify();
     await attach({ attachment, credentials: credentialsOf(form), profile });
-    // Control is allowed anew for each attachment, unless a profile says so.
-    change({ allowControl: form.allowControl && !!profile, password: '', token: '' });
+    // Control and records' data are asked for anew for each attachment, unless a profile says so.
+    change({ ...(!profile && { allowControl: false, recordFields: false }), password: '', token: '' });
     return {};
   };
 
@@ -77,6 +52,7 @@ export function AttachDialog() {
       />
     </label>
   );
+  const question = task.data?.question;
   const failure = task.error ? { message: task.error.message, remedy: null } : task.data?.failure;
 
   return (
@@ -121,6 +97,16 @@ export function AttachDialog() {
                   Allow control <span className="muted">such as stopping and restarting</span>
                 </label>
               )}
+              {form.type === 'url' && (
+                <label className="check wide">
+                  <input
+                    type="checkbox"
+                    checked={form.recordFields}
+                    onChange={({ target }) => change({ recordFields: target.checked })}
+                  />
+                  Keep the fields of error records <span className="muted">which hold real data</span>
+                </label>
+              )}
             </fieldset>
             <fieldset className="form-grid">
               <legend>Alerts</legend>
@@ -148,35 +134,21 @@ export function AttachDialog() {
               <CircleCheck size={14} /> {task.data.summary}
             </p>
           )}
+          {question && (
+            <p className="outcome question" data-level="warning">
+              <span className="spacer">{question.text}</span>
+              <button type="button" className="button" onClick={() => task.reset()}>
+                Keep it
+              </button>
+              <button type="button" className="button danger" onClick={() => task.mutate(question.act)}>
+                {question.verb}
+              </button>
+            </p>
+          )}
           {failure && <Failure failure={failure} />}
         </div>
         <footer>
-          {profiles.length > 0 && (
-            <select
-              className="field profile-field"
-              aria-label="Profile"
-              value={profile ?? ''}
-              onChange={({ target }) => load(target.value)}
-            >
-              <option value="">Saved profiles</option>
-              {profiles.map((each) => (
-                <option key={each.name}>{each.name}</option>
-              ))}
-            </select>
-          )}
-          <input
-            className="field profile-field"
-            aria-label="Profile name"
-            placeholder="Profile name"
-            value={name}
-            onChange={({ target }) => useDraft.setState({ name: target.value })}
-          />
-          <button type="button" className="button" disabled={!name.trim()} onClick={checked(save)}>
-            Save
-          </button>
-          {profile && (
-            <IconButton icon={Trash2} label={`Delete the profile ${profile}`} onClick={() => task.mutate(forget)} />
-          )}
+          <ProfileControls profiles={data?.profiles ?? []} perform={perform} />
           <span className="spacer" />
           <button type="button" className="button" onClick={closeDialog}>
             Cancel
@@ -185,7 +157,7 @@ export function AttachDialog() {
             type="button"
             className="button"
             aria-disabled={task.isPending}
-            onClick={task.isPending ? undefined : checked(test)}
+            onClick={task.isPending ? undefined : () => perform(test, true)}
           >
             Test connection
           </button>

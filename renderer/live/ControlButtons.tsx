@@ -35,8 +35,10 @@ export function controlsFor({ trace, scene, following }: DebuggerState, entity: 
         title: `${title}?`,
         consequence: `${consequence} This acts on the running system (${attached.title}), and is noted in the trace.`,
         verb: `${verb} the ${trace.nounOfKind(entry.kind)}`,
-        act: () =>
-          call('control', { trace: trace.path, action, entity: entry.entity }).then(() => remark(`${title}: done.`)),
+        act: (confirmation) =>
+          call('control', { trace: trace.path, action, entity: entry.entity, confirmation }).then(() =>
+            remark(`${title}: done.`),
+          ),
       });
     return [{ title: `${title}…`, icon: ICONS[icon], fetches, run }];
   });

@@ -1,7 +1,6 @@
 import { MenuSeparator } from '@ariakit/react';
 import { OctagonAlert, Radio, Zap } from 'lucide-react';
 import { duration, SECOND } from '../../shared/time.ts';
-import { clockTime } from '../format.ts';
 import { COMMANDS, hintOf } from '../state/commands.ts';
 import { useDebugger } from '../state/debugger.ts';
 import { Menu, MenuCommand } from '../ui/Menu.tsx';
@@ -73,22 +72,5 @@ function LiveButton() {
     >
       <Radio size={13} /> {behind === null ? 'Live' : 'Go live'}
     </button>
-  );
-}
-
-/** Says that the screen is not what the system is doing now, and what to do about it. */
-export function RecordingNotice() {
-  const failure = useLive(({ recording, attached }) => (recording ?? attached)?.failure);
-  const recording = useLive((live) => live.recording !== null);
-  const end = useDebugger(({ trace }) => trace.overview.end);
-  if (!failure) return null;
-  return (
-    <div className="notice recording-notice" role="alert" data-level="error">
-      <OctagonAlert size={14} className="inked" />
-      <strong>{recording ? `Captures are failing. The last is of ${clockTime(end)}.` : 'The recording ended.'}</strong>
-      <p>
-        <code>{failure.message}</code> {failure.remedy}
-      </p>
-    </div>
   );
 }

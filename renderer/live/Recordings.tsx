@@ -12,13 +12,13 @@ export function Recordings() {
     <div>
       <Shelf title="Recordings">
         {shown.map((attached) => {
-          const { trace, title, state, failure } = attached;
+          const { trace, title, state, failure, warning } = attached;
           return (
             <Item
               key={trace}
               icon={failure ? OctagonAlert : CircleDot}
               title={capitalised(title)}
-              detail={failure?.message ?? trace}
+              detail={failure?.message ?? warning ?? trace}
               onClick={() => showRecording(attached)}
               action={
                 state !== 'ended' && (

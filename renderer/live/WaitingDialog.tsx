@@ -29,6 +29,7 @@ export function WaitingDialog({ trace }: { trace: string }) {
           {!ended && attached?.failure && '. It keeps trying.'}
         </p>
         {attached?.failure ? <Failure failure={attached.failure} /> : !ended && <progress aria-label="Waiting" />}
+        {attached?.warning && <Failure failure={{ message: attached.warning, remedy: null }} />}
       </div>
       <footer>
         <button type="button" className="button" onClick={closeDialog}>

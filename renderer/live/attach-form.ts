@@ -1,4 +1,6 @@
+import { create } from 'zustand';
 import { DEFAULT_RULES } from '../../shared/alerts.ts';
+import type { ApiReply } from '../../shared/api.ts';
 import { UserError } from '../../shared/errors.ts';
 import type { AlertRule, Attachment, Credentials, Origin } from '../../shared/model/recording.ts';
 import { parseDuration } from '../../shared/time.ts';
@@ -17,6 +19,7 @@ export type FormRule = AlertRule & { key: string };
 export interface AttachForm extends Partial<Record<TextField, string>> {
   type: Origin['type'];
   allowControl: boolean;
+  recordFields: boolean;
   rules: FormRule[];
 }
 
@@ -37,9 +40,21 @@ export function formOf({ origin, everySeconds, keep, allowControl, alerts }: Att
     every: String(everySeconds),
     keep,
     allowControl,
+    recordFields: origin.type === 'url' && !!origin.recordFields,
     webhook,
     rules: rules.map(keyed),
   };
+}
+
+/** Outlasts the dialog, so that neither a stray Escape nor a failed attempt loses what was typed. `profile` is the one loaded. */
+export const useDraft = create<{ form: AttachForm; profile?: string; name: string }>(() => ({
+  form: formOf(NEW_ATTACHMENT),
+  name: '',
+}));
+
+/** How a step in the dialog went, or what it wants to know first. */
+export interface Outcome extends Partial<ApiReply<'testConnection'>> {
+  question?: { text: string; verb: string; act(): Promise<Outcome> };
 }
 
 const given = (text: string | undefined) => text?.trim() || undefined;
@@ -57,6 +72,7 @@ export function originOf(form: AttachForm): Origin {
     type: form.type,
     ...Object.fromEntries([...texts, ...lists]),
     timeoutSeconds: Number(form.timeoutSeconds) || undefined,
+    recordFields: form.recordFields || undefined,
   };
 }
 

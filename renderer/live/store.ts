@@ -4,7 +4,15 @@ import type { Attached, LiveState } from '../../shared/live-api.ts';
 import type { Alert } from '../../shared/model/recording.ts';
 import { useDebugger } from '../state/debugger.ts';
 
-const NOT_LIVE: LiveState = { revision: '', end: 0, recording: null, attached: null, alerts: [] };
+const NOT_LIVE: LiveState = {
+  revision: '',
+  end: 0,
+  recording: null,
+  cutOff: false,
+  warnings: [],
+  attached: null,
+  alerts: [],
+};
 
 /** Of the open trace. */
 export const useLive = create<LiveState>(() => NOT_LIVE);

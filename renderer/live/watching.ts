@@ -1,7 +1,7 @@
 import { replaceEqualDeep } from '@tanstack/react-query';
 import { SECOND } from '../../shared/time.ts';
 import { ConnectionError, call } from '../api/client.ts';
-import { showError, useApp } from '../state/app.ts';
+import { remark, showError, useApp } from '../state/app.ts';
 import { useDebugger } from '../state/debugger.ts';
 import { reloadTrace } from '../state/reloading.ts';
 import { notifyOf } from './notifications.ts';
@@ -44,6 +44,7 @@ export async function checkOpenTrace(): Promise<void> {
   // The revision is taken only once it is shown, so that a failed reload is tried again.
   if (trace === openPath() && revision !== useLive.getState().revision && !(await reloadTrace())) return;
   if (trace !== openPath()) return;
+  if (useLive.getState().recording && !live.recording && !live.cutOff) remark('The recording was stopped.');
   useLive.setState((known) => replaceEqualDeep(known, { revision, ...live }), true);
   if (!live.recording && useDebugger.getState().following) useDebugger.setState({ following: false });
 }

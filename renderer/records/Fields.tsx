@@ -42,7 +42,13 @@ export function Fields({ cursor: { batch, path, stop } }: { cursor: RecordCursor
       <header>
         <FateTag stop={stop} />
         <span className="clip" role="status">
-          {before ? capitalised(summaryOfChanges(all)) : stop.isOrphan ? 'First seen here' : 'Made here'}
+          {before
+            ? capitalised(summaryOfChanges(all))
+            : after.fieldsLeftOut
+              ? 'Fields not kept'
+              : stop.isOrphan
+                ? 'First seen here'
+                : 'Made here'}
         </span>
         {from && (
           <select
@@ -85,6 +91,9 @@ export function Fields({ cursor: { batch, path, stop } }: { cursor: RecordCursor
             </p>
             {after.error.stackTrace && <StackTrace text={after.error.stackTrace} />}
           </div>
+        )}
+        {after.fieldsLeftOut && (
+          <p className="muted">Only its error was kept. To keep the fields of error records, say so when you attach.</p>
         )}
         <table>
           <tbody>

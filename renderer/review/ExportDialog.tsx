@@ -5,6 +5,7 @@ import type { ImportProgress } from '../../shared/api.ts';
 import type { Incident } from '../../shared/model/incidents.ts';
 import type { Export } from '../../shared/review-api.ts';
 import { MINUTE } from '../../shared/time.ts';
+import { useApi } from '../api/queries.ts';
 import { clockTime, zone, zoneLabel } from '../format.ts';
 import { saveGraphSvg } from '../graph/export.ts';
 import { remark } from '../state/app.ts';
@@ -35,6 +36,8 @@ export function ExportDialog({ onClose }: { onClose(): void }) {
   const [incident, setIncident] = useState('');
   const [entity, setEntity] = useState('');
   const [range, setRange] = useState({ from: overview.start, to: overview.end });
+  const [recordFields, setRecordFields] = useState(false);
+  const batches = useApi('batches', { trace: trace.path }).data;
   const [progress, setProgress] = useState<ImportProgress>();
 
   const controller = useRef<AbortController>(null);
@@ -46,7 +49,7 @@ export function ExportDialog({ onClose }: { onClose(): void }) {
       const what: Record<typeof choice, Export> = {
         report: { format, incident: incident ? Number(incident) : undefined, zone: zone() },
         metrics: { format: 'csv', ...range, entity: entity || undefined },
-        slice: { format: 'trace', ...range },
+        slice: { format: 'trace', ...range, recordFields },
       };
       controller.current = new AbortController();
       setProgress(undefined);
@@ -137,6 +140,16 @@ export function ExportDialog({ onClose }: { onClose(): void }) {
                   </div>
                 ))}
               </>
+            )}
+            {choice === 'slice' && batches?.some(({ type }) => type === 'errors') && (
+              <label className="check wide">
+                <input
+                  type="checkbox"
+                  checked={recordFields}
+                  onChange={({ target }) => setRecordFields(target.checked)}
+                />
+                Keep the fields of error records <span className="muted">which hold real data</span>
+              </label>
             )}
             {choice === 'metrics' && (
               <Choice label="Of" value={entity} onChange={setEntity}>

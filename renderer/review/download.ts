@@ -1,7 +1,5 @@
-import { TOKEN_HEADER } from '../../shared/api.ts';
 import { EXPORT_ENDINGS, type Export } from '../../shared/review-api.ts';
-import { token } from '../api/address.ts';
-import { call } from '../api/client.ts';
+import { call, send } from '../api/client.ts';
 import { taskResult, type Watcher } from '../api/tasks.ts';
 import { saveFile } from '../ui/save-file.ts';
 
@@ -9,9 +7,7 @@ import { saveFile } from '../ui/save-file.ts';
 export async function download(trace: string, what: Export, stem: string, watcher: Watcher): Promise<string> {
   const { task } = await call('startExport', { trace, what });
   await taskResult(task, watcher);
-  const headers = { [TOKEN_HEADER]: encodeURIComponent(token ?? '') };
-  const response = await fetch(`api/download?task=${task}`, { headers, signal: watcher.signal });
-  if (!response.ok) throw new Error((await response.json()).error);
+  const response = await send(`download?task=${task}`, 'application/json', { signal: watcher.signal });
   const name = `${stem}.${EXPORT_ENDINGS[what.format]}`;
   saveFile(name, await response.blob());
   return name;

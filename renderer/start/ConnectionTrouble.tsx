@@ -1,7 +1,7 @@
 import { KeyRound, ServerOff } from 'lucide-react';
 import { useEffect } from 'react';
 import { SECOND } from '../../shared/time.ts';
-import { token } from '../api/address.ts';
+import { codeInAddress, tokenInAddress } from '../api/address.ts';
 import { call } from '../api/client.ts';
 import { desktop } from '../api/desktop.ts';
 import { queryClient } from '../api/queries.ts';
@@ -10,10 +10,19 @@ export function Refused() {
   return (
     <main className="dead-end">
       <KeyRound size={28} className="muted" />
-      <h1>{token ? 'The server does not know this token' : 'This address has no token'}</h1>
+      <h1>
+        {tokenInAddress()
+          ? 'The server does not know this token'
+          : codeInAddress
+            ? 'This address works only once'
+            : 'This address has no token'}
+      </h1>
       <p>
-        Each run of <code>headwater serve</code> makes a new token, which keeps others on the machine from reading your
-        files. Open the whole address that it printed, with the part after <code>#token=</code>.
+        Each run of Headwater makes a new token, which keeps others on the machine from reading your files. Open the
+        whole address that it printed, with the part after <code>#token=</code>.
+        {codeInAddress &&
+          !tokenInAddress() &&
+          ' If you did not use this one yourself, stop Headwater and start it again.'}
       </p>
     </main>
   );

@@ -73,7 +73,7 @@ export function FilePicker({ onClose }: { onClose(): void }) {
         <button type="button" className="button" onClick={onClose}>
           Cancel
         </button>
-        <button type="button" className="button" disabled={!listing} onClick={() => open(listing!.folder)}>
+        <button type="button" className="button" disabled={!path.trim()} onClick={() => open(path.trim())}>
           Import this folder
         </button>
       </footer>

@@ -9,7 +9,7 @@ export type Progress = ImportProgress | { phase: 'opening' | 'uploading'; done: 
 export type Dialog =
   | { name: 'attach' | 'palette' | 'keys' | 'export' }
   | { name: 'waiting'; trace: string }
-  | { name: 'confirm'; title: string; consequence: string; verb: string; act(): Promise<unknown> }
+  | { name: 'confirm'; title: string; consequence: string; verb: string; act(confirmation: string): Promise<unknown> }
   | { name: 'note'; note: Omit<Note, 'id' | 'kind'> & { id?: number } };
 
 interface AppState {
@@ -21,7 +21,7 @@ interface AppState {
   report: ImportReport | null;
   error: string | null;
   /** Says for a moment what a command did, where the screen would not show it. */
-  remark: { text: string } | null;
+  remark: { text: string; undo?(): Promise<unknown> } | null;
   dialog: Dialog | null;
 }
 
@@ -44,8 +44,8 @@ export function setPreferences(change: Partial<Preferences>): void {
   call('setPreferences', change).catch(showError);
 }
 
-export function remark(text: string): void {
-  useApp.setState({ remark: { text } });
+export function remark(text: string, undo?: () => Promise<unknown>): void {
+  useApp.setState({ remark: { text, undo } });
 }
 
 export function showDialog(dialog: Dialog): void {

@@ -1,6 +1,6 @@
 import { hasRole } from '../../shared/model/vocabulary.ts';
 import { continueTo } from '../debugging/continuing.ts';
-import { toggleBookmark, writeNote } from '../debugging/notes.ts';
+import { restoreNote, toggleBookmark, writeNote } from '../debugging/notes.ts';
 import { toggleBreakpoint } from '../debugging/store.ts';
 import { showDemo } from '../live/attaching.ts';
 import { hasAlerts, useLive } from '../live/store.ts';
@@ -99,6 +99,7 @@ const DEBUGGING = {
   watch: { title: 'Watch a value', keys: ['V'], run: onSelection(show({ tools: 'debug' }, BOXES.watch)) },
   note: { title: 'Add a note', keys: ['A'], run: () => writeNote(useDebugger.getState().selection) },
   bookmark: { title: 'Bookmark', keys: ['Shift+A'], run: toggleBookmark },
+  restoreNote: { title: 'Restore the deleted note', keys: ['Mod+Z'], run: restoreNote },
 } satisfies Record<string, Command>;
 
 const VIEWING = {

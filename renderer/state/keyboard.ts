@@ -15,7 +15,7 @@ function onKey(event: KeyboardEvent): void {
   const target = event.target as HTMLElement;
   if (event.defaultPrevented || inDialog() || target.closest('[role=menu]')) return;
   const key = keyName(event);
-  if (target.matches('textarea, input:not([type=checkbox])') && !key.startsWith('Mod+')) {
+  if (target.matches('textarea, input:not([type=checkbox])') && (!key.startsWith('Mod+') || key === 'Mod+Z')) {
     if (key === 'Escape') target.blur();
     return;
   }

@@ -1,6 +1,7 @@
 import type { ImportReport } from '../../shared/api.ts';
+import { messageOf } from '../../shared/errors.ts';
 import { pathsInAddress, putTraceInAddress } from '../api/address.ts';
-import { call, download, upload } from '../api/client.ts';
+import { call, download, persistently, redeemCode, upload } from '../api/client.ts';
 import { desktop } from '../api/desktop.ts';
 import { apiQuery, cached, catalogFor, forgetReplies, queryClient } from '../api/queries.ts';
 import { taskResult } from '../api/tasks.ts';
@@ -15,6 +16,8 @@ import { placeAt } from './place.ts';
 import { askingOf, worstIncident } from './questions.ts';
 import { Trace } from './trace.ts';
 
+const UPLOAD_TRIES = 3;
+
 /** One attempt to open something, which a newer one or the user may cancel. */
 interface Attempt {
   signal: AbortSignal;
@@ -23,6 +26,7 @@ interface Attempt {
 
 export async function start(): Promise<void> {
   try {
+    await redeemCode();
     const { preferences } = await cached('home', {});
     useApp.setState({ preferences });
     await openPaths(pathsInAddress());
@@ -53,7 +57,15 @@ export async function openFiles(files: (File & { relativePath?: string })[]): Pr
     for (const file of files) {
       show({ phase: 'uploading', done: paths.length, total: files.length });
       const name = file.webkitRelativePath || file.relativePath?.replace(/^\.?\//, '') || file.name;
-      paths.push((await upload(batch, name, file, signal)).path);
+      const { path } = await persistently(() => upload(batch, name, file, signal), UPLOAD_TRIES, signal).catch(
+        (error) => {
+          // A browser tells a file that it cannot read, such as one that has grown since it was chosen, from no other fault.
+          throw new Error(
+            `${name} could not be uploaded, so nothing was imported. It may have changed. ${messageOf(error)}`,
+          );
+        },
+      );
+      paths.push(path);
     }
     return paths;
   });
@@ -77,7 +89,8 @@ async function attemptTo(gather: (attempt: Attempt) => Promise<string[]>): Promi
     const { trace, report } = await taskResult(task, { signal, onProgress: show });
     await showTrace(trace, report, signal);
   } catch (error) {
-    if (!signal.aborted) showError(error);
+    // Also a lost connection, whose own notice goes when the server answers again.
+    if (!signal.aborted) showError(messageOf(error));
   }
   if (!signal.aborted) useApp.setState({ opening: null });
 }

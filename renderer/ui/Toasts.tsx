@@ -1,6 +1,6 @@
 import { CircleAlert, X } from 'lucide-react';
 import { useEffect } from 'react';
-import { useApp } from '../state/app.ts';
+import { showError, useApp } from '../state/app.ts';
 import { IconButton } from './buttons.tsx';
 
 export function ErrorToast() {
@@ -16,13 +16,27 @@ export function ErrorToast() {
 }
 
 const REMARK_TIME = 5000;
+const UNDO_TIME = 20_000;
 
 export function RemarkToast() {
   const remark = useApp((app) => app.remark);
   useEffect(() => {
-    const timer = remark && setTimeout(() => useApp.setState({ remark: null }), REMARK_TIME);
+    const timer = remark && setTimeout(() => useApp.setState({ remark: null }), remark.undo ? UNDO_TIME : REMARK_TIME);
     return () => clearTimeout(timer ?? undefined);
   }, [remark]);
   // Always there, since a screen reader announces only changes to a region that it knows.
-  return <div aria-live="polite">{remark && <p className="remark">{remark.text}</p>}</div>;
+  return (
+    <div aria-live="polite">
+      {remark && (
+        <p className="remark">
+          {remark.text}
+          {remark.undo && (
+            <button type="button" className="link" onClick={() => remark.undo!().catch(showError)}>
+              Undo
+            </button>
+          )}
+        </p>
+      )}
+    </div>
+  );
 }

@@ -1,4 +1,4 @@
-import { checkField, checkFilter } from '../../shared/filter/check.ts';
+import { checkField, checkFilter, checkRule, checkStateFilter } from '../../shared/filter/check.ts';
 import { CONDITIONS } from '../../shared/filter/fields.ts';
 import { compileFilter, FilterError } from '../../shared/filter/filter.ts';
 import type { KnownNames, Target } from '../../shared/filter/names.ts';
@@ -19,8 +19,10 @@ export function mistakeIn(text: string, use: FilterUse, names?: KnownNames, exte
       return null;
     }
     const filter = compileFilter(text, extent);
-    const aboutEvents = use === 'events' || (use === 'break' && filter.isAboutEvents);
-    if (names && use !== 'rule') checkFilter(filter, names, aboutEvents ? 'events' : 'entities');
+    const aboutEvents = use === 'events' || (use === 'break' && filter.breaksAtEvents);
+    if (use === 'watch') checkStateFilter(filter);
+    if (names && use === 'rule') checkRule(filter, names);
+    else if (names) checkFilter(filter, names, aboutEvents ? 'events' : 'entities');
     return null;
   } catch (error) {
     if (error instanceof FilterError) return error;

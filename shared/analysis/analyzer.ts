@@ -17,7 +17,7 @@ import type { IncidentRecord } from './record.ts';
 import { type Thresholds, withDefaults } from './thresholds.ts';
 
 /** Raise it whenever the same snapshots would give other events or incidents, so that stored indexes are rebuilt. */
-export const ANALYSIS_VERSION = 1;
+export const ANALYSIS_VERSION = 2;
 
 export interface Advance {
   events: LoggedEvent[];
@@ -25,6 +25,8 @@ export interface Advance {
   initial: Change[];
   /** Earlier events that have turned out to be blips. */
   blips: number[];
+  /** Nodes of which a counter has fallen. */
+  resets: EntityId[];
   /** Incidents that are now final. */
   closed: IncidentRecord[];
 }
@@ -80,7 +82,10 @@ export class Analyzer {
     const logged = this.#log.append(world.time, batches, this.#distances());
     for (const { kind, members } of logged.events)
       if (kind === 'departed') this.catalog.forget(Object.keys(members!), world.time);
-    return { ...logged, initial, closed: closed.map((finding) => this.#record(finding)) };
+    const resets = (flow ? [...graph.nodes.values()] : [])
+      .filter(({ measured, meters }) => measured && meters.some(({ hasFallen }) => hasFallen))
+      .map(({ entity }) => entity);
+    return { ...logged, initial, resets, closed: closed.map((finding) => this.#record(finding)) };
   }
 
   /** What may still change: incidents that could go on or come back, and candidates that are not confirmed yet. */

@@ -2,10 +2,19 @@ import { distance } from 'fastest-levenshtein';
 import { own } from '../model/vocabulary.ts';
 import { maxBy } from '../numbers.ts';
 import { FilterError } from './errors.ts';
-import { ENTITY_FIELDS, EVENT_FIELDS, eventFieldOf, meaningOf } from './fields.ts';
+import {
+  CONDITIONS,
+  ENTITY_FIELDS,
+  EVENT_FIELDS,
+  EVENT_KINDS,
+  eventFieldOf,
+  isAboutEvent,
+  meaningOf,
+} from './fields.ts';
 import type { Filter } from './filter.ts';
 import { choicesFor, type KnownNames, type Target } from './names.ts';
-import { type Comparison, comparisonsIn, type Field } from './syntax.ts';
+import { NO_ARITHMETIC } from './parser.ts';
+import { type Comparison, comparisonsIn, type Field, type Literal, wordsIn } from './syntax.ts';
 import { asToken } from './tokens.ts';
 
 /** Throws a FilterError at the first name that the trace does not know, which would silently match nothing. */
@@ -16,6 +25,31 @@ export function checkFilter({ expression }: Filter, names: KnownNames, target: T
   }
 }
 
+/** For a rule or a watch, which is true or false of an entity. There, a word that only events hold is a mistake. */
+export function checkStateFilter({ expression }: Filter): void {
+  const ofEvent = comparisonsIn(expression).find(isAboutEvent)?.field;
+  if (ofEvent) throw new FilterError('This is about states and metrics, not events.', ofEvent);
+  for (const word of wordsIn(expression).filter(({ quoted }) => !quoted)) {
+    if (EVENT_KINDS.some((kind) => kind === word.lower && !CONDITIONS.some((condition) => condition === kind)))
+      throw new FilterError(`"${word.lower}" is a kind of event, and this is about states and metrics.`, word);
+  }
+}
+
+/** A rule is written before anything is captured, so only what is a slip away from a known value is surely wrong. */
+export function checkRule(filter: Filter, names: KnownNames): void {
+  checkStateFilter(filter);
+  for (const { field, operator, literals } of comparisonsIn(filter.expression)) {
+    const meaning = meaningOf(field, names.vocabulary);
+    const choices = (operator === '=' && choicesFor(meaning, names, 'entities')) || [];
+    for (const literal of literals.filter((each) => !each.quoted && !isAmong(choices, each))) {
+      const hint = didYouMean(literal.text, choices);
+      if (hint) throw new FilterError(`No ${meaning.name} is called "${literal.text}".${hint}`, literal);
+    }
+  }
+}
+
+const isAmong = (choices: string[], { lower }: Literal) => choices.some((choice) => choice.toLowerCase() === lower);
+
 export function checkField(field: Field, names: KnownNames, target: Target): void {
   const { source, owner, name } = meaningOf(field, names.vocabulary);
   if (target === 'entities' && eventFieldOf(field)) throw new FilterError(`Only events have "${name}".`, field);
@@ -25,6 +59,8 @@ export function checkField(field: Field, names: KnownNames, target: Target): voi
   }
   const stored = field.rate ? names.metrics : [...Object.keys(names.attributes), ...names.metrics];
   if (stored.includes(name)) return;
+  if (!field.quoted && name.split(/[-+*/]/).some((part) => stored.includes(part)))
+    throw new FilterError(NO_ARITHMETIC, field);
   const builtIn = [ENTITY_FIELDS, names.vocabulary.kinds, target === 'events' ? EVENT_FIELDS : {}].flatMap(Object.keys);
   const hint = didYouMean(name, field.rate ? stored : [...builtIn, ...stored]);
   const spot = { start: owner ? field.end - name.length : field.start, end: field.end };
@@ -40,9 +76,9 @@ function checkValues({ field, literals }: Comparison, names: KnownNames, target:
     if (isMetric && literal.number === undefined) {
       throw new FilterError(`${name} is a metric, so this must be a number, without a unit.`, literal);
     }
-    if (choices && !choices.some((choice) => choice.toLowerCase() === literal.lower)) {
+    if (choices && !isAmong(choices, literal)) {
       const hint = didYouMean(literal.text, choices) || ` Use one of ${choices.join(', ')}.`;
-      throw new FilterError(`No ${source} is called "${literal.text}".${hint}`, literal);
+      throw new FilterError(`No ${source === 'stored' ? name : source} is called "${literal.text}".${hint}`, literal);
     }
   }
 }

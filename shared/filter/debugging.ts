@@ -12,7 +12,7 @@ export type Breakpoint =
   /** Any event of the entity or of one under it. */
   | { on: 'entity'; entity: EntityId }
   | { on: 'event'; kind: EventKind }
-  /** Where the filter becomes true for some entity. One that is about events hits at each event that it matches. */
+  /** Where the filter becomes true for some entity. One with a word or a field of events hits at each event that it matches. */
   | { on: 'condition'; filter: string };
 
 export interface HitQuery {

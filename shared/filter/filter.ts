@@ -14,7 +14,7 @@ import type { World } from '../model/world.ts';
 import { isAboutEvent } from './fields.ts';
 import { type Extent, Parser } from './parser.ts';
 import { contextOf, entitySubject, type FilterSubject, type Lookups } from './subjects.ts';
-import { comparisonsIn, type Expression } from './syntax.ts';
+import { comparisonsIn, type Expression, wordsIn } from './syntax.ts';
 import { compare, type Truth } from './values.ts';
 
 export { FilterError, withCarets } from './errors.ts';
@@ -24,6 +24,8 @@ export interface Filter {
   readonly expression: Expression;
   /** It asks for something that only events have, such as their tone. */
   readonly isAboutEvents: boolean;
+  /** As a breakpoint it stops at the events that it lists, since a word finds in an event what no state shows. */
+  readonly breaksAtEvents: boolean;
   /** Null when the answer depends on a value that is missing or stale. */
   test(subject: FilterSubject): Truth;
 }
@@ -31,9 +33,11 @@ export interface Filter {
 /** `extent` is the trace that clock times lie in; only filters on events have times. */
 export function compileFilter(text: string, extent: Extent = { start: 0, end: 0 }): Filter {
   const expression = new Parser(text, extent).filter();
+  const isAboutEvents = comparisonsIn(expression).some(isAboutEvent);
   return {
     expression,
-    isAboutEvents: comparisonsIn(expression).some(isAboutEvent),
+    isAboutEvents,
+    breaksAtEvents: isAboutEvents || wordsIn(expression).length > 0,
     test: (subject) => evaluate(expression, subject),
   };
 }

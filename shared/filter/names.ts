@@ -8,6 +8,8 @@ export interface KnownNames {
   kinds: Record<string, string[]>;
   /** Each attribute, with values that it has had. */
   attributes: Record<string, string[]>;
+  /** The attributes that can have no other values than those. */
+  enumerated: string[];
   metrics: string[];
 }
 
@@ -16,16 +18,18 @@ export type Target = 'entities' | 'events';
 
 /** What a system is known to have before anything is captured. Applications add metrics of their own. */
 export function declaredNames(vocabulary: Vocabulary): KnownNames {
-  const { fields, kinds, summaries, reasons, noReason, metrics } = vocabulary;
+  const { fields, kinds, summaries, reasons, noReason, metrics, values } = vocabulary;
   const states = Object.values(kinds).flatMap(({ states = {} }) => Object.keys(states));
   return {
     vocabulary,
     kinds: Object.fromEntries(Object.keys(kinds).map((kind) => [kind, []])),
     attributes: {
       ...Object.fromEntries([...Object.values(fields), ...summaries].map((name) => [name, []])),
-      [fields.state]: [...new Set(states)],
       [fields.reason]: [...Object.keys(reasons), noReason],
+      [fields.state]: [...new Set(states)],
+      ...values,
     },
+    enumerated: [fields.state, ...Object.keys(values ?? {})],
     metrics: Object.keys(metrics),
   };
 }
@@ -43,13 +47,19 @@ export function namesOfAny(vocabularies: Vocabulary[]): KnownNames {
     attributes: Object.fromEntries(
       Object.keys(united(({ attributes }) => attributes)).map((name) => [name, valuesOf(name)]),
     ),
+    enumerated: all.flatMap(({ enumerated }) => enumerated),
     metrics: Object.keys(metrics),
   };
 }
 
 /** All that a field can be, for those that have a fixed set of values. */
-export function choicesFor({ source, owner }: FieldMeaning, names: KnownNames, target: Target): string[] | undefined {
+export function choicesFor(
+  { source, owner, name }: FieldMeaning,
+  names: KnownNames,
+  target: Target,
+): string[] | undefined {
   if (source === 'kind') return [...Object.keys(names.kinds), ...(target === 'events' && !owner ? EVENT_KINDS : [])];
+  if (source === 'stored' && names.enumerated.includes(name)) return names.attributes[name];
   if (source === 'event') return EVENT_KINDS;
   if (source === 'condition') return CONDITIONS;
   return source === 'tone' ? TONES : undefined;

@@ -4,7 +4,7 @@ import { formatCount } from '../numbers.ts';
 import { parseTime, SECOND } from '../time.ts';
 import { FilterError } from './errors.ts';
 import { eventFieldOf } from './fields.ts';
-import type { Expression, Field, Literal, Operator } from './syntax.ts';
+import { comparisonsIn, type Expression, type Field, type Literal, type Operator, wordsIn } from './syntax.ts';
 import { is, isText, type Token, tokenize } from './tokens.ts';
 import { numberIn } from './values.ts';
 
@@ -18,6 +18,9 @@ export interface Extent {
   start: Millis;
   end: Millis;
 }
+
+const ARITHMETIC = /^[-+*/%^]|[+*/^]$/;
+export const NO_ARITHMETIC = 'A filter has no arithmetic. Compare one field with a number, or put text in quotes.';
 
 const HINTS = new Map([
   ['&&', 'Write "and" for this.'],
@@ -55,6 +58,9 @@ export class Parser {
     if (this.#peek().type === 'end') return { type: 'and', operands: [] };
     const expression = this.#or(0);
     if (this.#peek().type !== 'end') throw new FilterError('This parenthesis was never opened.', this.#peek());
+    // Else the two sides and the sign would be searched for as three words.
+    const sign = wordsIn(expression).find(({ lower, quoted }) => !quoted && ARITHMETIC.test(lower));
+    if (sign && comparisonsIn(expression).length > 0) throw new FilterError(NO_ARITHMETIC, sign);
     return expression;
   }
 
@@ -96,7 +102,7 @@ export class Parser {
     const comparison = this.#comparison(field);
     if (comparison) return comparison;
     if (field.rate) throw new FilterError('Compare the rate with a number, as in: < 10.', this.#peek());
-    return { type: 'word', lower: field.name.toLowerCase() };
+    return { type: 'word', lower: field.name.toLowerCase(), quoted: field.quoted, ...spanOf(first) };
   }
 
   #field(): Field {

@@ -103,7 +103,7 @@ function readEntity(subject: EntityId, field: Field, context: FilterContext): Re
 }
 
 /** Itself or the nearest entity above it of a kind, or the host that it is placed on. Null: none. Undefined: unknown. */
-function ownerOf(entity: EntityId, kind: string, context: FilterContext): CatalogEntry | null | undefined {
+export function ownerOf(entity: EntityId, kind: string, context: FilterContext): CatalogEntry | null | undefined {
   const { vocabulary } = context;
   const entry = context.entryOf(entity);
   if (!entry || entry.kind === kind) return entry;
@@ -116,6 +116,12 @@ function ownerOf(entity: EntityId, kind: string, context: FilterContext): Catalo
   const host = childId(ROOT, kindWithRole(vocabulary, 'host').prefix, key);
   // Captures of jobs alone name hosts without holding them.
   return context.entryOf(host) ?? { entity: host, kind, role: 'host', key, parent: ROOT, name: key, label: key };
+}
+
+/** Whether it has the attribute or metric, be its value known now or not. */
+export function holdsField(entity: EntityId, name: string, context: FilterContext): boolean {
+  const state = context.stateOf(entity);
+  return !!state && (Object.hasOwn(state.attributes, name) || holdersOf(state, [name], context.vocabulary).length > 0);
 }
 
 function measure(entity: EntityId, metric: string, rate: boolean, context: FilterContext): Numeric | null {

@@ -28,16 +28,19 @@ export interface Comparison {
   literals: Literal[];
 }
 
-export interface Word {
+export interface Word extends Span {
   type: 'word';
   lower: string;
+  quoted: boolean;
 }
 
 export type Expression =
   Comparison | Word | { type: 'not'; operand: Expression } | { type: 'and' | 'or'; operands: Expression[] };
 
-export function comparisonsIn(expression: Expression): Comparison[] {
-  if (expression.type === 'word') return [];
-  if (expression.type === 'comparison') return [expression];
-  return (expression.type === 'not' ? [expression.operand] : expression.operands).flatMap(comparisonsIn);
+function termsIn(expression: Expression): (Comparison | Word)[] {
+  if (expression.type === 'word' || expression.type === 'comparison') return [expression];
+  return (expression.type === 'not' ? [expression.operand] : expression.operands).flatMap(termsIn);
 }
+
+export const comparisonsIn = (expression: Expression) => termsIn(expression).filter((term) => term.type !== 'word');
+export const wordsIn = (expression: Expression) => termsIn(expression).filter((term) => term.type === 'word');

@@ -23,6 +23,8 @@ export interface UrlSettings {
   user?: string;
   /** The certificate of a private authority, which is then the only one trusted. */
   caFile?: string;
+  /** Sampled error records keep their data, and not only their errors. */
+  recordFields?: boolean;
   timeoutSeconds?: number;
 }
 
@@ -46,6 +48,14 @@ export type Origin =
 export interface CaptureFailure {
   message: string;
   remedy: string | null;
+}
+
+/** Trouble that a trace's snapshots do not show: a broken file, a clock that jumped, an alert that was not delivered. */
+export interface Warning {
+  /** Of the last time that it happened. */
+  time: Millis;
+  message: string;
+  count: number;
 }
 
 /** One of the keys of a vocabulary's `controls`. */

@@ -22,6 +22,13 @@ export interface RecordContent {
   fields: Field[];
   headers: Record<string, string>;
   error?: RecordError;
+  /** It had fields and headers, which were not asked for. */
+  fieldsLeftOut?: true;
+}
+
+/** Headers go too, since they hold message keys, file names and whatever a pipeline puts there. */
+export function withoutFields<Content extends RecordContent>(content: Content): Content {
+  return { ...content, fields: [], headers: {}, fieldsLeftOut: true };
 }
 
 /** One of the items that flow, as it left a node. It has no time and no name of its own. */

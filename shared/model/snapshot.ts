@@ -45,7 +45,7 @@ export interface Scope {
 
 export interface Snapshot {
   time: Millis;
-  /** What the capture gave as its time, if the recorder had to move it because the clock stepped back. */
+  /** What the capture gave as its time, if it had to be moved because the clock jumped. */
   statedTime?: Millis;
   scope: Scope;
   layout: Layout;

@@ -108,6 +108,8 @@ export interface KindMeaning {
   prefix: string;
   /** What each value of the state attribute means. A value not listed has no known status. */
   states?: Record<string, Status>;
+  /** What the attributes are where a capture leaves them out. */
+  defaults?: Attributes;
   /** Its key alone means nothing to people. */
   hasOpaqueKey?: true;
   /** Of a group: when one of its nodes fails, the system stops the others. */
@@ -198,6 +200,8 @@ export interface Vocabulary {
   };
   /** Attributes that only sum up others, so that their changes are consequences rather than news. */
   summaries: string[];
+  /** All the values that the system is known to give these attributes. */
+  values?: Record<string, string[]>;
   reasons: Record<string, StopReason>;
   /** The value of the reason attribute when there is none. */
   noReason: string;

@@ -8,6 +8,9 @@ import {
   type SeriesInfo,
   type Snapshot,
 } from './snapshot.ts';
+import type { Vocabulary } from './vocabulary.ts';
+
+type Kinds = Vocabulary['kinds'];
 
 export interface Sample {
   series: SeriesInfo;
@@ -18,18 +21,31 @@ export interface Sample {
 
 const NO_SERIES: readonly number[] = [];
 
+/** What has not changed stays the same object, which spares later stages the comparison. */
+const completed = new WeakMap<Attributes, Attributes>();
+
+function withDefaults(attributes: Attributes, defaults: Attributes): Attributes {
+  for (const name in defaults) {
+    if (name in attributes) continue;
+    if (!completed.has(attributes)) completed.set(attributes, { ...attributes, ...defaults, ...attributes });
+    return completed.get(attributes)!;
+  }
+  return attributes;
+}
+
 /** One entity at one time. */
 export class EntityState {
   readonly entity: EntityId;
   readonly kind: string;
   readonly key: string;
   readonly parent: EntityId | null;
-  /** Without timestamps that merely advance; see `allAttributes`. */
+  /** With its kind's defaults, and without timestamps that merely advance; see `allAttributes`. */
   readonly attributes: Attributes;
   readonly children: EntityState[] = [];
   /** The capture that its metrics come from. */
   readonly measured: Snapshot | undefined;
   readonly #series: readonly number[];
+  readonly #stated: Attributes;
 
   constructor(
     identity: { entity: EntityId; kind: string; key: string },
@@ -37,12 +53,14 @@ export class EntityState {
     attributes: Attributes,
     measured?: Snapshot,
     series: readonly number[] = NO_SERIES,
+    defaults?: Attributes,
   ) {
     this.entity = identity.entity;
     this.kind = identity.kind;
     this.key = identity.key;
     this.parent = parent;
-    this.attributes = attributes;
+    this.#stated = attributes;
+    this.attributes = defaults ? withDefaults(attributes, defaults) : attributes;
     this.measured = measured;
     this.#series = series;
   }
@@ -79,9 +97,10 @@ export class EntityState {
     return this.#samples().filter(({ series }) => !series.isAttribute);
   }
 
+  /** As the capture gave them. */
   allAttributes(): Attributes {
     const timestamps = this.#samples().filter(({ series }) => series.isAttribute);
-    return { ...this.attributes, ...Object.fromEntries(timestamps.map((s) => [s.series.name, String(s.value)])) };
+    return { ...this.#stated, ...Object.fromEntries(timestamps.map((s) => [s.series.name, String(s.value)])) };
   }
 
   /** Itself and all under it, parents first. */
@@ -119,10 +138,16 @@ export interface Part {
 export class World {
   readonly time: Millis;
   readonly parts: ReadonlyMap<string, Part>;
+  readonly #kinds: Kinds;
   #root: EntityState | undefined;
   #byId: Map<EntityId, EntityState> | undefined;
 
-  constructor(time: Millis = Number.NEGATIVE_INFINITY, parts: ReadonlyMap<string, Part> = new Map()) {
+  constructor(
+    kinds: Kinds = {},
+    time: Millis = Number.NEGATIVE_INFINITY,
+    parts: ReadonlyMap<string, Part> = new Map(),
+  ) {
+    this.#kinds = kinds;
     this.time = time;
     this.parts = parts;
   }
@@ -134,11 +159,14 @@ export class World {
       const state = snapshot.scope.state ? snapshot : parts.get(kind)?.state;
       const metrics = snapshot.scope.metrics ? snapshot : parts.get(kind)?.metrics;
       // Deleted first, to keep the map in order of age.
-      const tops = [...outside(snapshot, parts.get(kind)?.tops ?? []), ...buildTops(kind, snapshot, state, metrics)];
+      const tops = [
+        ...outside(snapshot, parts.get(kind)?.tops ?? []),
+        ...buildTops(this.#kinds, kind, snapshot, state, metrics),
+      ];
       parts.delete(kind);
       parts.set(kind, { kind, newest: snapshot, state, metrics, tops });
     }
-    return new World(Math.max(this.time, snapshot.time), parts);
+    return new World(this.#kinds, Math.max(this.time, snapshot.time), parts);
   }
 
   get root(): EntityState {
@@ -174,7 +202,7 @@ function outside({ scope: { within }, layout, attributes }: Snapshot, tops: Enti
   return tops.filter((top) => !isLookedAt(top));
 }
 
-function buildTops(kind: string, newest: Snapshot, state?: Snapshot, metrics?: Snapshot): EntityState[] {
+function buildTops(kinds: Kinds, kind: string, newest: Snapshot, state?: Snapshot, metrics?: Snapshot): EntityState[] {
   const { entities } = newest.layout;
   const { children } = indexOfLayout(newest.layout);
   const older = [...new Set([state, metrics])]
@@ -191,7 +219,7 @@ function buildTops(kind: string, newest: Snapshot, state?: Snapshot, metrics?: S
     }
     const position = metrics === newest ? index : metricsIndex?.byId.get(info.entity);
     const series = position === undefined ? undefined : metricsIndex?.series[position];
-    const built = new EntityState(info, parent, attributes, metrics, series);
+    const built = new EntityState(info, parent, attributes, metrics, series, kinds[info.kind]?.defaults);
     for (const child of children[index]!) if (newest.attributes[child]) built.children.push(build(child, info.entity));
     return built;
   }
@@ -203,7 +231,7 @@ function buildTops(kind: string, newest: Snapshot, state?: Snapshot, metrics?: S
 }
 
 /** Yields the world at each distinct time of snapshots that come in order. */
-export function* worldsOf(snapshots: Iterable<Snapshot>, start = new World()): Generator<World> {
+export function* worldsOf(snapshots: Iterable<Snapshot>, start: World): Generator<World> {
   let world = start;
   for (const snapshot of snapshots) {
     if (world !== start && snapshot.time > world.time) yield world;

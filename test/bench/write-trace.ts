@@ -1,7 +1,7 @@
 import { captures } from '../../engine/simulator/index.ts';
 import { CaptureBuilder } from '../../engine/sources/streams/capture-builder.ts';
 import { buildIndex } from '../../engine/store/index-writer.ts';
-import { writeNewTrace } from '../../engine/store/new-trace.ts';
+import { NewTrace } from '../../engine/store/new-trace.ts';
 import { SnapshotWriter } from '../../engine/store/snapshot-writer.ts';
 import { EVERY, workload } from './workload.ts';
 
@@ -40,21 +40,22 @@ function refill(capture, last) {
 /** Writes the workload straight to the store, analysis included. */
 export function writeTrace(path, pes, snapshots) {
   const length = (snapshots - 1) * EVERY;
-  writeNewTrace(path, { system: 'streams', instance: 'simulated' }, true, (db) => {
-    const writer = new SnapshotWriter(db);
-    let last = null;
-    const all = captures(workload(pes, length), { every: EVERY, until: length }).map((capture) => {
-      let snapshot = last && refill(capture, last);
-      if (!snapshot) {
-        const builder = new CaptureBuilder(last ?? undefined);
-        capture.emit(builder);
-        snapshot = builder.finish();
-      }
-      writer.add(snapshot);
-      last = snapshot;
-      return snapshot;
-    });
-    buildIndex(db, all);
-    writer.flush();
+  using trace = new NewTrace(path, { system: 'streams', instance: 'simulated' }, { replace: true });
+  const { db } = trace;
+  const writer = new SnapshotWriter(db);
+  let last = null;
+  const all = captures(workload(pes, length), { every: EVERY, until: length }).map((capture) => {
+    let snapshot = last && refill(capture, last);
+    if (!snapshot) {
+      const builder = new CaptureBuilder(last ?? undefined);
+      capture.emit(builder);
+      snapshot = builder.finish();
+    }
+    writer.add(snapshot);
+    last = snapshot;
+    return snapshot;
   });
+  buildIndex(db, all);
+  writer.flush();
+  trace.publish();
 }

@@ -1,7 +1,7 @@
 import { copyFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { readNotes } from '../../engine/store/annotations.ts';
+import { readNotes } from '../../engine/store/notes.ts';
 import { Trace } from '../../engine/store/trace.ts';
 import { ROOT, workspace } from '../support/command.ts';
 import { contentOf } from '../support/content.ts';

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { readNotes } from '../../engine/store/annotations.ts';
 import { LiveTrace } from '../../engine/store/live-trace.ts';
+import { readNotes } from '../../engine/store/notes.ts';
 import { Trace } from '../../engine/store/trace.ts';
 import { BIN, workspace } from '../support/command.ts';
 import { dataCollector } from '../support/data-collector.ts';

@@ -21,6 +21,7 @@ afterEach(() => rmSync(scratch, { recursive: true }));
 /** The environment leads to no real desktop, browser or download: only to the stand-ins in the scratch folder. */
 function headwater(words, env = {}) {
   const child = spawn(process.execPath, [join(root, 'bin/headwater.js'), ...words], {
+    detached: true,
     env: {
       PATH: process.env.PATH,
       HOME: scratch,
@@ -123,7 +124,32 @@ describe.runIf(process.platform === 'linux')('with a display, and scripts for El
   ])('the browser takes over when Electron %s', async (_case, prepareElectron) => {
     prepareElectron();
     const url = await printedUrl(open().child);
-    expect(await argumentsOf('browser')).toEqual([url]);
     expect((await callApi(url, 'home')).samples).not.toEqual([]);
+    expect(await argumentsOf('browser')).toEqual([expect.stringContaining(new URL(url).origin)]);
+  });
+
+  test("the browser's command line has no token, but a code that gives it once", async () => {
+    const url = await printedUrl(open().child);
+    const [given] = await argumentsOf('browser');
+    const token = /token=([^&]+)/.exec(url)[1];
+    expect(given).not.toContain(token);
+    expect(decodeURIComponent(given)).toContain(sample);
+    const withCode = given.replace('#code=', '#token=');
+    await expect(callApi(withCode, 'home')).rejects.toThrow('lacks the token');
+    await expect(callApi(url, 'redeem')).rejects.toThrow('has been used');
+    expect(await callApi(withCode, 'redeem')).toEqual({ token });
+    await expect(callApi(withCode, 'redeem')).rejects.toThrow('has been used');
+  });
+
+  test('a Ctrl-C, which goes to the whole process group, reaches Electron as one signal', async () => {
+    const script = `for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'])
+      process.on(name, () => { console.log('got', name); setTimeout(() => process.exit(0), 500); });
+      require('node:fs').writeFileSync(process.argv[1] + '.arguments', ''); setInterval(() => {}, 1000);`;
+    writeFileSync(join(scratch, 'electron'), `#!${process.execPath}\n${script}`, { mode: 0o755 });
+    const { child, stderr, exitCode } = open();
+    await argumentsOf('electron');
+    process.kill(-child.pid, 'SIGINT');
+    expect(await exitCode).toBe(0);
+    expect(await stderr).toBe('got SIGTERM\n');
   });
 });

@@ -3,7 +3,7 @@ import { CaptureBuilder } from '../../engine/sources/streams/capture-builder.ts'
 import { vocabulary as streams } from '../../engine/sources/streams/vocabulary.ts';
 import { Analyzer } from '../../shared/analysis/analyzer.ts';
 import { toIncident } from '../../shared/analysis/readings/incidents.ts';
-import { worldsOf } from '../../shared/model/world.ts';
+import { World, worldsOf } from '../../shared/model/world.ts';
 
 export function* snapshotsOf(taken: Iterable<Capture>, options?) {
   const previous = {};
@@ -29,7 +29,7 @@ export function analyse(snapshots, { vocabulary = streams, thresholds = {}, onCa
     /** The PE that holds an operator. */
     pe: (operator) => [...entries.values()].find((e) => e.role === 'step' && e.key === operator).parent,
   };
-  for (const world of worldsOf(snapshots)) {
+  for (const world of worldsOf(snapshots, new World(vocabulary.kinds))) {
     const advance = analyzer.advance(world);
     for (const entry of analyzer.catalog.changed.keys()) entries.set(entry.entity, entry);
     analyzer.catalog.changed.clear();

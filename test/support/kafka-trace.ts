@@ -3,7 +3,7 @@ import { vocabulary } from '../../engine/sources/kafka/vocabulary.ts';
 import { MixedReader } from '../../engine/sources/mixed-reader.ts';
 import { impact } from '../../shared/analysis/readings/impact.ts';
 import { why } from '../../shared/analysis/readings/why.ts';
-import { worldsOf } from '../../shared/model/world.ts';
+import { World, worldsOf } from '../../shared/model/world.ts';
 import { analyse } from './analyse.ts';
 import { at, START } from './kafka.ts';
 
@@ -15,7 +15,7 @@ export async function readKafka(files) {
   found.push(...reader.finish());
   const snapshots = found.flatMap(({ snapshot }) => snapshot ?? []);
   const book = analyse(snapshots, { vocabulary });
-  const worlds = [...worldsOf(snapshots)];
+  const worlds = [...worldsOf(snapshots, new World(vocabulary.kinds))];
   return {
     ...book,
     worlds,

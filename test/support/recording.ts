@@ -8,7 +8,7 @@ import { Recorder } from '../../engine/record/recorder.ts';
 export async function record(
   output,
   ticks,
-  { keep = undefined, alerts = { rules: [] }, asks = true, onReport = undefined, ...options } = {},
+  { keep = undefined, alerts = { rules: [] }, asks = true, onReport = undefined, signal = undefined, ...options } = {},
 ) {
   const reports = [];
   const done = new AbortController();
@@ -29,7 +29,7 @@ export async function record(
     createFeed: () => feed,
     onReport: onReport ?? ((report) => reports.push(report)),
     ...options,
-  }).run(done.signal);
+  }).run(signal ?? done.signal);
   return reports;
 }
 

@@ -3,7 +3,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { importCaptures } from '../../engine/import/import.ts';
 import { captures, scenario } from '../../engine/simulator/index.ts';
-import { addNote } from '../../engine/store/annotations.ts';
+import { addNote } from '../../engine/store/notes.ts';
 import { Trace } from '../../engine/store/trace.ts';
 
 export const HOSTILE =

@@ -1,7 +1,8 @@
 import { hash } from 'node:crypto';
 import { contentOf } from '../../engine/import/duplicates.ts';
 import { findEvents } from '../../engine/queries/events.ts';
-import { readAlerts, readFailedCaptures, readNotes } from '../../engine/store/annotations.ts';
+import { readAlerts, readFailedCaptures } from '../../engine/store/annotations.ts';
+import { readNotes } from '../../engine/store/notes.ts';
 import { contentIn, readRecords } from '../../engine/store/records.ts';
 import { scopeKey } from '../../shared/model/snapshot.ts';
 import { isoTime } from '../../shared/time.ts';

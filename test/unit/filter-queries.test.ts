@@ -25,7 +25,7 @@ const snapshots = [...snapshotsOf(captures(played, { every: 10_000, until: 180_0
 /** A recorder, and a reader on a connection of its own. */
 function record(taken = snapshots) {
   const path = workspace().path('t');
-  const live = LiveTrace.create(path, 'streams', taken[0], false);
+  const live = LiveTrace.create(path, 'streams', taken[0]);
   for (const snapshot of taken.slice(1)) live.add(snapshot);
   const trace = new Trace(path);
   onTestFinished(() => {

@@ -9,7 +9,7 @@ import { nearestTrouble } from '../../queries/nearest-trouble.ts';
 import { searchEntities } from '../../queries/search.ts';
 import { evaluateWatch } from '../../queries/watches.ts';
 import { SOURCES } from '../../sources/sources.ts';
-import { addNote, deleteNote, editNote, kindOfNote, readNotes, refusalOfNotes } from '../../store/annotations.ts';
+import { addNote, deleteNote, editNote, kindOfNote, readNotes, refusalOfNotes } from '../../store/notes.ts';
 import type { Trace } from '../../store/trace.ts';
 import { type Methods, method, ofEntity, ofTrace, reading, text, time } from './define.ts';
 
@@ -24,15 +24,14 @@ const BREAKPOINT = z.discriminatedUnion('on', [
   z.object({ on: z.literal('condition'), filter: text }),
 ]);
 
-/** The write comes first in its transaction: after a read, SQLite would not wait for a recorder's commit. */
 function writing<Request extends { trace: string }, Reply>(
   request: z.ZodType<Request>,
   write: (db: Trace['db'], request: Request) => Reply,
 ) {
-  return reading(request, ({ path, db }, given) => {
-    const refusal = refusalOfNotes(path);
+  return method<Request, Reply>(request, (given, { traces }) => {
+    const refusal = refusalOfNotes(given.trace);
     if (refusal) throw new UserError(refusal);
-    return write(db, given);
+    return traces.write(given.trace, (db) => write(db, given));
   });
 }
 

@@ -6,14 +6,14 @@ import { createFeed } from '../../record/feeds.ts';
 import { ATTACHMENT, CREDENTIALS, ORIGIN } from '../../record/settings.ts';
 import { readStatus } from '../../record/status.ts';
 import { testFeed } from '../../record/test-feed.ts';
-import { readAlerts } from '../../store/annotations.ts';
+import { readAlerts, readWarnings } from '../../store/annotations.ts';
 import { deleteProfile, listProfiles, PROFILE, revealed, saveProfile } from '../profiles.ts';
 import { noteOpened } from '../settings.ts';
 import { type Methods, method, ofTrace, text } from './define.ts';
 
 export const liveMethods: Methods<LiveApi> = {
   attachments: method(z.object({}), (_, { recordings }) => ({ profiles: listProfiles(), attached: recordings.list() })),
-  saveProfile: method(PROFILE.extend({ from: text.optional() }), saveProfile),
+  saveProfile: method(PROFILE.extend({ from: text.optional(), replace: z.boolean().optional() }), saveProfile),
   deleteProfile: method(z.object({ name: text }), deleteProfile),
   testConnection: method(
     z.object({ origin: ORIGIN, credentials: CREDENTIALS.optional() }),
@@ -47,15 +47,18 @@ export const liveMethods: Methods<LiveApi> = {
     const state = session.traces.read(request.trace, (trace) => ({
       revision: session.traces.revisionOf(request.trace),
       end: trace.extent().end,
-      recording: readStatus(trace.db),
+      ...readStatus(trace.db),
+      warnings: readWarnings(trace.db),
       attached: session.recordings.find(request.trace) ?? null,
       alerts: readAlerts(trace.db),
     }));
     if (!state.recording) session.traces.releaseIfJournalled(request.trace);
     return state;
   }),
-  control: method(ofTrace.extend({ action: text, entity: text }), ({ trace, ...order }, { recordings }) =>
-    recordings.order(trace, { type: 'control', ...order }),
+  control: method(
+    ofTrace.extend({ action: text, entity: text, confirmation: text.optional() }),
+    ({ trace, action, entity, confirmation }, { recordings }) =>
+      recordings.control(trace, action, entity, confirmation),
   ),
   injectFault: method(ofTrace.extend({ fault: text }), ({ trace, fault }, { recordings }) =>
     recordings.order(trace, { type: 'inject', fault }),

@@ -13,7 +13,7 @@ const moment = ofTrace.extend({ time });
 const EXPORT = z.discriminatedUnion('format', [
   z.object({ format: z.enum(['html', 'markdown']), incident: z.int().optional(), zone }),
   z.object({ format: z.literal('csv'), from: time, to: time, entity: text.optional() }),
-  z.object({ format: z.literal('trace'), from: time, to: time }),
+  z.object({ format: z.literal('trace'), from: time, to: time, recordFields: z.boolean().optional() }),
 ]);
 
 export const reviewMethods: Methods<ReviewApi> = {

@@ -1,7 +1,6 @@
 import { attributesOfReport } from '../../../shared/model/reports.ts';
 import type { Millis } from '../../../shared/model/snapshot.ts';
 import { sum } from '../../../shared/numbers.ts';
-import { redact } from '../../../shared/redact.ts';
 import { SECOND } from '../../../shared/time.ts';
 import type { Branch } from '../tree.ts';
 import { exceptionBranches } from './exceptions.ts';
@@ -25,7 +24,7 @@ export function jobBranch(replies: JobReplies): Branch {
     kind: 'job',
     key: job.jid,
     attributes: {
-      name: redact(job.name),
+      name: job.name,
       state: job.state,
       reason: reasonFor(job.state),
       started: Math.floor(job['start-time'] / SECOND),
@@ -71,7 +70,7 @@ function vertexBranch(job: Job, vertex: Job['vertices'][number], subtasks: Subta
     kind: 'vertex',
     key: vertex.id,
     attributes: {
-      name: redact(vertex.name),
+      name: vertex.name,
       // Flink calls a vertex running as soon as one subtask is.
       state:
         (vertex.status === 'RUNNING' && subtasks.find(({ status }) => STARTING.includes(status))?.status) ||

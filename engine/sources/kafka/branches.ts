@@ -1,5 +1,4 @@
 import type { Millis, Snapshot } from '../../../shared/model/snapshot.ts';
-import { redact } from '../../../shared/redact.ts';
 import { inNaturalOrder } from '../../../shared/text.ts';
 import { isoTime } from '../../../shared/time.ts';
 import { type Branch, snapshotOf } from '../tree.ts';
@@ -27,12 +26,7 @@ export function snapshotOfCluster(cluster: Cluster, time: Millis, previous: Snap
     ([key, parts]): Branch => ({
       kind: 'topic',
       key,
-      attributes: {
-        state: stateOfTopic(parts),
-        ...Object.fromEntries(
-          Object.entries(cluster.topics.get(key) ?? {}).map(([name, text]) => [name, redact(text)]),
-        ),
-      },
+      attributes: { state: stateOfTopic(parts), ...cluster.topics.get(key) },
       children: parts.map(partitionBranch).sort(byKey),
     }),
   );

@@ -1,3 +1,4 @@
+import { HOUR } from '../../../shared/time.ts';
 import type { Scrape, Timed } from './observation.ts';
 
 const NANOS_PER_MILLI = 1e6;
@@ -15,7 +16,10 @@ export function withHandlerIdle(scrape: Timed<Scrape>, before: Timed<Scrape> | u
 
 function sinceLast(scrape: Timed<Scrape>, before: Timed<Scrape>): number | undefined {
   const nanos = scrape.metrics.requestHandlerIdleCount! - before.metrics.requestHandlerIdleCount!;
-  const share = nanos / NANOS_PER_MILLI / (scrape.time - before.time);
+  const elapsed = scrape.time - before.time;
+  // A mean over so long is not recent, and the clock may have jumped.
+  if (elapsed > HOUR) return undefined;
+  const share = nanos / NANOS_PER_MILLI / elapsed;
   return share >= 0 && share <= LARGEST_SHARE && scrape.launched === before.launched ? share : undefined;
 }
 

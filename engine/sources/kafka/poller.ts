@@ -1,5 +1,4 @@
 import type { Snapshot } from '../../../shared/model/snapshot.ts';
-import { redact } from '../../../shared/redact.ts';
 import { type Endpoint, RequestError } from '../../record/endpoint.ts';
 import type { Arrival } from '../../record/feed.ts';
 import { snapshotOfCluster } from './branches.ts';
@@ -32,7 +31,7 @@ export class Poller {
     const time = Math.max(...seen.map((each) => each.time));
     this.#previous = snapshotOfCluster(this.#cluster, time, this.#previous);
     yield { system: vocabulary.system, snapshot: this.#previous };
-    for (const { message, remedy } of errors) yield { failure: { message: redact(message), remedy } };
+    for (const { message, remedy } of errors) yield { failure: { message, remedy } };
   }
 
   async #ask(signal: AbortSignal): Promise<Round> {

@@ -1,4 +1,5 @@
 import type { Millis } from '../../../shared/model/snapshot.ts';
+import { isSecretName, MASK } from '../../../shared/redact.ts';
 import { SECOND } from '../../../shared/time.ts';
 import { ShapeError } from '../json.ts';
 
@@ -59,8 +60,8 @@ export function epochMillis(stamp: number): Millis | undefined {
   return stamp > 0 && stamp < LAST_MILLIS ? Math.round(stamp < FIRST_MILLIS ? stamp * SECOND : stamp) : undefined;
 }
 
-/** `name{label=value,…}`: one name for one series. */
+/** `name{label=value,…}`: one name for one series. Only here is it known where a label's value ends. */
 export function seriesName({ name, labels }: Sample): string {
-  const pairs = Object.entries(labels).map(([label, value]) => `${label}=${value}`);
+  const pairs = Object.entries(labels).map(([label, value]) => `${label}=${isSecretName(label) ? MASK : value}`);
   return pairs.length > 0 ? `${name}{${pairs.sort()}}` : name;
 }

@@ -3,6 +3,7 @@ import { zstdCompressSync, zstdDecompressSync } from 'node:zlib';
 import type { Millis, Snapshot } from '../../../shared/model/snapshot.ts';
 import { inNaturalOrder } from '../../../shared/text.ts';
 import { SECOND } from '../../../shared/time.ts';
+import { FAR } from '../../clock/placing.ts';
 import { textOf } from '../bytes.ts';
 import { timesIn } from '../file-time.ts';
 import { ShapeError } from '../json.ts';
@@ -45,10 +46,12 @@ interface Held extends Visit {
 /** Holds all files back, since a snapshot is made of several and they may come in any order. */
 export class KafkaReader implements Reader {
   readonly #cluster = new Cluster();
-  readonly #rounds = new Rounds();
+  #rounds = new Rounds();
   readonly #keys = new Map<string, string>();
   readonly #held: Held[] = [];
   #previous: Snapshot | undefined;
+  /** The time of the last snapshot before one that lay far ahead of it. */
+  #beforeJump = Number.POSITIVE_INFINITY;
 
   async *read({ name, modified, bytes }: InputFile): AsyncGenerator<Found> {
     try {
@@ -73,6 +76,9 @@ export class KafkaReader implements Reader {
     this.#nameTheRest(all);
     redateBundles(all);
     all.sort((a, b) => a.time - b.time || inNaturalOrder(a.file, b.file));
+    // The clock is back where it was, so what was stamped far ahead is no reason to turn the rest away.
+    if (all.some(({ time }) => time > this.#beforeJump && time < this.#previous!.time - FAR))
+      [this.#rounds, this.#previous, this.#beforeJump] = [new Rounds(), undefined, Number.POSITIVE_INFINITY];
     const isLate = ({ origin, time }: Held) => time < this.#rounds.lastOf(origin);
     for (const { file } of all.filter(isLate))
       yield { file, line: null, problem: 'it is older than what has been recorded from the same source' };
@@ -83,6 +89,7 @@ export class KafkaReader implements Reader {
         overdue.flatMap((origin) => /^scrape (.*)/s.exec(origin)?.[1] ?? []),
       );
       const { time, file } = round.at(-1)!;
+      if (this.#previous && time - this.#previous.time > FAR) this.#beforeJump = this.#previous.time;
       const earliest = (this.#previous?.time ?? 0) + 1;
       this.#previous = snapshotOfCluster(this.#cluster, Math.max(time, earliest), this.#previous);
       const remarks = [

@@ -62,9 +62,11 @@ export class CaptureBuilder implements ElementSink {
   #time: Millis = Number.NaN;
   #hasState = false;
   #hasMetrics = false;
+  #builtIn: Attributes | undefined;
 
   constructor(previous?: Snapshot) {
     this.builder = new SnapshotBuilder(previous);
+    this.#builtIn = previous?.layout.series.find(({ details }) => details && isBuiltIn(details))?.details;
   }
 
   /** The index of the innermost open element, if that is a job of the instance. */
@@ -170,16 +172,23 @@ export class CaptureBuilder implements ElementSink {
       else if (type !== 'longType') details[`${VALUE_DETAIL}xsi:type`] = `streams:${type}`;
     }
     this.#hasMetrics = true;
-    this.builder.addSample(seriesInfo(owner, name, shared(details)), value, changedAt);
+    this.builder.addSample(seriesInfo(owner, name, this.#shared(details)), value, changedAt);
+  }
+
+  /**
+   * Nearly every metric has one of two sets of details, which need not be held tens of thousands of times. That of a
+   * built-in one has two spellings, and the first is kept to, or a metric that switched would become another.
+   */
+  #shared(details: Attributes): Attributes {
+    if (!isBuiltIn(details)) return sameAttributes(details, CUSTOM) ? CUSTOM : details;
+    this.#builtIn ??= details;
+    return this.#builtIn;
   }
 }
 
-const USUAL_DETAILS: Attributes[] = [{}, { userDefined: 'false' }, { userDefined: 'true' }];
-
-/** Nearly every metric has one of a few sets of details, which need not be held tens of thousands of times. */
-function shared(details: Attributes): Attributes {
-  return USUAL_DETAILS.find((usual) => sameAttributes(usual, details)) ?? details;
-}
+const CUSTOM: Attributes = { userDefined: 'true' };
+const BUILT_IN: Attributes[] = [{}, { userDefined: 'false' }];
+const isBuiltIn = (details: Attributes) => BUILT_IN.some((spelling) => sameAttributes(spelling, details));
 
 function requestTimeOf({ requestTime }: Attributes): Millis {
   if (requestTime === undefined) throw new MalformedCapture('<instance> has no requestTime, so its time is unknown');

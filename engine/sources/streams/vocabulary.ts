@@ -1,6 +1,20 @@
 import type { Vocabulary } from '../../../shared/model/vocabulary.ts';
 import { metrics } from './metrics.ts';
 
+const REASONS: Vocabulary['reasons'] = {
+  automatic: 'automatic',
+  crash: 'crash',
+  failure: 'failure',
+  notRestartableFailure: 'failure',
+  setCapabilitiesFailure: 'failure',
+  hostFailure: 'host',
+  userRequest: 'user',
+  voluntary: 'finished',
+  noViableResource: 'unplaceable',
+};
+const CONNECTION_SUMMARIES = ['connected', 'partiallyConnected', 'disconnected', 'unknown'];
+const BOOLEANS = ['true', 'false'];
+
 export const vocabulary: Vocabulary = {
   system: 'streams',
   title: 'Streams',
@@ -24,6 +38,7 @@ export const vocabulary: Vocabulary = {
       role: 'host',
       noun: 'host',
       prefix: 'host',
+      defaults: { isMetricsStale: 'false' },
       states: {
         running: 'up',
         partiallyRunning: 'degraded',
@@ -70,6 +85,7 @@ export const vocabulary: Vocabulary = {
       role: 'node',
       noun: 'PE',
       prefix: 'pe',
+      defaults: { isMetricsStale: 'false' },
       states: {
         constructed: 'new',
         submitted: 'new',
@@ -89,6 +105,7 @@ export const vocabulary: Vocabulary = {
       role: 'link',
       noun: 'connection',
       prefix: 'to',
+      defaults: { required: 'true' },
       states: {
         initial: 'new',
         connecting: 'starting',
@@ -116,17 +133,16 @@ export const vocabulary: Vocabulary = {
     logicalName: 'logicalName',
   },
   summaries: ['healthSummary', 'requiredConnections', 'optionalConnections', 'schedulableState'],
-  reasons: {
-    automatic: 'automatic',
-    crash: 'crash',
-    failure: 'failure',
-    notRestartableFailure: 'failure',
-    setCapabilitiesFailure: 'failure',
-    hostFailure: 'host',
-    userRequest: 'user',
-    voluntary: 'finished',
-    noViableResource: 'unplaceable',
+  values: {
+    reasonCode: [...Object.keys(REASONS), 'none', 'client_call_failure', 'LDAP_failure', 'ZooKeeper_failure'],
+    healthSummary: ['healthy', 'partiallyHealthy', 'partiallyUnhealthy', 'unhealthy'],
+    schedulableState: ['schedulable', 'draining', 'failed', 'degraded', 'starting', 'stopped', 'notApplicable'],
+    requiredConnections: CONNECTION_SUMMARIES,
+    optionalConnections: CONNECTION_SUMMARIES,
+    required: BOOLEANS,
+    isMetricsStale: BOOLEANS,
   },
+  reasons: REASONS,
   noReason: 'none',
   metrics,
   customDetail: 'userDefined',

@@ -1,6 +1,7 @@
 import type { Field } from '../../../shared/model/records.ts';
+import { isSecretName, MASK } from '../../../shared/redact.ts';
 import { ShapeError } from '../json.ts';
-import { isSecretName, MASK, type Scrub, scrubbedTable } from './secrets.ts';
+import { type Scrub, scrubbedTable } from './secrets.ts';
 
 interface SavedField {
   type: string;

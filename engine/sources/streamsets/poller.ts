@@ -1,6 +1,7 @@
 import type { CaptureFailure, ControlAction } from '../../../shared/model/recording.ts';
 import type { Batch } from '../../../shared/model/records.ts';
 import type { Millis, Snapshot } from '../../../shared/model/snapshot.ts';
+import { SECOND } from '../../../shared/time.ts';
 import { RequestError } from '../../record/endpoint.ts';
 import type { Arrival } from '../../record/feed.ts';
 import { snapshotOf } from '../tree.ts';
@@ -105,13 +106,10 @@ export class Poller {
   #arrival(time: Millis): Arrival {
     const children = [...this.#watched.values()].map(({ pipeline }) => pipelineBranch(pipeline));
     const root = { kind: 'collector', key: this.#host, children };
-    this.#previous = snapshotOf(
-      vocabulary,
-      root,
-      Math.max(time, (this.#previous?.time ?? 0) + 1),
-      SCOPE,
-      this.#previous,
-    );
+    // A state's own time may be a little before the last poll's. A clock that jumped is for the recorder to judge.
+    const earliest = (this.#previous?.time ?? 0) + 1;
+    const hasJumped = earliest - Date.now() > SECOND;
+    this.#previous = snapshotOf(vocabulary, root, hasJumped ? time : Math.max(time, earliest), SCOPE, this.#previous);
     return { system: vocabulary.system, snapshot: { ...this.#previous, batches: this.#batches.splice(0) } };
   }
 }

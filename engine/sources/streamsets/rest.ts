@@ -38,7 +38,7 @@ export class Rest {
 
   send(method: RequestOptions['method'], path: string, signal: AbortSignal): Promise<string> {
     const headers = { ...this.#headers, ...(method === 'POST' && { 'content-type': 'application/json' }) };
-    return this.#endpoint.text(this.#prefix + path, { signal, method, headers });
+    return this.#endpoint.text(this.#prefix + path, { signal, method, headers, isUrgent: method !== 'GET' });
   }
 }
 

@@ -1,15 +1,9 @@
-import { redact, secretsWithin } from '../../../shared/redact.ts';
-
-export const MASK = '***';
+import { isSecretName, MASK, redact, secretsWithin } from '../../../shared/redact.ts';
 
 /** A shorter one would be found in all sorts of words. */
 const SHORTEST_SECRET = 4;
-const SECRET_NAME =
-  /(?:password|passwd|pwd|passphrase|secret|token|credentials?|authorization|cookie|(?:api|access|account|private|secret|shared)[ _.-]?key(?:id)?)[ _.-]?(?:\d*|value|hash)$/i;
 
 export type Scrub = (text: string) => string;
-
-export const isSecretName = (name: string) => SECRET_NAME.test(name);
 
 const isLiteral = (text: string) => text.length >= SHORTEST_SECRET && !text.startsWith('${');
 

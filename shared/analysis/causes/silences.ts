@@ -1,13 +1,17 @@
 import type { Evidence } from '../../model/incidents.ts';
 import type { Millis } from '../../model/snapshot.ts';
-import { SECOND } from '../../time.ts';
+import { COLLECTION_AGE } from '../../rates.ts';
+import { MINUTE, SECOND } from '../../time.ts';
 import { isSource, isUp, Link, type Node, Step, type Tracked } from '../flow/graph.ts';
 import { COLLECTION_LAG, NOTICE_LAG, rateEvidence, readingEvidence } from './evidence.ts';
 import { type Detector, type Finding, originOf, type Scan, type Seed } from './finding.ts';
 import { CUSTOM_METRIC, diagnoseSilence, type Emitter } from './silence-diagnosis.ts';
 
-/** A pause that comes again within this many times its own length is the source's rhythm. */
-const RHYTHM_FACTOR = 10;
+/**
+ * A pause that comes again within this time is the source's rhythm. One that is silent for minutes, but sends for far
+ * longer in between, has had two outages.
+ */
+const rhythmOf = (length: Millis) => Math.max(2 * length, Math.min(10 * length, 10 * MINUTE));
 /** It must be at least this many times shorter to be a different sort of pause. */
 const ALIKE_FACTOR = 3;
 
@@ -62,7 +66,7 @@ export class SilenceDetector implements Detector {
       return;
     }
     if (output.movedAt === null || node.collectedAt === null) return;
-    const silence = node.collectedAt - Math.max(output.movedAt, history.excusedUntil);
+    const silence = node.collectedAt - Math.max(output.movedAt, history.excusedUntil - lagOf(scan, node));
     if (output.delta > 0) endSilence(scan, history);
     if (output.rate !== 0 && silence <= NOTICE_LAG) {
       if (!emitter.input) noteSteadyMetrics(scan, emitter, history);
@@ -115,6 +119,11 @@ function pausedFor({ diagnosis }: Finding, node: Node): Seed {
   };
 }
 
+/** How far a node's clock is behind the trace's, as after it has stepped back. */
+function lagOf({ time }: Scan, { collectedAt }: Node): Millis {
+  return time - collectedAt! > COLLECTION_AGE ? time - collectedAt! : 0;
+}
+
 function isExcused({ explained }: Scan, { tracked, node, input }: Emitter): boolean {
   const finished = tracked instanceof Step ? tracked.finished : node.finished;
   const starved =
@@ -139,7 +148,7 @@ function judge(scan: Scan, emitter: Emitter, history: History): void {
     last &&
     history.silentSamples > 0 &&
     silence >= last.length / ALIKE_FACTOR &&
-    time - last.end <= RHYTHM_FACTOR * last.length
+    time - last.end <= rhythmOf(last.length)
   ) {
     last.finding.discard();
     history.longestPause = Math.max(history.longestPause, last.length);
@@ -147,7 +156,7 @@ function judge(scan: Scan, emitter: Emitter, history: History): void {
   }
   const signs = input ? [] : changedCustomMetrics(scan, emitter, history);
   const diagnosis = diagnoseSilence(scan, emitter, signs);
-  const stoppedAt = Math.max(output.movedAt!, history.excusedUntil);
+  const stoppedAt = Math.max(output.movedAt! + lagOf(scan, node), history.excusedUntil);
   history.finding ??= scan.open(diagnosis, { earliest: stoppedAt - COLLECTION_LAG, latest: stoppedAt });
   const { finding } = history;
   if (!finding.confirmed || diagnosis.evidence.length > finding.diagnosis.evidence.length)
@@ -176,7 +185,7 @@ function endSilence({ time, graph }: Scan, history: History): void {
   if (!finding?.confirmed) history.longestPause = Math.max(history.longestPause, length);
   else if (!finding.diagnosis.factors.includes(CUSTOM_METRIC)) {
     history.last = { finding, length, end: time };
-    finding.keepUntil = time + RHYTHM_FACTOR * length;
+    finding.keepUntil = time + rhythmOf(length);
   }
   Object.assign(history, { finding: undefined, silence: 0, silentSamples: 0 });
 }

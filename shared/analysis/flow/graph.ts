@@ -106,6 +106,8 @@ export class Node extends Tracked {
   /** This capture holds a new collection of its metrics. */
   measured = false;
   collectedAt: Millis | null = null;
+  /** The last collection that was seen, and the time of the capture that first showed it. */
+  clock: { collected: Millis; captured: Millis } | null = null;
   /** The collection before that one. */
   collectedBefore: Millis | null = null;
   /** From its inputs and its own sources. */

@@ -1,5 +1,6 @@
 import type { Millis } from '../../model/snapshot.ts';
 import { median } from '../../numbers.ts';
+import { isMisread, UNREAD } from '../../rates.ts';
 import { SECOND } from '../../time.ts';
 
 export interface Reading {
@@ -18,24 +19,41 @@ export class Meter {
   count: number | null = null;
   /** Since the collection before; 0 when nothing new was collected. */
   delta = 0;
+  /** In the last collection it was lower than when it was last known. */
+  hasFallen = false;
   /** Per second. */
   rate: number | null = null;
   /** The collection in which the counter last moved. */
   movedAt: Millis | null = null;
   #collectedAt: Millis | null = null;
+  /** When the source last said that it changed, and how far the clock has jumped since. */
+  #stamp = { given: Number.NaN, jumped: 0 };
+  #countBefore: number | null = null;
+  /** The last that was known. */
+  #lastCount = Number.NEGATIVE_INFINITY;
   readonly #calm: number[] = [];
   /** Undefined until asked for, since most meters are asked only in trouble. */
   #usual: number | null | undefined = null;
 
   /** Takes a new collection. */
-  read(reading: Reading | undefined, collectedAt: Millis): void {
+  read(given: Reading | undefined, collectedAt: Millis): void {
+    const reading = given?.value === UNREAD ? undefined : given;
     const since = this.#collectedAt;
     // A counter that fell was reset.
     const comparable = reading && this.count !== null && since !== null && reading.value >= this.count;
-    this.delta = comparable ? reading.value - this.count! : 0;
-    this.rate = comparable ? (this.delta * SECOND) / (collectedAt - since) : null;
-    if (reading && !Number.isNaN(reading.changedAt)) this.movedAt = Math.min(reading.changedAt, collectedAt);
+    const isBack = comparable && this.#countBefore !== null && isMisread(this.#countBefore, this.count!, reading.value);
+    this.delta = comparable ? reading.value - (isBack ? this.#countBefore! : this.count!) : 0;
+    this.rate = comparable && !isBack ? (this.delta * SECOND) / (collectedAt - since) : null;
+    this.hasFallen = !!reading && this.#lastCount > reading.value;
+    this.#lastCount = reading?.value ?? this.#lastCount;
+    this.#countBefore = since === null ? null : this.count;
+    if (reading && !Number.isNaN(reading.changedAt))
+      this.movedAt = Math.min(
+        reading.changedAt + (reading.changedAt === this.#stamp.given ? this.#stamp.jumped : 0),
+        collectedAt,
+      );
     else if (reading?.value !== this.count) this.movedAt = collectedAt;
+    if (reading && reading.changedAt !== this.#stamp.given) this.#stamp = { given: reading.changedAt, jumped: 0 };
     this.field = reading?.name ?? this.field;
     this.count = reading?.value ?? null;
     this.#collectedAt = collectedAt;
@@ -51,6 +69,13 @@ export class Meter {
   restart(): void {
     this.#collectedAt = null;
     this.rate = null;
+  }
+
+  /** The clock of the collections has jumped. A counter that stood still has done so for no less time. */
+  jump(by: Millis): void {
+    this.restart();
+    this.#stamp.jumped += by;
+    if (this.movedAt !== null) this.movedAt += by;
   }
 
   /** Counts the present rate as untroubled, and keeps so many. */

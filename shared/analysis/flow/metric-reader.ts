@@ -2,6 +2,8 @@ import { collectionOf, type MetricNames, metricNames } from '../../model/metrics
 import type { Millis, Snapshot } from '../../model/snapshot.ts';
 import type { MetricRole, Vocabulary } from '../../model/vocabulary.ts';
 import type { EntityState } from '../../model/world.ts';
+import { keepsTime } from '../../rates.ts';
+import { HOUR } from '../../time.ts';
 import type { Thresholds } from '../thresholds.ts';
 import { type Host, isSource, isUp, type Link, type Node, type Step } from './graph.ts';
 import type { Reading } from './meter.ts';
@@ -33,7 +35,7 @@ export class MetricReader {
     if (!overloaded) host.calm = { cpu: host.cpu, load: host.load };
   }
 
-  readNode(node: Node, metricsTime: Millis | undefined): void {
+  readNode(node: Node, metricsTime: Millis | undefined, interval: Millis): void {
     if (node.replaced) {
       for (const meter of node.meters) meter.restart();
       for (const step of node.steps) step.time.restart();
@@ -46,11 +48,7 @@ export class MetricReader {
     node.stale = collection?.stale ?? false;
     const usable = collection !== undefined && !node.stale && isUp(node);
     node.measured = usable && collection.time !== node.collectedAt;
-    if (usable && collection.time < (node.collectedAt ?? 0)) {
-      // The clock stepped back, so the time since the last collection is unknown.
-      for (const meter of node.meters) meter.restart();
-      node.collectedAt = null;
-    }
+    if (node.measured) followClock(node, { collected: collection!.time, captured: metricsTime! }, interval);
     if (!collection || !node.measured) {
       for (const meter of node.meters) meter.skip(!usable);
       return;
@@ -97,6 +95,19 @@ export class MetricReader {
   #read(state: EntityState, role: MetricRole): Reading | undefined {
     return state.metric(this.#names(role));
   }
+}
+
+/** No rate spans a jump of the clock, or a hole that may be one. The other stamps of such a capture may be of either clock. */
+function followClock(node: Node, now: NonNullable<Node['clock']>, interval: Millis): void {
+  const before = node.clock;
+  if (before?.collected === now.collected) return;
+  node.clock = now;
+  if (!before) return;
+  const [collected, captured] = [now.collected - before.collected, now.captured - before.captured];
+  if (keepsTime(collected, captured) && captured <= Math.max(HOUR, 20 * interval)) return;
+  for (const meter of node.meters) meter.jump(collected - captured);
+  for (const step of node.steps) step.time.restart();
+  [node.collectedAt, node.measured] = [null, false];
 }
 
 function readStep(step: Step, snapshot: Snapshot, probes: Probes['steps'][number], at: Millis): void {

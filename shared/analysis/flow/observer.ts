@@ -126,7 +126,7 @@ export class Observer {
     if (this.#reshaped) this.#wire(node);
     else this.#follow(node, state);
     for (const step of node.steps) if (step.isParallel) step.hostKey = step.state.attributes[fields.host] ?? '';
-    this.#metrics.readNode(node, metricsTime);
+    this.#metrics.readNode(node, metricsTime, this.graph.interval);
     return node;
   }
 

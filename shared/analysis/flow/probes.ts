@@ -2,6 +2,7 @@ import type { MetricNames } from '../../model/metrics.ts';
 import { changedAtIn, type Layout, type Snapshot } from '../../model/snapshot.ts';
 import { hasPorts, type MetricRole, type Vocabulary } from '../../model/vocabulary.ts';
 import type { EntityState } from '../../model/world.ts';
+import { UNREAD } from '../../rates.ts';
 import { countersOf } from '../catalog.ts';
 import { isSource, type Node } from './graph.ts';
 import type { Reading } from './meter.ts';
@@ -62,7 +63,7 @@ export function probesOf(vocabulary: Vocabulary, names: MetricNames, node: Node)
 /** NaN unless every part is there. */
 export function valueAt({ values }: Snapshot, probe: Probe): number {
   let total = probe.length === 0 ? Number.NaN : 0;
-  for (const index of probe) total += index < 0 ? Number.NaN : values[index]!;
+  for (const index of probe) total += index < 0 || values[index] === UNREAD ? Number.NaN : values[index]!;
   return total;
 }
 

@@ -1,0 +1,68 @@
+import type { Database } from 'better-sqlite3';
+import { UserError } from '../../shared/errors.ts';
+import type { Note } from '../../shared/model/recording.ts';
+import { explainDamage, whyUnwritable, withTraceFile } from './trace-file.ts';
+
+const NOT_EDITABLE = 'That note is gone, or records an act of control and cannot be changed.';
+
+export function readNotes(db: Database): Note[] {
+  return db.prepare<[], Note>('SELECT * FROM notes ORDER BY time, id').all();
+}
+
+export function addNote(db: Database, note: Omit<Note, 'id'>): Note {
+  return db
+    .prepare<object, Note>('INSERT INTO notes VALUES (NULL, :time, :entity, :kind, :text) RETURNING *')
+    .get(note)!;
+}
+
+export function kindOfNote(text: string): Note['kind'] {
+  return text === '' ? 'bookmark' : 'note';
+}
+
+export function editNote(db: Database, id: number, text: string): Note {
+  const note = db
+    .prepare<unknown[], Note>("UPDATE notes SET kind = ?, text = ? WHERE id = ? AND kind != 'control' RETURNING *")
+    .get(kindOfNote(text), text, id);
+  if (!note) throw new UserError(NOT_EDITABLE);
+  wipeOldText(db);
+  return note;
+}
+
+export function deleteNote(db: Database, id: number): Note {
+  const note = db.prepare<[number], Note>("DELETE FROM notes WHERE id = ? AND kind != 'control' RETURNING *").get(id);
+  if (!note) throw new UserError(NOT_EDITABLE);
+  wipeOldText(db);
+  return note;
+}
+
+/** SQLite zeroes a deleted row, but not the copies that it left in a page when it moved the row earlier. */
+function wipeOldText(db: Database): void {
+  const notes = readNotes(db);
+  db.exec('DELETE FROM notes');
+  const insert = db.prepare('INSERT INTO notes VALUES (:id, :time, :entity, :kind, :text)');
+  for (const note of notes) insert.run(note);
+  db.pragma('incremental_vacuum');
+}
+
+/** Those of `notes` that the trace does not hold. */
+export function notesMissingFrom(db: Database, notes: Note[]): Note[] {
+  const keyOf = ({ time, entity, kind, text }: Note) => JSON.stringify([time, entity, kind, text]);
+  const held = new Set(readNotes(db).map(keyOf));
+  return notes.filter((note) => !held.has(keyOf(note)));
+}
+
+/** None for what is no trace, or is too damaged to give them. */
+export function notesInFile(path: string): Note[] {
+  try {
+    return withTraceFile(path, readNotes);
+  } catch (error) {
+    if (explainDamage(path, error) instanceof UserError) return [];
+    throw error;
+  }
+}
+
+/** Why a trace can take no notes, or null if it can. */
+export function refusalOfNotes(path: string): string | null {
+  const reason = whyUnwritable(path);
+  return reason && `${reason}, so it cannot take notes or bookmarks. Export or copy it, and open the copy.`;
+}

@@ -1,0 +1,43 @@
+import type { Database } from 'better-sqlite3';
+import type { Millis, Snapshot } from '../../shared/model/snapshot.ts';
+import { indexAtOrBefore } from '../../shared/time.ts';
+import { invalidateIndex } from './index-schema.ts';
+import { SnapshotReader } from './snapshot-reader.ts';
+import { deleteSegments, SnapshotWriter } from './snapshot-writer.ts';
+
+/** The columns that hold the time of a snapshot, or one a little after it. */
+const TIMES_ALONGSIDE = [
+  ['notes', 'time'],
+  ['alerts', 'start'],
+  ['alerts', 'end'],
+  ['batches', 'time'],
+  ['failed_captures', 'after'],
+];
+
+/** The same snapshot at another time. It still knows the one that it stated. */
+export function movedTo(snapshot: Snapshot, time: Millis): Snapshot {
+  const stated = snapshot.statedTime ?? snapshot.time;
+  return time === snapshot.time ? snapshot : { ...snapshot, time, statedTime: stated === time ? undefined : stated };
+}
+
+/** Gives stored snapshots, by id, other times. The index is then out of date. The caller holds the transaction. */
+export function retime(db: Database, times: ReadonlyMap<number, Millis>): void {
+  const reader = new SnapshotReader(db, 'replay');
+  const all = reader.rows().map((row) => ({ row, time: times.get(row.id) ?? row.time }));
+  const segments = new Set(all.flatMap(({ row, time }) => (time === row.time ? [] : row.segment)));
+  const writer = new SnapshotWriter(db);
+  for (const { row, time } of all.filter(({ row }) => segments.has(row.segment)).sort((a, b) => a.time - b.time))
+    writer.add(movedTo(reader.snapshot(row), time));
+  writer.flush();
+  deleteSegments(db, segments);
+
+  const oldTimes = all.map(({ row }) => row.time);
+  for (const [table, column] of TIMES_ALONGSIDE) {
+    const rows = db.prepare<[], [number, Millis]>(`SELECT rowid, ${column} FROM ${table} WHERE ${column} NOT NULL`);
+    for (const [id, at] of rows.raw().all()) {
+      const { row, time } = all[Math.max(0, indexAtOrBefore(oldTimes, at))]!;
+      db.prepare(`UPDATE OR IGNORE ${table} SET ${column} = ? WHERE rowid = ?`).run(at + time - row.time, id);
+    }
+  }
+  invalidateIndex(db);
+}

@@ -1,0 +1,83 @@
+import { OctagonAlert, X } from 'lucide-react';
+import { useState } from 'react';
+import { cutOffNotice } from '../../shared/live-api.ts';
+import { counted, formatCount } from '../../shared/numbers.ts';
+import { clockTime } from '../format.ts';
+import { useApp } from '../state/app.ts';
+import { useDebugger } from '../state/debugger.ts';
+import { IconButton } from '../ui/buttons.tsx';
+import { LEVEL_ICONS } from '../ui/signs.tsx';
+import { useLive } from './store.ts';
+
+/** They say where the screen is not what the system did, and what to do about it. */
+export function RecordingNotices() {
+  return (
+    <>
+      <Blindness />
+      <Warnings />
+    </>
+  );
+}
+
+function Blindness() {
+  const recording = useLive((live) => live.recording);
+  const ending = useLive((live) => live.attached?.failure);
+  const cutOff = useLive((live) => live.cutOff);
+  const end = useDebugger(({ trace }) => trace.overview.end);
+  const failure = recording ? recording.failure : ending;
+  if (!failure && !cutOff) return null;
+  const last = clockTime(recording?.failure?.since ?? end);
+  return (
+    <div className="notice recording-notice" role="alert" data-level="error">
+      <OctagonAlert size={14} className="inked" />
+      <strong>{recording ? `Captures are failing. The last is of ${last}.` : 'The recording ended.'}</strong>
+      <p>
+        {failure ? (
+          <>
+            <code>{failure.message}</code> {failure.remedy}
+          </>
+        ) : (
+          cutOffNotice(last)
+        )}
+      </p>
+    </div>
+  );
+}
+
+/** Once dismissed, they come back with the next. */
+function Warnings() {
+  const ofRules = useLive((live) => live.recording?.ruleWarnings);
+  const stored = useLive((live) => live.warnings);
+  const told = useApp((app) => app.report?.remarks);
+  const [dismissed, dismiss] = useState('');
+  const lines = [
+    ...(ofRules ?? []),
+    ...stored
+      .filter(({ message }) => !told?.includes(message))
+      .toReversed()
+      .map(
+        ({ time, message, count }) =>
+          `${clockTime(time)} ${message}${count > 1 ? ` (${formatCount(count)} times)` : ''}`,
+      ),
+  ];
+  if (lines.length === 0 || lines.join() === dismissed) return null;
+  const [first, ...others] = lines;
+  return (
+    <section className="import-notice" aria-label="Warnings" data-level="warning">
+      <div className="notice recording-notice" role="status">
+        <LEVEL_ICONS.warning size={14} className="inked" />
+        <strong>{counted(lines.length, 'warning')}</strong>
+        <p className="spacer">{first}</p>
+        <IconButton icon={X} label="Dismiss the warnings" onClick={() => dismiss(lines.join())} />
+      </div>
+      {others.length > 0 && (
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it.
+        <ul tabIndex={0}>
+          {others.map((line) => (
+            <li key={line}>{line}</li>
+          ))}
+        </ul>
+      )}
+    </section>
+  );
+}
