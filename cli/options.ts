@@ -69,7 +69,8 @@ export async function withTrace(
   try {
     // One view of the trace throughout, whatever a recorder commits meanwhile.
     trace.db.exec('BEGIN');
-    if (readStatus(trace.db).cutOff) warn(cutOffNotice(`${dateAndTime(trace.extent().end)} UTC`));
+    if (readStatus(trace.db).cutOff)
+      warn(`The recording is cut off. ${cutOffNotice(`${dateAndTime(trace.extent().end)} UTC`)}`);
     await use(trace);
     trace.db.exec('COMMIT');
   } catch (error) {

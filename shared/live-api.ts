@@ -51,7 +51,7 @@ export interface LiveState {
 }
 
 export const cutOffNotice = (end: string) =>
-  `This recording was not stopped: its recorder died, or this is a copy. Anything after ${end} is missing from it.`;
+  `Its recorder died, or this is a copy that was taken while it ran. Anything after ${end} is missing.`;
 
 export interface Profile {
   name: string;

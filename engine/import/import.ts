@@ -8,7 +8,7 @@ import { type Attributed, MixedReader } from '../sources/mixed-reader.ts';
 import { SOURCES } from '../sources/sources.ts';
 import { stopIfAsked } from '../stopping.ts';
 import { SnapshotReader } from '../store/snapshot-reader.ts';
-import { isTraceFile, readIdentity, withTraceFile } from '../store/trace-file.ts';
+import { isSameInstance, isTraceFile, readIdentity, withTraceFile } from '../store/trace-file.ts';
 import { type FileVisitor, listFiles, visitFile } from './inputs.ts';
 import { Intake } from './intake.ts';
 import { readAhead } from './read-ahead.ts';
@@ -41,7 +41,7 @@ export async function importCaptures(options: ImportOptions): Promise<ImportRepo
   await readInputs(options, report, (found) => {
     const identity = identityOf(found);
     first ??= { ...identity, file: found.file };
-    if (identity.system !== first.system || identity.instance !== first.instance) {
+    if (!isSameInstance(identity, first)) {
       throw new UserError(
         `A trace holds one instance, but these are two: ${describeIdentity(first)} in ${first.file}, and ` +
           `${describeIdentity(identity)} in ${placeOf(found)}. Import each into a trace of its own.`,

@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isDeepStrictEqual } from 'node:util';
 import type { Thresholds } from '../../shared/analysis/thresholds.ts';
 import type { ImportProgress } from '../../shared/api.ts';
 import { messageOf, UserError } from '../../shared/errors.ts';
@@ -11,7 +10,15 @@ import { describeIdentity, identityOf } from '../sources/identity.ts';
 import { addFailedCapture, addWarning } from '../store/annotations.ts';
 import { takeLease } from '../store/lease.ts';
 import { LiveTrace } from '../store/live-trace.ts';
-import { emptyLog, isTraceFile, readIdentity, readMeta, withTraceFile, writeMeta } from '../store/trace-file.ts';
+import {
+  emptyLog,
+  isSameInstance,
+  isTraceFile,
+  readIdentity,
+  readMeta,
+  withTraceFile,
+  writeMeta,
+} from '../store/trace-file.ts';
 import { Alerter } from './alerter.ts';
 import { control } from './control.ts';
 import type { Arrival, Feed } from './feed.ts';
@@ -181,7 +188,7 @@ export class Recorder {
   #ofThisInstance(arrival: Arrival): Arrival {
     if ('failure' in arrival || !this.#live) return arrival;
     const [own, arrived] = [readIdentity(this.#live.trace.db), identityOf(arrival)];
-    if (isDeepStrictEqual(own, arrived)) return arrival;
+    if (isSameInstance(own, arrived)) return arrival;
     const message = `${this.#options.output} records ${describeIdentity(own)}, but this capture is of ${describeIdentity(arrived)}.`;
     if (this.feed.asks) throw new UserError(message);
     return { failure: { message, remedy: 'Give each instance a folder and a trace of its own.' } };

@@ -1,25 +1,23 @@
 import { globSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Database } from 'better-sqlite3';
 import type { ImportReport } from '../../shared/api.ts';
 import type { Millis } from '../../shared/model/snapshot.ts';
 import { inUserFolder } from '../paths.ts';
 import { readNotes } from '../store/notes.ts';
-import { readIdentity, withTraceFile } from '../store/trace-file.ts';
+import { isSameInstance, readIdentity, withTraceFile } from '../store/trace-file.ts';
 import { readSettings } from './settings.ts';
 
 /** The user's other traces of the same instance that have notes within the time of this one. */
 export function annotatedAlike(path: string): NonNullable<ImportReport['annotated']> {
-  const identityOf = (db: Database) => JSON.stringify(readIdentity(db));
   const [identity, [start, end]] = withTraceFile(path, (db) => [
-    identityOf(db),
+    readIdentity(db),
     db.prepare<[], [Millis, Millis]>('SELECT min(time), max(time) FROM snapshots').raw().get()!,
   ]);
   const folder = inUserFolder('traces');
   const made = globSync('*.hwtrace', { cwd: folder }).map((name) => join(folder, name));
   return [...new Set([...readSettings().recent.map((each) => each.path), ...made])].flatMap((other) => {
     try {
-      const notes = withTraceFile(other, (db) => (identityOf(db) === identity ? readNotes(db) : []));
+      const notes = withTraceFile(other, (db) => (isSameInstance(readIdentity(db), identity) ? readNotes(db) : []));
       const { length } = notes.filter(({ time }) => start <= time && time <= end);
       return length > 0 ? { path: other, notes: length } : [];
     } catch {

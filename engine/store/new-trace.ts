@@ -1,12 +1,11 @@
 import { closeSync, existsSync, fsyncSync, openSync, realpathSync, renameSync, rmSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import { isDeepStrictEqual } from 'node:util';
 import type { Database } from 'better-sqlite3';
 import { UserError } from '../../shared/errors.ts';
 import { counted } from '../../shared/numbers.ts';
 import { createLike } from './file-mode.ts';
 import { addNote, notesInFile, notesMissingFrom } from './notes.ts';
-import { createTraceFile, readIdentity, type TraceIdentity, withTraceFile } from './trace-file.ts';
+import { createTraceFile, isSameInstance, readIdentity, type TraceIdentity, withTraceFile } from './trace-file.ts';
 
 export interface NewTraceOptions {
   /** A trace that is replaced hands on its notes, and who may read it. */
@@ -24,7 +23,7 @@ export class NewTrace implements Disposable {
   constructor(path: string, identity: TraceIdentity, { replace = false, source }: NewTraceOptions = {}) {
     const existing = statSync(path, { throwIfNoEntry: false });
     if (existing?.isDirectory()) throw new UserError(`${path} is a folder.`);
-    if (notesInFile(path).length > 0 && !isDeepStrictEqual(withTraceFile(path, readIdentity), identity)) {
+    if (notesInFile(path).length > 0 && !isSameInstance(withTraceFile(path, readIdentity), identity)) {
       throw new UserError(
         `${path} has notes on another instance, which would be lost. Delete it, or use another name.`,
       );

@@ -75,6 +75,9 @@ export interface TraceIdentity {
   instance: string;
 }
 
+export const isSameInstance = (a: TraceIdentity, b: TraceIdentity) =>
+  a.system === b.system && a.instance === b.instance;
+
 export function createTraceFile(path: string, identity: TraceIdentity): Database {
   const db = new Sqlite(path);
   db.pragma('auto_vacuum = INCREMENTAL');

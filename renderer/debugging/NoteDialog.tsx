@@ -58,6 +58,9 @@ export function NoteDialog({ note }: { note: Draft }) {
           aria-label="Note"
           aria-invalid={excess > 0}
           value={text}
+          onFocus={({ target }) =>
+            isResumed && target.selectionEnd === 0 && target.setSelectionRange(text.length, text.length)
+          }
           onChange={({ target }) => setText(target.value)}
           onKeyDown={onKeys({ Enter: save })}
         />

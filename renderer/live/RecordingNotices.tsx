@@ -30,7 +30,11 @@ function Blindness() {
   return (
     <div className="notice recording-notice" role="alert" data-level="error">
       <OctagonAlert size={14} className="inked" />
-      <strong>{recording ? `Captures are failing. The last is of ${last}.` : 'The recording ended.'}</strong>
+      <strong>
+        {recording
+          ? `Captures are failing. The last is of ${last}.`
+          : `The recording ${failure ? 'ended' : 'is cut off'}.`}
+      </strong>
       <p>
         {failure ? (
           <>
@@ -61,23 +65,17 @@ function Warnings() {
       ),
   ];
   if (lines.length === 0 || lines.join() === dismissed) return null;
-  const [first, ...others] = lines;
   return (
-    <section className="import-notice" aria-label="Warnings" data-level="warning">
-      <div className="notice recording-notice" role="status">
-        <LEVEL_ICONS.warning size={14} className="inked" />
-        <strong>{counted(lines.length, 'warning')}</strong>
-        <p className="spacer">{first}</p>
-        <IconButton icon={X} label="Dismiss the warnings" onClick={() => dismiss(lines.join())} />
-      </div>
-      {others.length > 0 && (
-        // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it.
-        <ul tabIndex={0}>
-          {others.map((line) => (
-            <li key={line}>{line}</li>
-          ))}
-        </ul>
-      )}
+    <section className="notice recording-notice" aria-label="Warnings" data-level="warning">
+      <LEVEL_ICONS.warning size={14} className="inked" />
+      <strong>{counted(lines.length, 'warning')}</strong>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it. */}
+      <ul className="spacer" aria-live="polite" tabIndex={0}>
+        {lines.map((line) => (
+          <li key={line}>{line}</li>
+        ))}
+      </ul>
+      <IconButton icon={X} label="Dismiss the warnings" onClick={() => dismiss(lines.join())} />
     </section>
   );
 }

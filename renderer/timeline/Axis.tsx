@@ -83,7 +83,7 @@ export function Overlay({ scale }: { scale: Scale }) {
             title={aboutGap(gap)}
             onClick={() => goToTime(gap.end)}
           >
-            {scale(gap.end) - scale(gap.start) > 30 && `gap${gap.failure ? `: ${gap.failure.message}` : ''}`}
+            {scale(gap.end) - scale(gap.start) > 60 && aboutGap(gap)}
           </button>
         </div>
       ))}

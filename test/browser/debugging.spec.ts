@@ -126,6 +126,39 @@ test('writes a note and a bookmark, which the trace keeps, and changes them', as
   await expect(page.locator('.notes li')).toHaveCount(0);
 });
 
+test('loses no note to Escape, a long paste or Delete', async ({ ui, page, ownTrace }) => {
+  await ui.open(ownTrace);
+  const box = ui.dialog.getByRole('textbox');
+  await ui.press('a');
+  await box.fill('Half a thought');
+  await ui.press('Escape');
+  await expect(ui.remark).toContainText('The draft is kept');
+  await page.reload();
+  await ui.drawn();
+  await ui.press('a');
+  await expect(box).toHaveValue('Half a thought');
+
+  await page.keyboard.insertText('x '.repeat(5050));
+  await ui.press('Enter');
+  await expect(ui.dialog.getByRole('alert')).toContainText(/up to 10,000 characters. This one has 11\d more/);
+  expect(await box.inputValue()).toHaveLength(10_114);
+  await ui.expectAccessible();
+  await box.fill('A whole thought');
+  await ui.press('Enter');
+
+  for (const undo of [() => ui.button('Undo').click(), () => ui.press('Control+z')]) {
+    await ui.button('Edit the note').click();
+    await ui.button('Delete').click();
+    await expect(ui.remark).toContainText('Deleted the note');
+    await ui.expectAccessible();
+    expect(readFileSync(ownTrace).includes('A whole thought')).toBe(false);
+    await undo();
+    await expect(page.locator('.notes li')).toHaveText([/A whole thought/]);
+  }
+  await ui.press('a');
+  await expect(box).toHaveValue('');
+});
+
 test('is told that a sample takes no notes, and leaves it as it was', async ({ ui, page }) => {
   const { path } = listSamples()[0];
   const before = readFileSync(path);

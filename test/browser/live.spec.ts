@@ -5,7 +5,7 @@ import { existsSync, mkdirSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { installStreamtool } from '../support/streamtool.ts';
-import { BIN, test as base, expect } from './fixtures.ts';
+import { BIN, test as base, expect, writeCaptures } from './fixtures.ts';
 
 const test = base.extend({
   streamtool: async ({ browserName }, use, testInfo) => {
@@ -80,7 +80,18 @@ test('saves a profile, finds it after a reload without its webhook, and deletes 
   await expect(ui.box('Condition')).toHaveValue('state = stopped');
   await expect(ui.dialog).toContainText('webhook is used, and not shown');
   await ui.expectAccessible();
+  await ui.box('Profile').selectOption('');
+  await page.getByLabel('Profile name').fill('Production');
+  await ui.button('Save').click();
+  await expect(ui.dialog.getByRole('status')).toContainText('Replace the saved profile Production, with its webhook?');
+  await ui.expectAccessible();
+  await ui.button('Keep it').click();
+
+  await ui.box('Profile').selectOption('Production');
+  await expect(ui.dialog).toContainText('webhook is used, and not shown');
   await ui.button('Delete the profile Production').click();
+  await expect(ui.box('Profile')).toBeVisible();
+  await ui.button('Delete').click();
   await expect(ui.box('Profile')).toBeHidden();
 });
 
@@ -232,6 +243,48 @@ test('follows a trace that another process records, and adds a note to it', asyn
     await once(recorder, 'exit');
   }
   await expect(ui.button('REC: recording')).toBeHidden();
+  await expect(ui.remark).toHaveText('The recording was stopped.');
+});
+
+test('is told when the recorder of a followed trace is killed', async ({ ui, page, streamtool }, testInfo) => {
+  const trace = testInfo.outputPath('killed.hwtrace');
+  const words = ['record', '-o', trace, '--every', '1', '--streamtool', streamtool.path];
+  const recorder = spawn(process.execPath, [BIN, ...words], { stdio: 'ignore' });
+  try {
+    await expect.poll(() => streamtool.calls().length).toBeGreaterThan(4);
+    await ui.open(trace);
+    await expect(ui.button('REC: recording')).toBeVisible();
+  } finally {
+    recorder.kill('SIGKILL');
+  }
+  await expect(page.getByRole('alert')).toContainText(/recorder died.*after 14:0/);
+  await ui.expectAccessible();
+});
+
+test('is told of a rule that cannot fire, and of a webhook that turns an alert down', async ({
+  ui,
+  page,
+  streamtool,
+}) => {
+  const hook = createServer((_, response) => response.writeHead(404).end()).listen(0, '127.0.0.1');
+  await once(hook.unref(), 'listening');
+  await attach(ui, streamtool, async () => {
+    await page.getByLabel('Webhook').fill(`http://127.0.0.1:${hook.address().port}/`);
+    await ui.button('Add a rule: Condition').click();
+    await ui.box('Condition').fill('state = stoped');
+    await ui.press('Enter');
+    await expect(ui.dialog.getByRole('alert')).toContainText('Did you mean stopped?');
+    await ui.box('Condition').fill('rate(nTuplesProcesed) < 10');
+    await ui.press('Enter');
+  });
+  const warnings = page.getByRole('region', { name: 'Warnings' });
+  await expect(warnings).toContainText(/"Condition" cannot fire.*Did you mean nTuplesProcessed/);
+  await ui.button('Dismiss the warnings').click();
+  await moreSnapshots(ui, 1);
+  await expect(warnings).toBeHidden();
+  streamtool.inject(CRASH);
+  await expect(warnings).toContainText('did not reach the webhook: it answered 404');
+  await ui.expectAccessible();
 });
 
 test('is moved on when the time at the cursor expires', async ({ ui, page, streamtool }) => {
@@ -265,6 +318,21 @@ test('records a folder that something else writes into', async ({ ui, page, twoF
   await ui.button('Attach').click();
   await expect(ui.position).toContainText('snapshot 31 / 31');
   await expect(ui.incidents).toHaveCount(2);
+});
+
+test('sees that a folder gets only captures of hosts any more', async ({ ui, page }, testInfo) => {
+  const edit = (xml, time) => (xml.includes('<job ') && time > Date.UTC(2026, 2, 12, 14, 2) ? null : xml);
+  const folder = writeCaptures(testInfo.outputPath('captures'), [], { hosts: true, edit });
+  await page.goto(ui.url);
+  await ui.button('Attach…').click();
+  await page.getByRole('radio', { name: 'Watched folder' }).check();
+  await page.getByLabel('Folder', { exact: true }).fill(folder);
+  await ui.button('Attach').click();
+  await expect(page.getByRole('alert')).toContainText(/The last is of 14:0[12].*Only captures of hosts still arrive/);
+  await expect(ui.timeline.getByRole('button', { name: /^No captures for/ })).toBeVisible();
+  await ui.tab('Alerts').click();
+  await expect(ui.alerts).toContainText(/Recording is blind.*firing/);
+  await ui.expectAccessible();
 });
 
 test('starts the live demo from its address, injects a fault, and comes back to it', async ({ ui, page }) => {

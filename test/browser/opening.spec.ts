@@ -1,6 +1,7 @@
-import { existsSync, readdirSync, writeFileSync } from 'node:fs';
+import { spawn } from 'node:child_process';
+import { copyFileSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { expect, TWO_FAULTS, test, writeCaptures } from './fixtures.ts';
+import { BIN, expect, TWO_FAULTS, test, writeCaptures } from './fixtures.ts';
 
 test('opens a sample, which is labelled as simulated', async ({ page, ui }) => {
   await page.goto(ui.url);
@@ -52,6 +53,95 @@ test('imports a folder with a truncated capture, and learns what was skipped and
   expect(saved).toContain(server.home);
   expect(existsSync(saved)).toBe(true);
   await expect(ui.incidents).toHaveCount(2);
+});
+
+test('imports the folder that is typed, and finds its notes when it opens the same again', async ({
+  page,
+  ui,
+  twoFaults,
+}) => {
+  const importTyped = async () => {
+    await ui.button('Open a trace…').click();
+    await page.getByRole('textbox', { name: 'Path' }).fill(twoFaults.folder);
+    await ui.button('Import this folder').click();
+    await expect(ui.report).toContainText('Imported 31 captures');
+  };
+  await page.goto(ui.url);
+  await importTyped();
+  await ui.press('a');
+  await ui.dialog.getByRole('textbox').fill('Seen before');
+  await ui.press('Enter');
+  await expect(ui.dialog).toBeHidden();
+  await ui.button('Start page').click();
+  await importTyped();
+  await expect(ui.report).toContainText(/You have 1 note on this time in .*orders\.hwtrace/);
+  await ui.expectAccessible();
+  await ui.button('Open that trace').click();
+  await expect(ui.timeline.getByRole('button', { name: /Seen before/ })).toBeVisible();
+});
+
+test('uploads a folder that also holds a trace, through a connection that breaks now and then', async ({
+  page,
+  ui,
+  twoFaults,
+}) => {
+  const folder = writeCaptures(test.info().outputPath('captures'), TWO_FAULTS);
+  copyFileSync(twoFaults.trace, join(folder, 'earlier.hwtrace'));
+  await page.goto(ui.url);
+  for (const route of ['upload*', 'taskStatus'])
+    await page.route(`**/api/${route}`, (each) => each.abort(), { times: 1 });
+  const choosing = page.waitForEvent('filechooser');
+  await ui.button('Import a folder…').click();
+  await (await choosing).setFiles(folder);
+  await expect(ui.report).toContainText(/Imported 31 captures.*1 unrelated file/);
+});
+
+test('is told which file could not be uploaded', async ({ page, ui, twoFaults }) => {
+  await page.goto(ui.url);
+  await page.route('**/api/upload*', (route) => route.abort());
+  const choosing = page.waitForEvent('filechooser');
+  await ui.button('Import capture files…').click();
+  await (await choosing).setFiles(join(twoFaults.folder, readdirSync(twoFaults.folder)[0]));
+  await expect(page.locator('.toast')).toContainText(/jobs-\d+\.xml could not be uploaded, so nothing was imported/);
+});
+
+test('gets in once with the code of a command line, and stays in after a reload', async ({
+  page,
+  context,
+  twoFaults,
+}) => {
+  const folder = test.info().outputPath();
+  const browser = join(folder, 'browser');
+  writeFileSync(browser, `#!/bin/sh\necho "$1" > "$0.part"; mv "$0.part" "$0.url"\n`, { mode: 0o755 });
+  // The environment leads to no real desktop or browser.
+  const places = [
+    'HOME',
+    'HEADWATER_HOME',
+    'ELECTRON_OVERRIDE_DIST_PATH',
+    'XDG_DATA_DIRS',
+    'XDG_CONFIG_DIRS',
+    'WAYLAND_DISPLAY',
+  ];
+  const env = {
+    ...Object.fromEntries(places.map((name) => [name, folder])),
+    PATH: process.env.PATH,
+    XDG_CURRENT_DESKTOP: 'X-Generic',
+    BROWSER: browser,
+  };
+  const child = spawn(process.execPath, [BIN, 'open', twoFaults.trace], { env, stdio: 'ignore' });
+  try {
+    await expect.poll(() => existsSync(`${browser}.url`)).toBe(true);
+    const url = readFileSync(`${browser}.url`, 'utf8').trim();
+    await page.goto(url);
+    await expect(page.locator('.sentence')).toContainText('Meter');
+    await page.reload();
+    await expect(page.locator('.sentence')).toContainText('Meter');
+    const second = await context.newPage();
+    await second.goto(url);
+    await expect(second.getByRole('heading')).toHaveText('This address works only once');
+  } finally {
+    child.kill();
+  }
 });
 
 test('drops a folder of captures on the page', async ({ page, ui, twoFaults }) => {

@@ -95,6 +95,21 @@ describe('captures give the same trace as clean ones when kept', () => {
   });
 });
 
+test.for([
+  ['in all', () => true],
+  ['in every third', (index) => index % 3 === 1],
+])('attributes that are left at their default %s of the captures change no event', ([, isLeftOut]) => {
+  const defaults = / (isMetricsStale="false"|required="true"|userDefined="false")/g;
+  const edited = taken.map((each, index) => ({
+    ...each,
+    xml: isLeftOut(index) ? each.xml.replace(defaults, '') : each.xml,
+  }));
+  const imported = importing({ 'in/log': log('', edited.toReversed()) });
+  const { events, incidents } = imported.content();
+  expect({ events, incidents }).toEqual({ events: clean().events, incidents: clean().incidents });
+  expect(imported.json('events', 'out.hwtrace', '--filter', 'required = true')).not.toEqual([]);
+});
+
 describe('the crash is found in captures', () => {
   const inner = (xml) => xml.slice(xml.indexOf('>', xml.indexOf('<instance')) + 1, xml.lastIndexOf('</instance>'));
   const later = (xml) => xml.replace(/requestTime="(\d+)"/, (_, time) => `requestTime="${Number(time) + 1}"`);

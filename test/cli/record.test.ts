@@ -1,11 +1,14 @@
 import { spawn, spawnSync } from 'node:child_process';
-import { readdirSync } from 'node:fs';
+import { copyFileSync, readdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
+import { captures, scenario } from '../../engine/simulator/index.ts';
 import { Random } from '../../engine/simulator/random.ts';
 import { Trace } from '../../engine/store/trace.ts';
 import { HIDDEN_WEBHOOK } from '../../shared/live-api.ts';
+import { HOUR } from '../../shared/time.ts';
 import { asFiles, BIN, crashCaptures, workspace } from '../support/command.ts';
+import { plainContentOf } from '../support/plain-content.ts';
 import { startRecorder } from '../support/recording.ts';
 import { callApi, PATIENTLY, printedUrl } from '../support/running-server.ts';
 import { standInStreamtool } from '../support/streamtool.ts';
@@ -20,6 +23,16 @@ function attached() {
     return { ...recorder, until: (count) => vi.waitUntil(() => recorder.stored().length >= count, PATIENTLY) };
   };
   return { ...space, streamtool, words, start };
+}
+
+/** Resolves once a capture has begun that never ends. */
+async function hang(streamtool) {
+  streamtool.misbehave('hang', { on: 'jobs' });
+  let calls = 0;
+  do {
+    calls = streamtool.calls().length;
+    await sleep(1000);
+  } while (streamtool.calls().length > calls || streamtool.calls().at(-1).kind !== 'jobs');
 }
 
 function timesIn(path) {
@@ -98,6 +111,41 @@ test('while a trace is recorded, others may read it but not write it, and the la
   expect((await live()).recording).toBeNull();
   expect(readdirSync(folder).sort()).toEqual(['capture', 't']);
   expect(timesIn(path('t'))).toEqual(recorder.stored());
+});
+
+test('a plain copy holds all that was reported, and says that it is one', async () => {
+  const { start, path, headwater, json, streamtool } = attached();
+  const recorder = start();
+  await recorder.until(12);
+  await hang(streamtool);
+  // It then waits for streamtool, so the copy falls between two writes.
+  const reported = recorder.stored();
+  copyFileSync(path('t'), path('copy'));
+  expect(timesIn(path('copy'))).toEqual(expect.arrayContaining(reported));
+  expect(headwater(['incidents', 'copy']).stderr).toMatch(
+    /this is a copy.* Anything after 2026-03-12 14:0.* is missing/,
+  );
+  recorder.child.kill();
+  await recorder.ended;
+  expect([json('info', 'copy').cutOff, json('info', 't').cutOff]).toEqual([true, false]);
+});
+
+test('notes that are written during a recording all arrive, and deleted ones leave no bytes', async () => {
+  const space = attached();
+  const api = await serving(space);
+  space.write({
+    'in/log': [...captures(scenario('a > b'), { every: 10_000, until: 5 * HOUR }).map(({ xml }) => xml())].join(''),
+  });
+  const recorder = startRecorder(BIN, ['-o', 't', '--watch', 'in'], { cwd: space.folder });
+  onTestFinished(() => void recorder.child.kill('SIGKILL'));
+  await vi.waitUntil(() => recorder.stored().length > 0, PATIENTLY);
+  const trace = space.path('t');
+  for (let index = 0; index < 100; index++) {
+    const { id } = await api('addNote', { trace, time: 0, entity: null, text: index % 2 ? 'stays' : 'regretted' });
+    if (index % 2 === 0) await api('deleteNote', { trace, id });
+  }
+  expect((await api('notes', { trace })).notes).toHaveLength(50);
+  await expect.poll(() => plainContentOf(trace).includes('regretted')).toBe(false);
 });
 
 test('after SIGKILL, the trace holds all that was reported, and --append goes on', async () => {
@@ -187,6 +235,54 @@ test('control is refused unless the attachment allows it, and is noted in the tr
   expect(recorded.db.prepare('SELECT kind, text FROM notes').all()).toEqual([
     { kind: 'control', text: 'Asked to stop parse (PE 2): done.' },
   ]);
+});
+
+test('control does not wait for a capture that hangs, acts once for a confirmation, and is noted at its own time', async () => {
+  const space = attached();
+  const api = await serving(space);
+  const origin = { type: 'streamtool', path: space.streamtool.path, timeoutSeconds: 600 };
+  const { trace } = await api('attach', {
+    attachment: { origin, everySeconds: 0.2, allowControl: true, alerts: { rules: [] } },
+  });
+  await vi.waitUntil(async () => (await api('attachments')).attached[0].state === 'recording', PATIENTLY);
+  await hang(space.streamtool);
+  await sleep(1500);
+  const stop = (confirmation) => api('control', { trace, action: 'stop-node', entity: 'job:1/pe:2', confirmation });
+  const [first, again, other] = await Promise.allSettled([stop('a'), stop('a'), sleep(20).then(() => stop('b'))]);
+  expect([first.status, again.status]).toEqual(['fulfilled', 'fulfilled']);
+  expect(other.reason.message).toContain('Nothing was done');
+  expect(space.streamtool.calls().filter(({ kind }) => kind === 'stoppe')).toHaveLength(1);
+  const [{ notes }, { end }] = [await api('notes', { trace }), await api('overview', { trace })];
+  expect(notes).toHaveLength(1);
+  expect(notes[0].time).toBeGreaterThan(end);
+});
+
+test.for([
+  ['nTuplesQueued / queueSize > 0.8', 'no arithmetic'],
+  ['state = stoped', 'Did you mean stopped?'],
+  ['kind = pe and healthSummary = unhelthy', 'Did you mean unhealthy?'],
+  ['kind = conection', 'Did you mean connection?'],
+  ['restarted and pe = 2', 'is a kind of event'],
+])('the rule "%s" is refused', ([when, message]) => {
+  const { headwater, words, write } = attached();
+  write({ rules: JSON.stringify({ rules: [{ name: 'a', when }] }) });
+  expect(headwater(['record', ...words, '--alerts', 'rules'])).toMatchObject({
+    status: 1,
+    stderr: expect.stringContaining(message),
+  });
+});
+
+test('a profile is replaced only when that is asked for, and a file of them that cannot be read is set aside', async () => {
+  const space = workspace();
+  space.write({ '.home/profiles.json': '[{"name": "typed by hand",' });
+  const api = await serving(space);
+  const attachment = { origin: { type: 'demo' }, everySeconds: 3, allowControl: false, alerts: { rules: [] } };
+  await api('saveProfile', { name: 'prod', attachment });
+  expect(readdirSync(space.path('.home')).sort()).toEqual(['profiles.json', expect.stringContaining('unreadable')]);
+  const changed = { name: 'prod', attachment: { ...attachment, everySeconds: 5 } };
+  await expect(api('saveProfile', changed)).rejects.toThrow('already');
+  expect(await api('saveProfile', { ...changed, replace: true })).toEqual([changed]);
+  expect(await api('saveProfile', { name: 'prod', attachment, from: 'prod' })).toEqual([{ name: 'prod', attachment }]);
 });
 
 test("a profile's webhook is kept, but never sent back", async () => {

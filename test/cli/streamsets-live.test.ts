@@ -21,9 +21,9 @@ import {
   troubledRun,
 } from '../support/streamsets.ts';
 
-async function recorded(collector, count, variables = {}) {
+async function recorded(collector, count, variables = {}, ...more) {
   const space = workspace();
-  const words = ['-o', 't', '--url', collector.url, '--every', '0.02', '--count', String(count)];
+  const words = ['-o', 't', '--url', collector.url, '--every', '0.02', '--count', String(count), ...more];
   const ended = await startRecorder(BIN, words, { cwd: space.folder, env: { ...space.env, ...variables } }).ended;
   return { ...space, ...ended };
 }
@@ -57,6 +57,35 @@ test('a recording has states, metrics, error records and alerts, and only reads'
   const exports = collector.requests.filter(({ url }) => url.includes('/export'));
   expect(exports).toMatchObject([{ url: expect.stringContaining('includePlainTextCredentials=false') }]);
   expect(plainContentOf(path('t'))).not.toMatch(new RegExp(`hunter2|${PASSWORD}`));
+});
+
+test('a recording logs in once, and once more when the Data Collector has forgotten it', async () => {
+  using collector = await dataCollector(atPoll(4, (it) => it.sessions.clear()));
+  const { path } = await recorded(collector, 8);
+  expect(collector.requests.length).toBeGreaterThan(30);
+  const cookies = new Set(collector.requests.map(({ headers }) => headers.cookie));
+  // The requests of one poll go out together, so each may find the old session gone.
+  expect(cookies.size).toBeLessThanOrEqual(5);
+  expect(collector.requests.filter(({ headers }) => !headers.cookie)).toHaveLength(1);
+  expect(plainContentOf(path('t'))).not.toContain('JSESSIONID');
+});
+
+test("an error record's fields are recorded only when asked for, and exported only when asked for again", async () => {
+  const recording = async (...words) => {
+    using collector = await dataCollector();
+    collector.metrics = registries(200, () => ({ rejected: { [PRICE]: 0.5 } }));
+    collector.errorRecords = ordersBatch()[2].errorRecords;
+    return await recorded(collector, 2, {}, ...words);
+  };
+  const holdsFields = ({ path, json }, name) => {
+    expect(json('records', name, 'record:1.1').path[0].error.message).toContain('JDBC_04');
+    return /Ada|orders\.json/.test(plainContentOf(path(name)));
+  };
+  expect(holdsFields(await recording(), 't')).toBe(false);
+  const asked = await recording('--record-fields');
+  asked.headwater(['export', 't', '--format', 'trace', '-o', 'bare']);
+  asked.headwater(['export', 't', '--format', 'trace', '-o', 'full', '--record-fields']);
+  expect(['t', 'bare', 'full'].map((name) => holdsFields(asked, name))).toEqual([true, false, true]);
 });
 
 test('a failure and its retry between two polls are found in the history', async () => {

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { serve } from './http-server.ts';
 import { exported, ID, ordersBatch, registries, snapshotText, state } from './streamsets.ts';
 
@@ -16,6 +17,8 @@ export async function dataCollector(intercept = (_request, _collector) => undefi
     alerts: [],
     snapshots: new Map(),
     polls: 0,
+    /** A request that brings no known session is given one, which a real one keeps for a day. */
+    sessions: new Set(),
     enter(...states) {
       for (const each of states) this.states.push({ ...each, timeStamp: Math.max(Date.now(), last().timeStamp + 1) });
     },
@@ -57,7 +60,7 @@ export async function dataCollector(intercept = (_request, _collector) => undefi
     }
   }
 
-  const server = await serve((request) => {
+  function answer(request) {
     const { pathname, searchParams } = new URL(request.url, 'http://127.0.0.1');
     const path = pathname.replace('/rest/v1', '');
     if (path === '/pipelines/status') collector.polls++;
@@ -73,6 +76,14 @@ export async function dataCollector(intercept = (_request, _collector) => undefi
     }
     const [, , id, ...rest] = path.split('/');
     return id === ID ? ofPipeline(request.method, rest, searchParams) : { status: 404 };
+  }
+
+  const server = await serve((request) => {
+    if (collector.sessions.has(request.headers.cookie)) return answer(request);
+    const session = `JSESSIONID_18630=${randomUUID()}`;
+    collector.sessions.add(session);
+    const reply = answer(request);
+    return { ...reply, headers: { ...reply.headers, 'set-cookie': `${session};Path=/;HttpOnly` } };
   });
   return Object.assign(collector, server);
 }

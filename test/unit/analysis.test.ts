@@ -75,6 +75,12 @@ describe('one sentence names', () => {
   });
 });
 
+test('a second outage of a source does not erase the first', () => {
+  const outages = [5, 33].map((minute) => ({ kind: 'silence', operator: 'src', at: minute * 60_000, for: 300_000 }));
+  const incidents = run('src > sink', outages, { until: 45 * 60_000 }).incidents();
+  expect(incidents.map(({ root }) => root.kind)).toEqual(['source-silent', 'source-silent']);
+});
+
 test('why leads from the root to the entity asked about, upstream and then down again', () => {
   const book = run('src > split > slow\nsplit > other', [{ kind: 'slow', operator: 'slow', at }]);
   expect(story(ask(book, 'other'))).toEqual([

@@ -193,6 +193,26 @@ describe('breakpoints', () => {
   const seqs = (places) => places.map(({ seq }) => seq);
   const when = (filter) => [{ on: 'condition', filter }];
 
+  test.for(['restarted and pe = 2', 'Restarted', 'stalled', 'parse stopped'])(
+    '"%s" hits at the events that it lists',
+    (text) => {
+      const run = record();
+      expect(run.events(text)).not.toEqual([]);
+      expect(seqs(hitsOf(run, when(text)))).toEqual(seqs(run.events(text)));
+    },
+  );
+
+  test.for([
+    ['state = stoped', 'Did you mean stopped?'],
+    ['nTuplesQueued / queueSize > 0.8', 'no arithmetic'],
+  ])('"%s" is the same mistake in a breakpoint, a filter, a search and a watch', ([text, message]) => {
+    const run = record();
+    expect(() => hitsOf(run, when(text))).toThrow(message);
+    expect(() => run.events(text)).toThrow(message);
+    expect(() => searchEntities(run.trace, text, run.end, 1)).toThrow(message);
+    expect(evaluateWatch(run.trace, text, PARSE, { time: run.end, seq: null }).error.message).toContain(message);
+  });
+
   test('on an entity, a kind of event, and a filter about events', () => {
     const run = record();
     const breakpoints = [

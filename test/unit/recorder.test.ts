@@ -5,9 +5,10 @@ import { json } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { findEvents } from '../../engine/queries/events.ts';
 import { momentAt } from '../../engine/queries/moment.ts';
+import { gapsOf } from '../../engine/queries/overview.ts';
 import { captures, scenario } from '../../engine/simulator/index.ts';
 import { writeCapture } from '../../engine/sources/streams/export.ts';
-import { readAlerts } from '../../engine/store/annotations.ts';
+import { readAlerts, readWarnings } from '../../engine/store/annotations.ts';
 import { Trace } from '../../engine/store/trace.ts';
 import { DEFAULT_RULES } from '../../shared/alerts.ts';
 import { HOUR, MINUTE } from '../../shared/time.ts';
@@ -98,6 +99,22 @@ describe('captures out of order', () => {
   });
 });
 
+test('a folder whose captures of jobs stop is blind and has a gap, although those of hosts go on', async () => {
+  const { path } = workspace();
+  const all = [...snapshotsOf(captures(scenario('src > sink'), { every: 10_000, until: 6 * MINUTE, hosts: true }))];
+  const kept = all.filter(({ time, scope }) => scope.kinds[0] === 'host' || time < START + 2 * MINUTE);
+  const broken = { failure: { message: 'in/jobs-9.xml is cut off', remedy: null } };
+  const ticks = kept.map((snapshot, index) => (index === 4 ? [broken, snapshot] : [snapshot]));
+  const reports = await record(path('t'), ticks, { asks: false, alerts: { rules: DEFAULT_RULES } });
+  expect(reports.flatMap(({ alert }) => alert ?? [])).toMatchObject([
+    { rule: 'Recording is blind', end: null, message: expect.stringContaining('Only captures of hosts still arrive') },
+  ]);
+  using trace = new Trace(path('t'));
+  const lastJobs = kept.findLast(({ scope }) => scope.kinds[0] === 'job');
+  expect(gapsOf(trace)).toMatchObject([{ start: lastJobs.time, end: kept.at(-1).time }]);
+  expect(readWarnings(trace.db)).toMatchObject([{ message: broken.failure.message, count: 1 }]);
+});
+
 describe('the flight recorder', () => {
   test('keeps its window, and ten minutes either side of an incident that has left it', async () => {
     const { path } = workspace();
@@ -177,7 +194,8 @@ describe('alerts', () => {
     onTestFinished(() => void server.close());
     await once(server.listen(0, '127.0.0.1'), 'listening');
     const webhook = `http://me:hunter2@127.0.0.1:${server.address().port}/hunter2`;
-    const reports = await record(workspace().path('t'), ticksOf([{ ...stop, at: MINUTE }], 5 * MINUTE), {
+    const path = workspace().path('t');
+    const reports = await record(path, ticksOf([{ ...stop, at: MINUTE }], 5 * MINUTE), {
       alerts: { rules: DEFAULT_RULES, webhook },
     });
     expect(posts).toMatchObject([
@@ -193,5 +211,28 @@ describe('alerts', () => {
       type: 'warning',
       message: 'An alert did not reach the webhook: it answered 404.',
     });
+    using trace = new Trace(path);
+    expect(readWarnings(trace.db)).toMatchObject([{ message: reports.at(-1).message }]);
+  });
+
+  test.for([
+    ['kind = pe and rate(nTuplesProcesed) < 10', 'Did you mean nTuplesProcessed?'],
+    ['nTuplesQueued/queueSize > 0.8', 'no arithmetic'],
+    ['state = exploded', 'No state is called'],
+    ['kind = job and rate(nTuplesProcessed) < 10', 'No entity has all'],
+    ['kind = connection and state = stopped', 'No entity has all'],
+    ['job = Billing and state != running', 'No entity has all'],
+    ['kind = pe and state is stopped', 'No entity has all'],
+    ['kind = pe and rate(nTuplesProcessed) < 10 tuples', 'No entity has all'],
+    ['kind = pe and state != running', null],
+    ['parse stopped', null],
+    ['pe = 2 and pe.state in (stopped, unknown) or condition = stalled', null],
+    ['kind = pe and not rate(nTuplesProcessed) > 1', null],
+  ])('on "%s" are flagged once, unless they can fire', async ([when, reason]) => {
+    const reports = await record(workspace().path('t'), ticksOf([], 30_000), {
+      alerts: { rules: [{ name: 'a', when }] },
+    });
+    const warnings = reports.flatMap(({ type, message }) => (type === 'warning' ? message : []));
+    expect(warnings).toEqual(reason ? [expect.stringContaining(reason)] : []);
   });
 });

@@ -13,6 +13,10 @@ test.for([
   ],
   ['<property name="db.password" value="hunter2"/>', '<property name="db.password" value="***"/>'],
   ['{"name":"password","value":"hunter2"}', '{"name":"password","value":"***"}'],
+  ['up{password=hunter2}', 'up{password=***}'],
+  ['Authorization: Basic YWRhOmh1bnRlcjI=', 'Authorization: Basic ***'],
+  ['Basic Subscription', 'Basic Subscription'],
+  ['billing.token::Main', 'billing.token::Main'],
   ['The password has expired, and the token is not valid', 'The password has expired, and the token is not valid'],
 ])('%s', ([text, expected]) => {
   expect(redact(text)).toBe(expected);

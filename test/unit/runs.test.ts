@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { runSummaries } from '../../engine/queries/runs.ts';
+import { seriesOf } from '../../engine/queries/series.ts';
 import { Trace } from '../../engine/store/trace.ts';
 import { workspace } from '../support/command.ts';
 import { importDocuments, oneSource, simulate } from '../support/review.ts';
@@ -69,4 +70,33 @@ test("a job's totals are what crosses its border, and its drops", async () => {
   expect(b.in / a.in).toBeCloseTo(0.5, 1);
   expect(b.dropped).toBeGreaterThan(b.in / 4);
   expect((b.out + b.dropped) / b.in).toBeCloseTo(1, 1);
+});
+
+const steady = (first, count = 61) => Array.from({ length: count }, (_, index) => first + 10_000n * BigInt(index));
+const wrapped = (bits, wrap) => steady(2n ** BigInt(bits) - 305_000n).map(wrap);
+
+test.for([
+  ['one reading of -1', steady(10_000_000_000n).with(30, -1)],
+  ['three of them', steady(10_000_000_000n).fill(-1, 30, 33)],
+  ['one reading of 0', steady(10_000_000_000n).with(30, 0)],
+  ['-1 as an unsigned number', steady(10_000_000_000n).with(30, 2n ** 64n - 1n)],
+  ['a wrap of 31 bits', wrapped(31, (value) => BigInt.asIntN(32, value))],
+  ['a wrap of 32 bits', wrapped(32, (value) => BigInt.asUintN(32, value))],
+  ['a wrap of 63 bits', wrapped(63, (value) => BigInt.asIntN(64, value))],
+  ['a wrap of 64 bits', wrapped(64, (value) => BigInt.asUintN(64, value))],
+])('%s leaves the total true, and makes no rate or incident of its own', async ([, counts]) => {
+  using trace = new Trace(await importDocuments(workspace().path('t'), oneSource(sending(counts))));
+  expect(runSummaries(trace, 'job:1')[0].totals).toMatchObject({ in: 600_000, out: 600_000 });
+  const { rates } = seriesOf(trace, { entity: 'job:1/pe:1/out:0', metric: 'nTuplesSubmitted' });
+  expect(Math.max(...rates)).toBeLessThan(1300);
+  expect(trace.incidents()).toEqual([]);
+});
+
+test('a reset near the limit of 32 bits is no wrap', async () => {
+  expect((await runOf(sending([4e9, 4e9 + 100, 40, 140]))).totals.in).toBe(240);
+});
+
+test('a long trace counts a reset, although the counter has since passed its earlier value', async () => {
+  const counts = [...steady(10_000n, 50), ...steady(10_000n, 300)];
+  expect((await runOf(sending(counts))).totals.in).toBe(490_000 + 3_000_000);
 });
