@@ -1,5 +1,5 @@
 import { metricNames } from '../../shared/model/metrics.ts';
-import { type Layout, type Millis, type Snapshot, scopeKey } from '../../shared/model/snapshot.ts';
+import { type Layout, type Millis, type Snapshot, statedScopeKey } from '../../shared/model/snapshot.ts';
 import type { Vocabulary } from '../../shared/model/vocabulary.ts';
 import { sum } from '../../shared/numbers.ts';
 
@@ -48,7 +48,7 @@ export class StampReader {
     return {
       stated: statedTime ?? time,
       time,
-      scope: scopeKey(scope),
+      scope: statedScopeKey(scope),
       file,
       arrival: ++this.#arrivals,
       processes: this.#processes,

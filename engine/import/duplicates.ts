@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import type { Attributes, Millis, Snapshot } from '../../shared/model/snapshot.ts';
-import { scopeKey } from '../../shared/model/snapshot.ts';
+import { statedScopeKey } from '../../shared/model/snapshot.ts';
 import type { SnapshotReader } from '../store/snapshot-reader.ts';
 
 /** Tells whether a snapshot repeats an earlier one. They must come in order of time. */
@@ -11,9 +11,9 @@ export class DuplicateFinder {
 
   isDuplicate(snapshot: Snapshot): boolean {
     if (snapshot.time !== this.#time) [this.#time, this.#seen] = [snapshot.time, new Map()];
-    const seen = this.#seen.get(scopeKey(snapshot.scope));
+    const seen = this.#seen.get(statedScopeKey(snapshot.scope));
     if (!seen) {
-      this.#seen.set(scopeKey(snapshot.scope), { first: snapshot, contents: new Set() });
+      this.#seen.set(statedScopeKey(snapshot.scope), { first: snapshot, contents: new Set() });
       return false;
     }
     if (seen.contents.size === 0) seen.contents.add(contentOf(seen.first));

@@ -1,24 +1,33 @@
 import { existsSync } from 'node:fs';
 import type { Database } from 'better-sqlite3';
 import type { ImportReport } from '../../shared/api.ts';
-import type { Snapshot } from '../../shared/model/snapshot.ts';
+import type { Scope, Snapshot } from '../../shared/model/snapshot.ts';
+import type { Vocabulary } from '../../shared/model/vocabulary.ts';
 import { correctStamps } from '../clock/ordering.ts';
 import { PACE_WINDOW } from '../clock/placing.ts';
 import { type Stamp, StampReader } from '../clock/stamp.ts';
 import { sourceNamed } from '../sources/sources.ts';
 import { lastChanceToStop, stopIfAsked } from '../stopping.ts';
+import { type Amendment, amend } from '../store/amend.ts';
 import { addWarning } from '../store/annotations.ts';
 import { createIndexTables, storedThresholds } from '../store/index-schema.ts';
 import { IndexWriter } from '../store/index-writer.ts';
 import { takeLease } from '../store/lease.ts';
 import { NewTrace } from '../store/new-trace.ts';
-import { retime } from '../store/retime.ts';
 import { SnapshotReader } from '../store/snapshot-reader.ts';
 import { deleteSegments, SnapshotWriter } from '../store/snapshot-writer.ts';
 import { closeTraceFile, openTraceFile, type TraceIdentity } from '../store/trace-file.ts';
 import { DuplicateFinder, repeatsOfMoved } from './duplicates.ts';
 import type { ImportOptions } from './import.ts';
+import { FILTER_REMARK, findPassedOver, type Listing, listingOf, passingOver } from './job-filters.ts';
 import { Spool } from './spool.ts';
+
+/** The little that is kept of each snapshot until the end. */
+interface Sketch {
+  stamp: Stamp;
+  scope: Scope;
+  listing: Listing | undefined;
+}
 
 /**
  * Takes an import's snapshots into its output. While they come in order of time, each is stored and analysed at once.
@@ -33,13 +42,17 @@ export class Intake implements Disposable {
   readonly #duplicates = new DuplicateFinder();
   readonly #stampReader: StampReader;
   /** By the id of a snapshot's row, and by its number in the spool. */
-  readonly #stamps = { stored: new Map<number, Stamp>(), spooled: new Map<number, Stamp>() };
+  readonly #sketches = { stored: new Map<number, Sketch>(), spooled: new Map<number, Sketch>() };
+  readonly #vocabulary: Vocabulary;
+  /** The last, which the next is likely to share. */
+  #listing: Listing | undefined;
   #newest = Number.NEGATIVE_INFINITY;
 
   constructor(options: ImportOptions, identity: TraceIdentity, report: ImportReport) {
     const { output, mode, thresholds = {} } = options;
     [this.#options, this.#report] = [options, report];
-    this.#stampReader = new StampReader(sourceNamed(identity.system).vocabulary);
+    this.#vocabulary = sourceNamed(identity.system).vocabulary;
+    this.#stampReader = new StampReader(this.#vocabulary);
     using cleanup = new DisposableStack();
     cleanup.use(takeLease(output));
     this.#spool = cleanup.use(new Spool());
@@ -52,11 +65,11 @@ export class Intake implements Disposable {
   }
 
   add(snapshot: Snapshot, file: string): void {
-    const stamp = this.#stampReader.read(snapshot, file);
-    if (!this.#fresh || snapshot.time < this.#newest) this.#addToSpool(snapshot, stamp, false);
+    const sketch = this.#sketch(snapshot, file);
+    if (!this.#fresh || snapshot.time < this.#newest) this.#addToSpool(snapshot, sketch, false);
     else if (this.#count(this.#duplicates.isDuplicate(snapshot), false)) {
       this.#newest = snapshot.time;
-      this.#stamps.stored.set(this.#fresh.writer.add(snapshot), stamp);
+      this.#sketches.stored.set(this.#fresh.writer.add(snapshot), sketch);
       this.#fresh.index.take(snapshot);
     }
   }
@@ -67,8 +80,8 @@ export class Intake implements Disposable {
     if (fresh) fresh.writer.flush();
     else db.exec('BEGIN IMMEDIATE');
     if (this.#spool.size > 0) await this.#merge(db);
-    const hasMoved = this.#correctClock(db);
-    if (fresh && this.#spool.size === 0 && !hasMoved) fresh.index.finish();
+    const isAmended = this.#amend(db);
+    if (fresh && this.#spool.size === 0 && !isAmended) fresh.index.finish();
     else await this.#analyse(db);
     await lastChanceToStop(this.#options.signal);
     if (fresh) this.#report.remarks.push(...fresh.trace.publish());
@@ -79,27 +92,29 @@ export class Intake implements Disposable {
     this.#cleanup.dispose();
   }
 
-  #addToSpool(snapshot: Snapshot, stamp: Stamp, stored: boolean): void {
+  #addToSpool(snapshot: Snapshot, sketch: Sketch, stored: boolean): void {
     this.#spool.add(snapshot, stored);
-    this.#stamps.spooled.set(this.#spool.size, stamp);
+    this.#sketches.spooled.set(this.#spool.size, sketch);
   }
 
   /** Segments that the spooled snapshots fall into or before are taken apart and written again with them. */
   async #merge(db: Database): Promise<void> {
-    const [spool, stamps] = [this.#spool, this.#stamps];
+    const [spool, sketches] = [this.#spool, this.#sketches];
     const reader = new SnapshotReader(db, 'replay');
     const repeatsMoved = repeatsOfMoved(reader, spool.earliest);
     const rows = reader.rows();
     const reopened = new Set(reader.rows(spool.earliest).map(({ segment }) => segment));
     // The last few show whether the new ones go on from them.
-    const context = new Set(rows.slice(-2 * PACE_WINDOW).filter(({ id }) => !stamps.stored.has(id)));
+    const context = new Set(rows.slice(-2 * PACE_WINDOW).filter(({ id }) => !sketches.stored.has(id)));
     for (const [index, row] of rows.entries()) {
       if (!reopened.has(row.segment) && !context.has(row)) continue;
       const snapshot = reader.snapshot(row);
-      const stamp = stamps.stored.get(row.id) ?? { ...this.#stampReader.read(snapshot), arrival: index - rows.length };
-      stamps.stored.delete(row.id);
-      if (reopened.has(row.segment)) this.#addToSpool(snapshot, stamp, true);
-      else stamps.stored.set(row.id, stamp);
+      const sketch = sketches.stored.get(row.id) ?? this.#sketch(snapshot);
+      // What the trace held came before all that is added.
+      if (!sketches.stored.has(row.id)) sketch.stamp.arrival = index - rows.length;
+      sketches.stored.delete(row.id);
+      if (reopened.has(row.segment)) this.#addToSpool(snapshot, sketch, true);
+      else sketches.stored.set(row.id, sketch);
       await stopIfAsked(this.#options.signal);
     }
     deleteSegments(db, reopened);
@@ -108,22 +123,35 @@ export class Intake implements Disposable {
     let done = 0;
     for (const { snapshot, stored, number } of spool.inOrder()) {
       if (this.#count(duplicates.isDuplicate(snapshot) || (!stored && repeatsMoved(snapshot)), stored))
-        stamps.stored.set(writer.add(snapshot), stamps.spooled.get(number)!);
+        sketches.stored.set(writer.add(snapshot), sketches.spooled.get(number)!);
       this.#options.onProgress?.({ phase: 'storing', done: ++done, total: spool.size });
       await stopIfAsked(this.#options.signal);
     }
     writer.flush();
   }
 
-  /** Returns whether any snapshot got another time. */
-  #correctClock(db: Database): boolean {
-    const all = [...this.#stamps.stored].map(([id, stamp]) => ({ id, stamp, given: stamp.time }));
+  /** Puts right what only all the captures together can show. Returns whether there was any such thing. */
+  #amend(db: Database): boolean {
+    const all = [...this.#sketches.stored].map(([id, sketch]) => ({ id, ...sketch, given: sketch.stamp.time }));
     const remarks = correctStamps(all.map(({ stamp }) => stamp));
     const moved = all.filter(({ stamp, given }) => stamp.time !== given);
-    if (moved.length > 0) retime(db, new Map(moved.map(({ id, stamp }) => [id, stamp.time])));
+    const amendments = new Map<number, Amendment>(moved.map(({ id, stamp }) => [id, { time: stamp.time }]));
+    const listed = all.flatMap(({ listing, ...rest }) => (listing ? { ...rest, listing, time: rest.stamp.time } : []));
+    for (const [{ id, scope: stated }, entities] of findPassedOver(listed)) {
+      const scope = passingOver(stated, entities);
+      if (scope !== stated) amendments.set(id, { ...amendments.get(id), scope });
+    }
+    if (amendments.size > 0) amend(db, amendments);
     for (const remark of remarks) addWarning(db, (moved[0] ?? all[0]!).stamp.time, remark);
+    if (amendments.values().some(({ scope }) => scope)) remarks.push(FILTER_REMARK);
     this.#report.remarks.push(...remarks);
-    return moved.length > 0;
+    return amendments.size > 0;
+  }
+
+  #sketch(snapshot: Snapshot, file?: string): Sketch {
+    const listing = listingOf(this.#vocabulary, snapshot);
+    if (listing && listing.join() !== this.#listing?.join()) this.#listing = listing;
+    return { stamp: this.#stampReader.read(snapshot, file), scope: snapshot.scope, listing: listing && this.#listing };
   }
 
   async #analyse(db: Database): Promise<void> {

@@ -1,7 +1,7 @@
 import { deserialize, serialize } from 'node:v8';
 import Sqlite from 'better-sqlite3';
 import { LRUCache } from 'lru-cache';
-import { type Layout, type Millis, type Snapshot, scopeKey } from '../../shared/model/snapshot.ts';
+import { type Layout, type Millis, type Snapshot, statedScopeKey } from '../../shared/model/snapshot.ts';
 import { compress, decompress } from '../store/bytes.ts';
 import { type AttributeChange, attributeChanges, withChanges } from '../store/structure-codec.ts';
 
@@ -34,7 +34,7 @@ export class Spool implements Disposable {
     const content: Content = { ...rest, changes: attributeChanges(shape.attributes, attributes) };
     this.#db
       .prepare('INSERT INTO snapshots (time, scope, stored, shape, data) VALUES (?, ?, ?, ?, ?)')
-      .run(rest.time, scopeKey(rest.scope), Number(stored), shape.id, pack(content));
+      .run(rest.time, statedScopeKey(rest.scope), Number(stored), shape.id, pack(content));
     this.size++;
     this.earliest = Math.min(this.earliest, rest.time);
   }

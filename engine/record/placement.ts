@@ -1,17 +1,18 @@
-import { type Millis, type Snapshot, scopeKey } from '../../shared/model/snapshot.ts';
+import type { Millis, Snapshot } from '../../shared/model/snapshot.ts';
 import { MINUTE } from '../../shared/time.ts';
 import { describeJump, FAR, PACE_WINDOW, placeNext, usualStep } from '../clock/placing.ts';
 import { type Placed, progressBetween, StampReader } from '../clock/stamp.ts';
 import { contentOf } from '../import/duplicates.ts';
+import { FILTER_REMARK, type FilterFinder, listingOf, passingOver } from '../import/job-filters.ts';
+import { type Amendment, movedTo } from '../store/amend.ts';
 import type { LiveTrace } from '../store/live-trace.ts';
-import { movedTo } from '../store/retime.ts';
 import type { SnapshotRow } from '../store/snapshot-reader.ts';
 
 export interface Placement {
   snapshot: Snapshot;
-  /** By id: new times for the stored snapshots that this one shows to have been stamped too late. */
-  moves: Map<number, Millis>;
-  /** When the clock is first seen to have jumped. */
+  /** By id: what this one shows of stored snapshots. */
+  amendments: Map<number, Amendment>;
+  /** When such a thing is first seen. */
   warning?: string;
 }
 
@@ -19,7 +20,7 @@ export const placedOf = (row: SnapshotRow) => ({ row, stated: row.stated_time ??
 
 /** Gives an arriving snapshot its time in the trace, or returns null if the trace already has it. */
 export function place(live: LiveTrace, snapshot: Snapshot, inOrder: boolean): Placement | null {
-  const asItIs = { snapshot, moves: new Map() };
+  const asItIs = { snapshot, amendments: new Map() };
   if (isStored(live, snapshot)) return null;
   const line = live.latestOf(snapshot.scope, snapshot.time, PACE_WINDOW).map(placedOf);
   const last = line.at(-1);
@@ -28,15 +29,34 @@ export function place(live: LiveTrace, snapshot: Snapshot, inOrder: boolean): Pl
 
   const next = { stated: snapshot.statedTime ?? snapshot.time, time: snapshot.time };
   const moved = placeNext([...line], next).filter(({ time, stated }) => time !== stated);
-  const moves = new Map(line.flatMap(({ row, time }) => (time === row.time ? [] : [[row.id, time]])));
+  const amendments = new Map(line.flatMap(({ row, time }) => (time === row.time ? [] : [[row.id, { time }]])));
   const jumped = moved.length > 0 ? moved : next.stated < last.stated ? [next] : [];
   // The other scopes follow the same clock.
   const isNews = jumped.length > 0 && !live.hasMovedNear(last.stated, next.stated);
-  return { snapshot: movedTo(snapshot, next.time), moves, warning: isNews ? describeJump(jumped) : undefined };
+  return { snapshot: movedTo(snapshot, next.time), amendments, warning: isNews ? describeJump(jumped) : undefined };
+}
+
+/** For captures that do not say which jobs they looked at. */
+export function withFilters(placement: Placement, live: LiveTrace, finder: FilterFinder): Placement {
+  const { snapshot, amendments } = placement;
+  const { vocabulary, reader } = live.trace;
+  const listing = listingOf(vocabulary, snapshot);
+  if (!listing) return placement;
+  const { passedOver, back } = finder.see(snapshot.time, listing);
+  for (const { entity, since } of back) {
+    for (const row of reader.rows(since, snapshot.time)) {
+      const earlier = reader.snapshot(row);
+      if (listingOf(vocabulary, earlier)?.some(([each]) => each === entity) !== false) continue;
+      const known = amendments.get(row.id);
+      amendments.set(row.id, { ...known, scope: passingOver(known?.scope ?? earlier.scope, [entity]) });
+    }
+  }
+  const warning = placement.warning ?? (back.length > 0 ? FILTER_REMARK : undefined);
+  return { snapshot: { ...snapshot, scope: passingOver(snapshot.scope, passedOver) }, amendments, warning };
 }
 
 function isStored(live: LiveTrace, snapshot: Snapshot): boolean {
-  const sameTime = live.stating(scopeKey(snapshot.scope), snapshot.statedTime ?? snapshot.time);
+  const sameTime = live.stating(snapshot.scope, snapshot.statedTime ?? snapshot.time);
   const content = sameTime.length > 0 ? contentOf(snapshot) : '';
   return sameTime.some((row) => contentOf(live.trace.reader.snapshot(row)) === content);
 }

@@ -6,6 +6,7 @@ import { messageOf, UserError } from '../../shared/errors.ts';
 import type { Alert, Attachment, CaptureFailure, ControlAction } from '../../shared/model/recording.ts';
 import type { EntityId, Millis, Snapshot } from '../../shared/model/snapshot.ts';
 import { MINUTE, SECOND } from '../../shared/time.ts';
+import { FilterFinder } from '../import/job-filters.ts';
 import { describeIdentity, identityOf } from '../sources/identity.ts';
 import { addFailedCapture, addWarning } from '../store/annotations.ts';
 import { takeLease } from '../store/lease.ts';
@@ -22,7 +23,7 @@ import {
 import { Alerter } from './alerter.ts';
 import { control } from './control.ts';
 import type { Arrival, Feed } from './feed.ts';
-import { type Placement, place } from './placement.ts';
+import { type Placement, place, withFilters } from './placement.ts';
 import { Sight, showsFlow } from './sight.ts';
 import { clearStatus, writeStatus } from './status.ts';
 import { Upkeep } from './upkeep.ts';
@@ -60,6 +61,7 @@ export class Recorder {
   readonly #options: RecorderOptions;
   readonly #alerter: Alerter;
   readonly #sight: Sight;
+  readonly #filters = new FilterFinder();
   readonly #cleanup: DisposableStack;
   #live: LiveTrace | undefined;
   #upkeep: Upkeep | undefined;
@@ -197,14 +199,17 @@ export class Recorder {
   /** Resolves to false if the trace had it already. */
   async #store(system: string, arrived: Snapshot): Promise<boolean> {
     const before = this.#live?.world.time ?? arrived.time;
-    const placement = this.#live ? place(this.#live, arrived, this.feed.asks) : this.#begin(system, arrived);
-    const live = this.#live!;
-    if (!placement) {
+    const isFirst = !this.#live;
+    const live = this.#live ?? this.#begin(system, arrived);
+    const placed: Placement | null = isFirst
+      ? { snapshot: arrived, amendments: new Map() }
+      : place(live, arrived, this.feed.asks);
+    if (!placed) {
       if (this.feed.asks) this.#sight.note(live, arrived);
       return false;
     }
-    const { snapshot, moves, warning } = placement;
-    if (moves) live.add(snapshot, moves);
+    const { snapshot, amendments, warning } = this.feed.asks ? placed : withFilters(placed, live, this.#filters);
+    if (!isFirst) live.add(snapshot, amendments);
     this.#sight.note(live, snapshot);
     try {
       emptyLog(live.trace.db);
@@ -212,16 +217,16 @@ export class Recorder {
       this.#report({ type: 'snapshot', time: snapshot.time, kinds: snapshot.scope.kinds });
     }
     if (warning) this.#report({ type: 'warning', message: warning });
-    for (const path of await this.#upkeep!.after(snapshot, snapshot.time - before, !!moves?.size))
+    for (const path of await this.#upkeep!.after(snapshot, snapshot.time - before, amendments.size > 0))
       this.#report({ type: 'saved', path });
     return true;
   }
 
-  #begin(system: string, first: Snapshot): Partial<Placement> & { snapshot: Snapshot } {
+  #begin(system: string, first: Snapshot): LiveTrace {
     const { output, mode, thresholds } = this.#options;
     const onRemark = (message: string) => this.#report({ type: 'warning', message, isPassing: true });
     this.#adopt(LiveTrace.create(output, system, first, { replace: mode === 'force', thresholds, onRemark }));
-    return { snapshot: first };
+    return this.#live!;
   }
 
   #adopt(live: LiveTrace): void {

@@ -26,11 +26,11 @@ export class Upkeep {
   }
 
   /** `step` is how far it moved the end of the trace. Resolves to the failure snapshots that were saved. */
-  async after(snapshot: Snapshot, step: Millis, hasMovedOthers: boolean): Promise<string[]> {
+  async after(snapshot: Snapshot, step: Millis, hasAmendedOthers: boolean): Promise<string[]> {
     const live = this.#live;
     const longestStep = longestStepTo(live, snapshot);
-    if (step > longestStep || hasMovedOthers) this.#bounds?.retention.forgetHoles();
-    if (hasMovedOthers) this.#alerter.watch(live);
+    if (step > longestStep || hasAmendedOthers) this.#bounds?.retention.forgetHoles();
+    if (hasAmendedOthers) this.#alerter.watch(live);
     // Not the end of the trace, where a stray of another scope may lie.
     const now = live.latestOf(snapshot.scope, snapshot.time, 0).at(-1)!.time;
     // Nothing is done on the word of one stamp. The next capture confirms it, or puts it right.

@@ -5,7 +5,7 @@ import { correctStamps } from '../clock/ordering.ts';
 import { type Stamp, StampReader } from '../clock/stamp.ts';
 import { DuplicateFinder } from '../import/duplicates.ts';
 import { Spool } from '../import/spool.ts';
-import { movedTo } from '../store/retime.ts';
+import { movedTo } from '../store/amend.ts';
 
 /** More than this many captures in one poll are sorted on disk. */
 const HELD_IN_MEMORY = 4;

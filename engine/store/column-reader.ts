@@ -1,7 +1,7 @@
 import type { Database } from 'better-sqlite3';
 import { LRUCache } from 'lru-cache';
 import { indexOfLayout } from '../../shared/model/layout-index.ts';
-import type { EntityId, Millis } from '../../shared/model/snapshot.ts';
+import type { EntityId, Millis, Scope } from '../../shared/model/snapshot.ts';
 import { decompress } from './bytes.ts';
 import { SERIES_PER_CHUNK } from './chunk-codec.ts';
 import { decodeValues } from './chunk-decoder.ts';
@@ -16,6 +16,7 @@ export interface Wanted {
 interface SegmentRow {
   id: number;
   layout: number;
+  scope: string;
   times: string;
   /** Its first snapshot in the range. Retention may have dropped earlier ones. */
   first: Millis;
@@ -39,7 +40,7 @@ export class ColumnReader {
     this.#reader = reader;
     this.#statements = {
       segments: db.prepare<[Millis, Millis], SegmentRow>(
-        `SELECT id, layout, times, first FROM segments
+        `SELECT id, layout, scope, times, first FROM segments
          JOIN (SELECT segment, min(time) AS first FROM snapshots INDEXED BY snapshots_by_time WHERE time BETWEEN ? AND ? GROUP BY segment) ON id = segment
          WHERE scope ->> 'metrics'`,
       ),
@@ -53,7 +54,8 @@ export class ColumnReader {
     const points: { time: Millis; values: number[] }[] = [];
     for (const segment of this.#statements.segments.all(from, to)) {
       const indexes = this.#locate(segment.layout, anchor, wanted);
-      if (!indexes) continue;
+      const { except = [] }: Scope = JSON.parse(segment.scope);
+      if (!indexes || except.some((top) => `${anchor}/`.startsWith(`${top}/`))) continue;
       const times: Millis[] = JSON.parse(segment.times);
       const columns = this.#columns(segment.id, indexes, times.length);
       times.forEach((time, row) => {

@@ -3,13 +3,13 @@ import { ANALYSIS_VERSION, type Analyzer } from '../../shared/analysis/analyzer.
 import type { Thresholds } from '../../shared/analysis/thresholds.ts';
 import type { ImportProgress } from '../../shared/api.ts';
 import type { Incident } from '../../shared/model/incidents.ts';
-import { type Millis, type Scope, type Snapshot, scopeKey } from '../../shared/model/snapshot.ts';
+import { type Millis, type Scope, type Snapshot, statedScopeKey } from '../../shared/model/snapshot.ts';
 import { type World, worldsOf } from '../../shared/model/world.ts';
 import { MINUTE } from '../../shared/time.ts';
+import { type Amendment, amend } from './amend.ts';
 import { expireIndex, indexVersion, invalidateIndex, storedThresholds } from './index-schema.ts';
 import { buildIndex, IndexWriter } from './index-writer.ts';
 import { NewTrace, type NewTraceOptions } from './new-trace.ts';
-import { retime } from './retime.ts';
 import type { SnapshotRow } from './snapshot-reader.ts';
 import { deleteSegments, SNAPSHOTS_PER_SEGMENT, SnapshotWriter } from './snapshot-writer.ts';
 import { Trace } from './trace.ts';
@@ -17,6 +17,8 @@ import { Trace } from './trace.ts';
 /** A resumed analysis goes over this much before what is still open, to learn the usual rates again. */
 const REHEARSAL = 10 * MINUTE;
 const REHEARSAL_SNAPSHOTS = 20;
+/** Whatever has since been inferred of it. */
+const OF_SCOPE = "(+scope = :scope OR instr(scope, :scope || ' except ') = 1)";
 const MAX_WAL_BYTES = 16 * 2 ** 20;
 
 interface Beginning extends NewTraceOptions {
@@ -78,21 +80,21 @@ export class LiveTrace {
   latestOf(scope: Scope, from: Millis, earlier: number): SnapshotRow[] {
     return this.#db
       .prepare<object, SnapshotRow>(
-        `SELECT * FROM snapshots WHERE scope = :scope AND time >= :from UNION ALL
-         SELECT * FROM (SELECT * FROM snapshots WHERE scope = :scope AND time < :from ORDER BY time DESC LIMIT :earlier)
+        `SELECT * FROM snapshots WHERE ${OF_SCOPE} AND time >= :from UNION ALL
+         SELECT * FROM (SELECT * FROM snapshots WHERE ${OF_SCOPE} AND time < :from ORDER BY time DESC LIMIT :earlier)
          ORDER BY time, id`,
       )
-      .all({ scope: scopeKey(scope), from, earlier });
+      .all({ scope: statedScopeKey(scope), from, earlier });
   }
 
   /** Those of a scope that give this as their time, wherever they were put. */
-  stating(scope: string, time: Millis): SnapshotRow[] {
+  stating(scope: Scope, time: Millis): SnapshotRow[] {
     return this.#db
       .prepare<object, SnapshotRow>(
-        `SELECT * FROM snapshots WHERE scope = :scope AND time = :time AND stated_time IS NULL UNION ALL
-         SELECT * FROM snapshots WHERE scope = :scope AND stated_time = :time`,
+        `SELECT * FROM snapshots WHERE ${OF_SCOPE} AND time = :time AND stated_time IS NULL UNION ALL
+         SELECT * FROM snapshots WHERE ${OF_SCOPE} AND stated_time = :time`,
       )
-      .all({ scope, time });
+      .all({ scope: statedScopeKey(scope), time });
   }
 
   /** Whether a snapshot that states about one of these times had to be moved. */
@@ -112,20 +114,20 @@ export class LiveTrace {
   }
 
   /**
-   * `moves` gives stored snapshots other times first. One that is older than the last of its scope leaves the index out
+   * `amendments` are made to stored snapshots first. One that is older than the last of its scope leaves the index out
    * of date, until `catchUp`.
    */
-  add(snapshot: Snapshot, moves: ReadonlyMap<number, Millis> = new Map()): void {
+  add(snapshot: Snapshot, amendments: ReadonlyMap<number, Amendment> = new Map()): void {
     this.write(() => {
-      if (moves.size > 0) retime(this.#db, moves);
+      if (amendments.size > 0) amend(this.#db, amendments);
       const isLate = this.latestOf(snapshot.scope, snapshot.time + 1, 0).length > 0;
       new SnapshotWriter(this.#db).addAlone(snapshot);
-      if (isLate || moves.size > 0) return invalidateIndex(this.#db);
+      if (isLate || amendments.size > 0) return invalidateIndex(this.#db);
       this.world = this.world.after(snapshot);
       this.#index.add(this.world);
       this.#index.writeOpenIncidents();
     });
-    if (moves.size > 0) this.catchUp();
+    if (amendments.size > 0) this.catchUp();
   }
 
   catchUp(): void {

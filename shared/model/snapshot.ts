@@ -41,6 +41,8 @@ export interface Scope {
   metrics: boolean;
   /** Only the top-level entities that have one of the given values for each of these attributes. */
   within?: Record<string, string[]>;
+  /** Top-level entities that other captures show it to have passed over, although it does not say so itself. */
+  except?: EntityId[];
 }
 
 export interface Snapshot {
@@ -75,7 +77,12 @@ export function changedAtIn(snapshot: Snapshot, series: number): Millis {
   return snapshot.changedAtOf?.(series) ?? snapshot.changedAt[series]!;
 }
 
-export function scopeKey({ kinds, state, metrics, within }: Scope): string {
+export function scopeKey(scope: Scope): string {
+  return statedScopeKey(scope) + (scope.except ? ` except ${JSON.stringify(scope.except)}` : '');
+}
+
+/** Without what was inferred, so it is the same whenever the capture is read. */
+export function statedScopeKey({ kinds, state, metrics, within }: Scope): string {
   const level = state && metrics ? 'all' : state ? 'state' : metrics ? 'metrics' : 'structure';
   return `${kinds.join('+')}=${level}${within ? ` ${JSON.stringify(within)}` : ''}`;
 }

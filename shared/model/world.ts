@@ -193,8 +193,8 @@ export function rootAttributes({ newest, state }: Part): Attributes {
 }
 
 /** Those that a filtered capture did not look at. */
-function outside({ scope: { within }, layout, attributes }: Snapshot, tops: EntityState[]): EntityState[] {
-  if (!within) return [];
+function outside({ scope: { within, except }, layout, attributes }: Snapshot, tops: EntityState[]): EntityState[] {
+  if (!within) return except ? tops.filter(({ entity }) => except.includes(entity)) : [];
   const { byId } = indexOfLayout(layout);
   const isLookedAt = (top: EntityState) =>
     attributes[byId.get(top.entity) ?? -1] ||

@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
+import { createFeed } from '../../engine/record/feeds.ts';
 import { Recorder } from '../../engine/record/recorder.ts';
 
 /** Runs a real recorder in this process, as fast as it goes. Each item of `ticks` is what one poll brings. */
@@ -45,4 +46,18 @@ export function startRecorder(bin, words, options?) {
     stored: () => reports.filter(({ type }) => type === 'snapshot').map(({ time }) => Date.parse(time)),
     ended: ended.then(([[status], stderr]) => ({ status, stderr })),
   };
+}
+
+/** Records a watched folder. Each item of `polls` is the files, under `in/`, that come into it together. */
+export function watchFiles({ write, path }, polls, options = {}) {
+  const feed = createFeed({ type: 'watch', folder: path('in') });
+  const upcoming = polls.values();
+  const done = new AbortController();
+  const poll = (signal) => {
+    const { value, done: isOver } = upcoming.next();
+    if (isOver) done.abort();
+    else write(value);
+    return feed.poll(signal);
+  };
+  return record(path('t'), [], { createFeed: () => ({ ...feed, poll }), signal: done.signal, ...options });
 }

@@ -3,7 +3,6 @@ import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { importCaptures } from '../../engine/import/import.ts';
 import { seriesOf } from '../../engine/queries/series.ts';
-import { createFeed } from '../../engine/record/feeds.ts';
 import { captures, scenario } from '../../engine/simulator/index.ts';
 import { readAlerts, readWarnings } from '../../engine/store/annotations.ts';
 import { Trace } from '../../engine/store/trace.ts';
@@ -11,7 +10,7 @@ import { DEFAULT_RULES } from '../../shared/alerts.ts';
 import { DAY, HOUR, MINUTE } from '../../shared/time.ts';
 import { workspace } from '../support/command.ts';
 import { cluster, scrapeFiles } from '../support/kafka.ts';
-import { record } from '../support/recording.ts';
+import { watchFiles } from '../support/recording.ts';
 
 const YEAR = 365 * DAY;
 const CRASH = { kind: 'crash', pe: 'parse', at: 155_000, for: 110_000 };
@@ -53,21 +52,10 @@ async function imported(files) {
   return { ...summaryOf(path('t')), remarks, path };
 }
 
-/** Each item of `polls` is the files that come into a watched folder together. */
 async function watched(polls, options = {}) {
-  const { write, path } = workspace();
-  const feed = createFeed({ type: 'watch', folder: path('in') });
-  const upcoming = polls.values();
-  const done = new AbortController();
-  const poll = (signal) => {
-    const { value, done: isOver } = upcoming.next();
-    if (isOver) done.abort();
-    else write(value);
-    return feed.poll(signal);
-  };
-  const settings = { alerts: { rules: DEFAULT_RULES }, createFeed: () => ({ ...feed, poll }), signal: done.signal };
-  await record(path('t'), [], { ...settings, ...options });
-  return { ...summaryOf(path('t')), path };
+  const space = workspace();
+  await watchFiles(space, polls, { alerts: { rules: DEFAULT_RULES }, ...options });
+  return { ...summaryOf(space.path('t')), path: space.path };
 }
 
 const oneByOne = (all) => all.map((xml, index) => ({ [`in/${index}`]: xml }));

@@ -239,3 +239,10 @@ describe('fuzzing', () => {
     await fc.assert(fc.asyncProperty(texts, fc.nat(), fc.nat(40), insert, survives), FUZZ);
   });
 });
+
+test('a describe that is cut off after a broker of an ISR is named, and one without a last line break is read', async () => {
+  const cut = await readKafka({ t: describeText(cluster()).replace(/,\d\n$/, '') });
+  expect([cut.problems, cut.roots]).toEqual([[expect.stringContaining('may be cut off')], []]);
+  for (const state of [cluster(), cluster({ down: [1] })])
+    expect((await readKafka({ t: describeText(state).trimEnd() })).problems).toEqual([]);
+});

@@ -25,11 +25,24 @@ export function parseDescription(text: string): Parsed {
     }
   }
   if (partitions.size === 0) throw new ShapeError('it describes topics, but none of their partitions');
+  if (/\bIsr:[\d, ]*$/i.test(text) && lacksSoundBroker([...partitions.values()]))
+    throw new ShapeError('its last line may be cut off in its Isr. If it is whole, end it with a line break');
   const remark = 'describe a partition more than once. Each file is one snapshot, of the last line for each';
   return {
     observations: [{ type: 'description', partitions: [...partitions.values()], topics }],
     remarks: repeats ? [remark] : [],
   };
+}
+
+/** Whether the last one's ISR lacks only brokers that are in sync wherever else they hold a replica. */
+function lacksSoundBroker(partitions: PartitionFacts[]): boolean {
+  const [{ replicas = [], isr = [] }, others] = [partitions.at(-1)!, partitions.slice(0, -1)];
+  const missing = replicas.filter((key) => !isr.includes(key));
+  const isSound = (key: string) => {
+    const held = others.filter((other) => other.replicas!.includes(key));
+    return held.length > 0 && held.every((other) => other.isr!.includes(key));
+  };
+  return missing.length > 0 && missing.every(isSound);
 }
 
 function columnsOf(line: string): Record<string, string> {

@@ -20,14 +20,21 @@ export function movedTo(snapshot: Snapshot, time: Millis): Snapshot {
   return time === snapshot.time ? snapshot : { ...snapshot, time, statedTime: stated === time ? undefined : stated };
 }
 
-/** Gives stored snapshots, by id, other times. The index is then out of date. The caller holds the transaction. */
-export function retime(db: Database, times: ReadonlyMap<number, Millis>): void {
+/** What has turned out about a stored snapshot since: when it was taken, or what it looked at. */
+export type Amendment = Partial<Pick<Snapshot, 'time' | 'scope'>>;
+
+/** Changes snapshots, by id. The index is then out of date. The caller holds the transaction. */
+export function amend(db: Database, amendments: ReadonlyMap<number, Amendment>): void {
   const reader = new SnapshotReader(db, 'replay');
-  const all = reader.rows().map((row) => ({ row, time: times.get(row.id) ?? row.time }));
-  const segments = new Set(all.flatMap(({ row, time }) => (time === row.time ? [] : row.segment)));
+  const all = reader.rows().map((row) => ({ row, time: row.time, ...amendments.get(row.id) }));
+  const segments = new Set(all.flatMap(({ row }) => (amendments.has(row.id) ? row.segment : [])));
   const writer = new SnapshotWriter(db);
-  for (const { row, time } of all.filter(({ row }) => segments.has(row.segment)).sort((a, b) => a.time - b.time))
-    writer.add(movedTo(reader.snapshot(row), time));
+  for (const { row, time, scope } of all
+    .filter(({ row }) => segments.has(row.segment))
+    .sort((a, b) => a.time - b.time)) {
+    const snapshot = movedTo(reader.snapshot(row), time);
+    writer.add(scope ? { ...snapshot, scope } : snapshot);
+  }
   writer.flush();
   deleteSegments(db, segments);
 
