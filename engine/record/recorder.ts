@@ -8,7 +8,7 @@ import type { EntityId, Millis, Snapshot } from '../../shared/model/snapshot.ts'
 import { MINUTE, SECOND } from '../../shared/time.ts';
 import { FilterFinder } from '../import/job-filters.ts';
 import { describeIdentity, identityOf } from '../sources/identity.ts';
-import { addFailedCapture, addWarning } from '../store/annotations.ts';
+import { addFailedCapture } from '../store/annotations.ts';
 import { takeLease } from '../store/lease.ts';
 import { LiveTrace } from '../store/live-trace.ts';
 import {
@@ -27,6 +27,7 @@ import { type Placement, place, withFilters } from './placement.ts';
 import { Sight, showsFlow } from './sight.ts';
 import { clearStatus, writeStatus } from './status.ts';
 import { Upkeep } from './upkeep.ts';
+import { WarningLog } from './warning-log.ts';
 
 export interface RecorderOptions {
   output: string;
@@ -61,6 +62,7 @@ export class Recorder {
   readonly #options: RecorderOptions;
   readonly #alerter: Alerter;
   readonly #sight: Sight;
+  readonly #warnings: WarningLog;
   readonly #filters = new FilterFinder();
   readonly #cleanup: DisposableStack;
   #live: LiveTrace | undefined;
@@ -68,8 +70,6 @@ export class Recorder {
   /** The last poll; the next waits for it. */
   #turn: Promise<unknown> = Promise.resolve();
   #controlling: Promise<unknown> | undefined;
-  /** Those from before there was a trace wait here for one. */
-  readonly #unstoredWarnings: string[] = [];
   #recorded = 0;
   #remarksTold = 0;
 
@@ -84,6 +84,7 @@ export class Recorder {
     const resumes = mode === 'append' && existsSync(output);
     this.feed = options.createFeed(resumes ? storedPosition(output, attachment) : undefined);
     this.#sight = new Sight(this.#every);
+    this.#warnings = new WarningLog(this.#sight);
     this.#alerter = new Alerter(attachment, this.#sight, (report) => this.#report(report));
     if (resumes)
       this.#adopt(new LiveTrace(output, options.thresholds, (progress) => onReport({ type: 'progress', ...progress })));
@@ -166,7 +167,7 @@ export class Recorder {
         failure = arrival.failure;
         this.#options.onReport({ type: 'failure', ...failure });
         // It may leave no gap, and is told only once.
-        if (!feed.asks) this.#keepWarning(failure.message);
+        if (!feed.asks) this.#warnings.add(failure.message);
         continue;
       }
       const isNew = await this.#store(arrival.system, arrival.snapshot);
@@ -232,7 +233,7 @@ export class Recorder {
   #adopt(live: LiveTrace): void {
     this.#live = live;
     this.#upkeep = new Upkeep(live, this.#alerter, this.#options);
-    for (const message of this.#unstoredWarnings.splice(0)) this.#keepWarning(message);
+    this.#warnings.storeIn(live);
     this.#writeStatus();
   }
 
@@ -267,20 +268,7 @@ export class Recorder {
 
   #report(report: RecorderReport): void {
     this.#options.onReport(report);
-    if (report.type === 'warning' && !report.isPassing) this.#keepWarning(report.message);
-  }
-
-  #keepWarning(message: string): void {
-    const live = this.#live;
-    if (!live) {
-      if (!this.#unstoredWarnings.includes(message)) this.#unstoredWarnings.push(message);
-      return;
-    }
-    try {
-      live.write(() => addWarning(live.trace.db, this.#sight.now(live), message));
-    } catch {
-      // It has been reported. If the trace cannot be written, the next snapshot ends the recording with the reason.
-    }
+    if (report.type === 'warning' && !report.isPassing) this.#warnings.add(report.message);
   }
 
   async #settle(): Promise<void> {
