@@ -16,6 +16,8 @@ export interface DebuggingApi {
   filterNames(request: { trace?: string }): KnownNames;
   search(request: { trace: string; filter: string; time: Millis; limit: number }): SearchResult;
   findHit(request: { trace: string } & HitQuery): HitSearch;
+  /** For a condition that asks for what no entity has together. */
+  cannotHit(request: { trace: string; filter: string }): boolean;
   watchValues(request: { trace: string; watches: Watch[]; cursor: Cursor }): WatchValue[];
   /** When the entity's part in the incident nearest to `time` began. `entity` is then the one that it names. */
   nearestTrouble(request: { trace: string; entity: EntityId; time: Millis }): { entity: EntityId; time: Millis } | null;

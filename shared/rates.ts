@@ -20,7 +20,7 @@ export const COLLECTION_AGE = 30 * SECOND;
 
 /** Whether the time between two collections is about that between their captures, and not a clock's jump. */
 export function keepsTime(betweenCollections: Millis, betweenCaptures: Millis): boolean {
-  // Twice, since a trace's time runs at half speed after the clock has stepped back.
+  // Twice, since a trace's time runs slow after the clock has stepped back.
   return betweenCollections > 0 && betweenCollections <= 2 * betweenCaptures + COLLECTION_AGE;
 }
 

@@ -1,22 +1,25 @@
 export const MASK = '***';
 
 const SECRET_NAME =
-  /(?:password|passwd|pwd|passphrase|secret|token|credentials?|authorization|cookie|(?:api|access|account|private|secret|shared)[ _.-]?key(?:id)?)[ _.-]?(?:\d*|value|hash)$/i;
+  /(?:(?<![a-z])pass|user[._-]?info|password|passwd|pwd|passphrase|secret|token|credentials?|authorization|cookie|(?:api|access|account|private|secret|shared)[ _.-]?key(?:id)?)[ _.-]?(?:\d*|value|hash)$/i;
 
 /** Of a field, a setting or a label, whose whole value is then a credential. */
 export const isSecretName = (name: string) => SECRET_NAME.test(name);
 
-const NAME = '(?:password|passwd|pwd|passphrase|secret|token|(?:api|access|account|secret)[_-]?key)';
+const NAME =
+  '(?:(?<![a-z])pass|user[._]info|password|passwd|pwd|passphrase|secret|token|(?:api|access|account|secret)[_-]?key)';
 
 /** Space is bounded in these, since a long run of it would else be searched again from each character. */
 const SECRETS = [
-  // user:password@ in a URL
-  /(?<=\w:\/\/[^\s/:@]*:)[^\s/]+(?=@)/g,
+  // user:password@ in a URL. With a slash in it, it is told from a port and a path by not being a number.
+  /(?<=\w:\/\/[^\s/:@[]*:)(?:[^\s/]+|(?!\d*[/,;?])[^\s@]+)(?=@)/g,
+  // Within a URL that is itself a parameter
+  new RegExp(String.raw`(?<=${NAME}%3D)(?:(?!%26|%3B)[^\s;,&"'}])+`, 'gi'),
   // A word after these, as in "Basic Subscription", is no credential.
   /(?<=\b(?:Bearer|Basic) )(?![A-Z]?[a-z]{7,19}(?![\w~+/=-]))[\w.~+/=-]{8,}/g,
   // Two colons are those of a namespace, and a last brace closes a metric's labels.
   new RegExp(
-    String.raw`(?<=${NAME}["']?[ \t]{0,40}(?:=|:(?!:))[ \t]{0,40})(?:"(?:[^"\\]|\\.)*"|'[^']*'|\{[^{}]*\}|(?:[^\s;,&}]|\}(?!$))+)`,
+    String.raw`(?<=${NAME}["']?[ \t]{0,40}(?:=|(?<!\bpass):(?!:))[ \t]{0,40})(?:"(?:[^"\\]|\\.)*"|'[^']*'|\{[^{}]*\}|(?:[^\s;,&}]|\}(?!$))+)`,
     'gi',
   ),
   // JSON inside a JSON string, an XML element, and a name with its value beside it

@@ -7,6 +7,8 @@ import type { Placed } from './stamp.ts';
 export const FAR = HOUR;
 /** How many captures show the pace. */
 export const PACE_WINDOW = 10;
+/** Near enough to 1 that durations stay about true. */
+const CATCH_UP_SPEED = 0.9;
 
 /** The usual time from one to the next. It takes the lower of two, since a jump must not pass for the pace. */
 export function usualStep(line: readonly Placed[]): Millis | null {
@@ -53,8 +55,8 @@ function makeRoom(line: Placed[], next: Placed): Placed[] {
     }
   }
 
-  // The clock stepped back. The trace's time runs at half speed until it has caught up, if it ever can.
-  const speed = last.time - next.stated > DAY ? 1 : 0.5;
+  // The clock stepped back. The trace's time runs slow until it has caught up, if it ever can.
+  const speed = last.time - next.stated > DAY ? 1 : CATCH_UP_SPEED;
   const elapsed =
     next.stated < last.stated ? (usualStep(line.slice(-PACE_WINDOW)) ?? SECOND) : next.stated - last.stated;
   next.time = last.time + Math.max(1, Math.round(Math.min(elapsed, FAR) * speed));

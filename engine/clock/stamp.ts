@@ -16,12 +16,14 @@ export interface Placed {
 /** All that a capture's place in time is judged by. A process's processor time only grows, whatever the clock does. */
 export interface Stamp extends Placed {
   scope: string;
-  /** Where it was read. Of two stamps, the one with the greater `arrival` was read later. */
+  /** Where it was read. Of two stamps of one file, the one with the greater `arrival` was read later. */
   file: string;
   arrival: number;
   processes: string[];
   /** By process; NaN where it is stale. */
-  processorTimes: number[];
+  counters: number[];
+  /** Its counters may begin anew while `processes` stay the same. */
+  mayReset?: boolean;
 }
 
 export class StampReader {
@@ -52,7 +54,7 @@ export class StampReader {
       file,
       arrival: ++this.#arrivals,
       processes: this.#processes,
-      processorTimes: witnesses.map(({ value }) => value),
+      counters: witnesses.map(({ value }) => value),
     };
   }
 
@@ -68,9 +70,9 @@ export class StampReader {
 
 /** How far the processes that both show ran from one to the other. `votes` is above 0 if `after` was taken later. */
 export function progressBetween(before: Stamp, after: Stamp): { votes: number; gain: number } {
-  const gains = after.processorTimes.map((value, index) => {
+  const gains = after.counters.map((value, index) => {
     const earlier = before.processes === after.processes ? index : before.processes.indexOf(after.processes[index]!);
-    return value - before.processorTimes[earlier]! || 0;
+    return value - before.counters[earlier]! || 0;
   });
   return { votes: sum(gains, Math.sign), gain: sum(gains, (gain) => gain) };
 }

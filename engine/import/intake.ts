@@ -3,8 +3,9 @@ import type { Database } from 'better-sqlite3';
 import type { ImportReport } from '../../shared/api.ts';
 import type { Scope, Snapshot } from '../../shared/model/snapshot.ts';
 import type { Vocabulary } from '../../shared/model/vocabulary.ts';
-import { correctStamps } from '../clock/ordering.ts';
+import { moveMisstamped } from '../clock/ordering.ts';
 import { PACE_WINDOW } from '../clock/placing.ts';
+import { remarksOn } from '../clock/remarks.ts';
 import { type Stamp, StampReader } from '../clock/stamp.ts';
 import { sourceNamed } from '../sources/sources.ts';
 import { lastChanceToStop, stopIfAsked } from '../stopping.ts';
@@ -133,7 +134,8 @@ export class Intake implements Disposable {
   /** Puts right what only all the captures together can show. Returns whether there was any such thing. */
   #amend(db: Database): boolean {
     const all = [...this.#sketches.stored].map(([id, sketch]) => ({ id, ...sketch, given: sketch.stamp.time }));
-    const remarks = correctStamps(all.map(({ stamp }) => stamp));
+    const stamps = all.map(({ stamp }) => stamp);
+    const remarks = remarksOn(stamps, moveMisstamped(stamps));
     const moved = all.filter(({ stamp, given }) => stamp.time !== given);
     const amendments = new Map<number, Amendment>(moved.map(({ id, stamp }) => [id, { time: stamp.time }]));
     const listed = all.flatMap(({ listing, ...rest }) => (listing ? { ...rest, listing, time: rest.stamp.time } : []));

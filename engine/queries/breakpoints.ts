@@ -1,13 +1,15 @@
 import { LRUCache } from 'lru-cache';
 import type { Breakpoint, Cursor, Hit, HitQuery, HitSearch } from '../../shared/filter/debugging.ts';
+import { canMatch } from '../../shared/filter/feasibility.ts';
 import { compileFilter, type Filter, matchingEntities } from '../../shared/filter/filter.ts';
 import type { TraceEvent } from '../../shared/model/events.ts';
 import type { EntityId, Millis } from '../../shared/model/snapshot.ts';
 import type { Trace } from '../store/trace.ts';
 import { momentsOf } from './filter-moments.ts';
-import { filterFor } from './known-names.ts';
+import { filterFor, knownNames } from './known-names.ts';
 import { catalogOf, subtreeOf } from './trace-cache.ts';
 
+const INCIDENTS_TRIED = 5;
 const BUDGET: Millis = 150;
 
 /** A condition that was true and then unknown for up to this many captures does not hit again. */
@@ -38,6 +40,24 @@ export function findHit(trace: Trace, query: HitQuery, budget = BUDGET): HitSear
     if (performance.now() >= deadline) return { state: 'searching', resume: { time, seq: lastPlace } };
   }
   return { state: 'none' };
+}
+
+/** Whether a condition asks for what no entity has together, at the start of the trace, its end or an incident. */
+export function cannotHit(trace: Trace, text: string): boolean {
+  if (compileFilter(text, trace.extent()).breaksAtEvents) return false;
+  const filter = filterFor(trace, text, 'entities');
+  const { start, end } = trace.extent();
+  return ![
+    end,
+    start,
+    ...trace
+      .incidents()
+      .slice(0, INCIDENTS_TRIED)
+      .map((incident) => incident.start),
+  ].some((time) => {
+    const moment = momentsOf(trace).memo(time);
+    return canMatch(filter, moment.world, moment, knownNames(trace));
+  });
 }
 
 function order(a: Cursor, b: Cursor): number {

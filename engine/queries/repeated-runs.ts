@@ -55,8 +55,15 @@ export function errorOf(trace: Trace, group: EntityId, { time }: Standing): stri
 export function summaryOf(trace: Trace, run: Run, nodes: CatalogEntry[], counted: Millis | undefined): RunSummary {
   const world = counted === undefined ? undefined : trace.reader.worldAt(counted);
   const names = metricNames(trace.vocabulary);
+  const lastKnown = (entity: EntityId, metrics: readonly string[]) =>
+    metrics
+      .flatMap((metric) => seriesOf(trace, { trace: trace.path, entity, metric, from: run.start, to: counted }).values)
+      .findLast((value) => value !== null && value >= 0) ?? null;
   const totalsOf = (state: EntityState | undefined): Totals => {
-    const value = (role: MetricRole) => state?.value(names(role)) ?? null;
+    const value = (role: MetricRole) => {
+      const given = state?.value(names(role)) ?? null;
+      return given !== null && given < 0 ? lastKnown(state!.entity, names(role)) : given;
+    };
     return {
       in: value('tuplesIn'),
       out: value('tuplesOut'),

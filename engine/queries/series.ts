@@ -2,11 +2,12 @@ import { subjectIn } from '../../shared/analysis/readings/casebook.ts';
 import type { ApiReply, ApiRequest } from '../../shared/api.ts';
 import type { EntityId, Millis } from '../../shared/model/snapshot.ts';
 import { isCollected, kindWithRole, own } from '../../shared/model/vocabulary.ts';
-import { type CounterSample, isMisread, rateBetween, UNREAD } from '../../shared/rates.ts';
+import { type CounterSample, rateBetween } from '../../shared/rates.ts';
 import { SECOND } from '../../shared/time.ts';
 import { ANCHOR_DEPTH } from '../store/series-directory.ts';
 import type { Trace } from '../store/trace.ts';
 import { lineageOf } from './history.ts';
+import { misreadingsIn } from './misreadings.ts';
 
 /** One metric over time, decoding only the chunks that hold it. */
 export function seriesOf(
@@ -32,13 +33,11 @@ export function seriesOf(
   const reply = { times: [] as Millis[], values: [] as (number | null)[], rates: [] as (number | null)[] };
   const isCounter = own(metrics, metric)?.type === 'counter';
   const launches = points.map(({ time }) => launchAt(time));
-  const isWrong = (value: number, index: number) =>
-    value === UNREAD ||
-    (launches[index - 1] === launches[index + 1] &&
-      isMisread(points[index - 1]?.values[0] ?? Number.NaN, value, points[index + 1]?.values[0] ?? Number.NaN));
+  const readings = points.map(({ values }) => values[0]!);
+  const wrong = misreadingsIn(isCounter ? readings : [], launches);
   for (const [index, { time, values }] of points.entries()) {
     const [value, collected] = values as [number, number];
-    const isKnown = !Number.isNaN(value) && staleAt(time) !== 'true' && !(isCounter && isWrong(value, index));
+    const isKnown = !Number.isNaN(value) && staleAt(time) !== 'true' && !wrong.has(index);
     // Its next value is of another run.
     if (!isKnown && runsRepeatedly) last = undefined;
     const sample = {

@@ -60,7 +60,8 @@ export class Alerter {
       const known = this.#obstacles.get(rule.name);
       if (!('when' in rule) || known === null) continue;
       const reason = whyRuleCannotFire(this.#live!, rule.when);
-      const message = reason && `The rule "${rule.name}" cannot fire on what is captured now. ${reason}`;
+      const message =
+        reason && `The rule "${rule.name}" may never fire: it does not fit what is captured now. ${reason}`;
       this.#obstacles.set(rule.name, message);
       if (message && message !== known) this.#report({ type: 'warning', message, isPassing: true });
     }

@@ -1,5 +1,5 @@
 import type { Millis, Snapshot } from '../../shared/model/snapshot.ts';
-import { MINUTE } from '../../shared/time.ts';
+import { dateAndTime, MINUTE } from '../../shared/time.ts';
 import { describeJump, FAR, PACE_WINDOW, placeNext, usualStep } from '../clock/placing.ts';
 import { type Placed, progressBetween, StampReader } from '../clock/stamp.ts';
 import { contentOf } from '../import/duplicates.ts';
@@ -30,10 +30,16 @@ export function place(live: LiveTrace, snapshot: Snapshot, inOrder: boolean): Pl
   const next = { stated: snapshot.statedTime ?? snapshot.time, time: snapshot.time };
   const moved = placeNext([...line], next).filter(({ time, stated }) => time !== stated);
   const amendments = new Map(line.flatMap(({ row, time }) => (time === row.time ? [] : [[row.id, { time }]])));
-  const jumped = moved.length > 0 ? moved : next.stated < last.stated ? [next] : [];
+  const jump = moved.length > 0 ? describeJump(moved) : describeStepBack(last.stated, next.stated);
   // The other scopes follow the same clock.
-  const isNews = jumped.length > 0 && !live.hasMovedNear(last.stated, next.stated);
-  return { snapshot: movedTo(snapshot, next.time), amendments, warning: isNews ? describeJump(jumped) : undefined };
+  const warning = jump && !live.hasMovedNear(last.stated, next.stated) ? jump : undefined;
+  return { snapshot: movedTo(snapshot, next.time), amendments, warning };
+}
+
+/** Only later captures show which of the two was wrong. */
+function describeStepBack(from: Millis, to: Millis): string | undefined {
+  if (to >= from) return undefined;
+  return `The system's clock jumped back from ${dateAndTime(from)} to ${dateAndTime(to)} UTC. The captures keep their order.`;
 }
 
 /** For captures that do not say which jobs they looked at. */

@@ -22,3 +22,8 @@ export function readStatus(db: Database): Pick<LiveState, 'recording' | 'cutOff'
   if (!status || isLeased(db.name)) return { recording: status, cutOff: false };
   return { recording: null, cutOff: true };
 }
+
+/** So that a slice with the end of a recording that was cut off says so too. */
+export function carryStatus(from: Database, to: Database): void {
+  if (readStatus(from).cutOff) writeMeta(to, KEY, readMeta(from, KEY)!);
+}

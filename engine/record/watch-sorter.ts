@@ -1,7 +1,8 @@
 import { messageOf, UserError } from '../../shared/errors.ts';
 import type { Snapshot } from '../../shared/model/snapshot.ts';
 import type { Vocabulary } from '../../shared/model/vocabulary.ts';
-import { correctStamps } from '../clock/ordering.ts';
+import { moveMisstamped } from '../clock/ordering.ts';
+import { remarksOn } from '../clock/remarks.ts';
 import { type Stamp, StampReader } from '../clock/stamp.ts';
 import { DuplicateFinder } from '../import/duplicates.ts';
 import { Spool } from '../import/spool.ts';
@@ -9,6 +10,9 @@ import { movedTo } from '../store/amend.ts';
 
 /** More than this many captures in one poll are sorted on disk. */
 const HELD_IN_MEMORY = 4;
+
+/** Returns what to tell the user. */
+const correctStamps = (stamps: Stamp[]) => remarksOn(stamps, moveMisstamped(stamps));
 
 /** Puts the captures of one poll in order. The usual poll stays off the disk, and so shares layouts with the last. */
 export class Sorter implements Disposable {

@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import { Graphviz } from '@hpcc-js/wasm-graphviz';
 import { capitalised } from '../../shared/capitalised.ts';
 import { UserError } from '../../shared/errors.ts';
+import { cutOffNotice } from '../../shared/live-api.ts';
 import type { Incident } from '../../shared/model/incidents.ts';
 import { gravityOf } from '../../shared/model/incidents.ts';
 import type { Millis } from '../../shared/model/snapshot.ts';
@@ -10,6 +11,8 @@ import { counted, formatCount, plural, sum } from '../../shared/numbers.ts';
 import type { Export } from '../../shared/review-api.ts';
 import { clockTime, dateAndTime, duration } from '../../shared/time.ts';
 import { gapsOf, isSimulated, paceOf } from '../queries/overview.ts';
+import { readStatus } from '../record/status.ts';
+import { readWarnings } from '../store/annotations.ts';
 import { readNotes } from '../store/notes.ts';
 import type { Trace } from '../store/trace.ts';
 import { VERSION } from '../version.ts';
@@ -23,6 +26,7 @@ import { toMarkdown } from './markdown.ts';
 const MOST_IN_FULL = 10;
 const MOST_LISTED = 100;
 const MOST_NOTES = 500;
+const MOST_WARNINGS = 20;
 
 /** The post-mortem of one incident, or of all. */
 export async function reportOf(
@@ -49,11 +53,17 @@ export async function reportOf(
       ' This trace was written by a simulator. Nothing in it happened on a real system.',
     ],
   };
+  const cutOff: Block = {
+    type: 'paragraph',
+    style: 'notice',
+    text: [{ strong: 'The recording is cut off.' }, ` ${cutOffNotice(`${when(end)} ${zone}`)}`],
+  };
   const notes = section('Notes', notesOf(setting), 2);
   const blocks: Block[] = [
     { type: 'heading', level: 1, text: title },
     aside(`Post-mortem · ${subjectOf(trace)} · ${span}`),
     ...(isSimulated(trace) ? [simulated] : []),
+    ...(readStatus(trace.db).cutOff ? [cutOff] : []),
     ...(only ? [...incidentBlocks(setting, only, 2), ...notes] : severalIncidents(setting, incidents, notes)),
     ...section('About this report', about(setting), 2),
   ];
@@ -150,6 +160,9 @@ function about({ trace, zone }: Setting): Block[] {
   const items = [
     `Written by Headwater ${VERSION} from ${basename(trace.path)}: ${counted(trace.extent().snapshots, 'snapshot')}${pace}. Times are in ${zone}.`,
     ...(gaps.length > 0 ? [missing] : []),
+    ...readWarnings(trace.db)
+      .slice(-MOST_WARNINGS)
+      .map(({ message }) => `Warning: ${message}`),
     'A time is that of the first snapshot to show a change, which happened at some point since the one before.',
     'Causes are worked out from the snapshots. Observed evidence is read straight from one, and inferred evidence from several values. Confidence scores the evidence from 0 to 1, and is not a probability.',
     ...(hasToll(trace.vocabulary)

@@ -59,5 +59,9 @@ export function addWarning(db: Database, time: Millis, message: string): void {
     each.message === message ? 'same' : 'others',
   );
   const warning = { time, message, count: (same[0]?.count ?? 0) + 1 };
-  writeMeta(db, 'warnings', JSON.stringify([...others, warning].slice(-WARNINGS_KEPT)));
+  writeWarnings(db, [...others, warning].slice(-WARNINGS_KEPT));
+}
+
+export function writeWarnings(db: Database, warnings: Warning[]): void {
+  if (warnings.length > 0) writeMeta(db, 'warnings', JSON.stringify(warnings));
 }

@@ -36,7 +36,7 @@ export function deleteNote(db: Database, id: number): Note {
 }
 
 /** SQLite zeroes a deleted row, but not the copies that it left in a page when it moved the row earlier. */
-function wipeOldText(db: Database): void {
+export function wipeOldText(db: Database): void {
   const notes = readNotes(db);
   db.exec('DELETE FROM notes');
   const insert = db.prepare('INSERT INTO notes VALUES (:id, :time, :entity, :kind, :text)');

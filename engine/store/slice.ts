@@ -2,7 +2,9 @@ import type { Database } from 'better-sqlite3';
 import { UserError } from '../../shared/errors.ts';
 import type { Millis } from '../../shared/model/snapshot.ts';
 import { isoTime } from '../../shared/time.ts';
+import { carryStatus } from '../record/status.ts';
 import { lastChanceToStop, stopIfAsked } from '../stopping.ts';
+import { readWarnings, writeWarnings } from './annotations.ts';
 import { createIndexTables, storedThresholds } from './index-schema.ts';
 import { IndexWriter } from './index-writer.ts';
 import { takeLease } from './lease.ts';
@@ -53,6 +55,12 @@ export async function writeSlice(trace: Trace, path: string, options: SliceOptio
     const all = trace.db.prepare<object, object>(`SELECT * FROM ${table} WHERE ${within}`).iterate({ from, to });
     insertAll(db, table, table === 'records' && !recordFields ? errorRecordsWithoutFields(db, all) : all);
   }
+  // What was wrong with the recording before the stretch may still have been so within it.
+  writeWarnings(
+    db,
+    readWarnings(trace.db).filter(({ time, count }) => time <= to || count > 1),
+  );
+  if (to >= trace.extent().end) carryStatus(trace.db, db);
   await lastChanceToStop(signal);
   slice.publish();
 }

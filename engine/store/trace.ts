@@ -17,6 +17,7 @@ import { ColumnReader } from './column-reader.ts';
 import { type IndexPlace, indexVersion, storedThresholds } from './index-schema.ts';
 import { buildIndex } from './index-writer.ts';
 import { isLeased } from './lease.ts';
+import { wipeOldText } from './notes.ts';
 import { SnapshotReader } from './snapshot-reader.ts';
 import {
   closeTraceFile,
@@ -71,7 +72,11 @@ export class Trace implements Casebook, Disposable {
   }
 
   reindex(thresholds: Partial<Thresholds>, place: IndexPlace, onProgress?: OpenOptions['onProgress']): void {
-    this.db.transaction(() => buildIndex(this.db, this.reader.replay(onProgress), thresholds, place))();
+    this.db.transaction(() => {
+      buildIndex(this.db, this.reader.replay(onProgress), thresholds, place);
+      // An earlier version left deleted notes in the file.
+      if (place === 'main') wipeOldText(this.db);
+    })();
     if (place === 'temp') this.#indexedApartAt = this.revision();
     this.refresh();
   }

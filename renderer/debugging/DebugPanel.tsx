@@ -66,7 +66,7 @@ function Breakpoints() {
                   checked={point.enabled}
                   onChange={({ target }) => setBreakpoint({ ...point, enabled: target.checked })}
                 />
-                {point.on === 'condition' ? <code>{text}</code> : text}
+                {point.on === 'condition' ? <ConditionText filter={point.filter} /> : text}
               </label>
               <IconButton icon={X} label={`Remove the breakpoint ${text}`} onClick={() => toggleBreakpoint(point)} />
             </li>
@@ -82,6 +82,16 @@ function Breakpoints() {
         {...adding}
       />
     </section>
+  );
+}
+
+function ConditionText({ filter }: { filter: string }) {
+  const { data: cannotHit } = useApi('cannotHit', { trace: useTrace().path, filter });
+  return (
+    <span>
+      <code>{filter}</code>
+      {cannotHit && <span className="never-hit">May never hit: no entity seen has all that this asks for.</span>}
+    </span>
   );
 }
 

@@ -21,7 +21,9 @@ import { asToken } from './tokens.ts';
 export function checkFilter({ expression }: Filter, names: KnownNames, target: Target): void {
   for (const comparison of comparisonsIn(expression)) {
     checkField(comparison.field, names, target);
-    if (comparison.operator === '=') checkValues(comparison, names, target);
+    if (comparison.operator !== '=') continue;
+    checkValues(comparison, names, target);
+    checkChange(comparison, names);
   }
 }
 
@@ -65,6 +67,19 @@ export function checkField(field: Field, names: KnownNames, target: Target): voi
   const hint = didYouMean(name, field.rate ? stored : [...builtIn, ...stored]);
   const spot = { start: owner ? field.end - name.length : field.start, end: field.end };
   throw new FilterError(`No ${field.rate ? 'metric' : 'field'} is called "${name}".${hint}`, spot);
+}
+
+/** An event's field and values may be of any attribute, so only a slip from one that is known is surely wrong. */
+function checkChange({ field, literals }: Comparison, names: KnownNames): void {
+  const part = eventFieldOf(field);
+  if (part !== 'field' && part !== 'before' && part !== 'after') return;
+  const isName = part === 'field';
+  const known = isName ? [...Object.keys(names.attributes), ...names.metrics] : Object.values(names.attributes).flat();
+  const meant = isName ? known : names.enumerated.flatMap((name) => names.attributes[name] ?? []);
+  for (const literal of literals.filter((each) => !each.quoted && each.number === undefined && !isAmong(known, each))) {
+    const hint = didYouMean(literal.text, meant);
+    if (hint) throw new FilterError(`No ${isName ? 'field' : 'value'} is called "${literal.text}".${hint}`, literal);
+  }
 }
 
 function checkValues({ field, literals }: Comparison, names: KnownNames, target: Target): void {

@@ -1,3 +1,5 @@
+import type { Condition } from '../model/events.ts';
+import type { CatalogEntry } from '../model/scene.ts';
 import type { EntityId } from '../model/snapshot.ts';
 import { own } from '../model/vocabulary.ts';
 import type { World } from '../model/world.ts';
@@ -11,17 +13,23 @@ import { compare } from './values.ts';
 /** Whether some entity of the world would match, if its states and metrics changed as they can. */
 export function canMatch({ expression }: Filter, world: World, lookups: Lookups, names: KnownNames): boolean {
   const context = contextOf(world, lookups);
-  const changing = [...CONDITIONS, ...names.enumerated.flatMap((name) => names.attributes[name] ?? [])];
-  const words = changing.join('\n').toLowerCase();
+  const states = names.enumerated.flatMap((name) => names.attributes[name] ?? []).join('\n');
+  const wordsOf = (entity: EntityId) =>
+    [states, ...conditionsOpenTo(context.entryOf(entity)), entitySubject(entity, context).text()]
+      .join('\n')
+      .toLowerCase();
 
   function canBe(wanted: boolean, term: Expression, entity: EntityId): boolean {
     if (term.type === 'not') return canBe(!wanted, term.operand, entity);
     if (term.type === 'comparison') return comparisonCanBe(wanted, term, entity, context);
-    if (term.type === 'word')
-      return !wanted || words.includes(term.lower) || entitySubject(entity, context).text().includes(term.lower);
+    if (term.type === 'word') return !wanted || wordsOf(entity).includes(term.lower);
     return term.operands[(term.type === 'and') === wanted ? 'every' : 'some']((each) => canBe(wanted, each, entity));
   }
   return world.root.subtree().some(({ entity }) => canBe(true, expression, entity));
+}
+
+function conditionsOpenTo(entry: CatalogEntry | undefined): Condition[] {
+  return CONDITIONS.filter((condition) => entry?.role === (condition === 'congested' ? 'link' : 'node'));
 }
 
 function comparisonCanBe(wanted: boolean, comparison: Comparison, subject: EntityId, context: FilterContext): boolean {
@@ -31,7 +39,7 @@ function comparisonCanBe(wanted: boolean, comparison: Comparison, subject: Entit
   const { source, owner, name } = meaningOf(field, vocabulary);
   const entry = owner ? ownerOf(subject, owner, context) : context.entryOf(subject);
   if (!entry) return false;
-  if (source === 'condition') return entry.role === 'node' || entry.role === 'link';
+  if (source === 'condition') return conditionsOpenTo(entry).some((each) => compare(comparison, [each]) === wanted);
   // What names an entity stays as it is.
   if (source !== 'stored') return false;
   const states = name === vocabulary.fields.state && own(vocabulary.kinds, entry.kind)?.states;

@@ -40,6 +40,13 @@ test('searches the state at the cursor in the explorer', async ({ orders: ui, pa
   await expect(page.getByRole('region', { name: 'Explorer' })).toContainText('Nothing matches');
 });
 
+test('is told of a breakpoint that nothing can meet', async ({ orders: ui }) => {
+  await enter(ui, 'Shift+B', 'kind = pe and condition = congested');
+  await enter(ui, 'Shift+B', 'kind = pe and condition = stalled');
+  await expect(ui.breakpoints.getByRole('listitem')).toHaveText([/congested.*May never hit/, /stalled$/]);
+  await ui.expectAccessible();
+});
+
 test('breaks on a condition and on a kind of event, forwards and backwards', async ({ orders: ui }) => {
   await ui.press('Home');
   await enter(ui, 'Shift+B', 'kind = pe and state = stopped');

@@ -278,7 +278,7 @@ test('is told of a rule that cannot fire, and of a webhook that turns an alert d
     await ui.press('Enter');
   });
   const warnings = page.getByRole('region', { name: 'Warnings' });
-  await expect(warnings).toContainText(/"Condition" cannot fire.*Did you mean nTuplesProcessed/);
+  await expect(warnings).toContainText(/"Condition" may never fire.*Did you mean nTuplesProcessed/);
   await ui.button('Dismiss the warnings').click();
   await moreSnapshots(ui, 1);
   await expect(warnings).toBeHidden();

@@ -3,8 +3,10 @@ import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { importCaptures } from '../../engine/import/import.ts';
 import { seriesOf } from '../../engine/queries/series.ts';
+import { reportOf } from '../../engine/report/report.ts';
 import { captures, scenario } from '../../engine/simulator/index.ts';
 import { readAlerts, readWarnings } from '../../engine/store/annotations.ts';
+import { writeSlice } from '../../engine/store/slice.ts';
 import { Trace } from '../../engine/store/trace.ts';
 import { DEFAULT_RULES } from '../../shared/alerts.ts';
 import { DAY, HOUR, MINUTE } from '../../shared/time.ts';
@@ -129,6 +131,35 @@ test.for([
 test('a log of states alone shows a step back by its order', async () => {
   const all = skewed(documents({ level: 'state' }), -125_000, 34);
   expect(await imported(asLog(all))).toMatchObject({ roots: ROOTS, stated: all.map(stampOf) });
+});
+
+test('so do files of states alone that are numbered', async () => {
+  const all = skewed(documents({ level: 'state' }), -125_000, 34).filter((xml) => xml.includes('<job '));
+  expect(await imported(Object.assign({}, ...oneByOne(all)))).toMatchObject({ roots: ROOTS, stated: all.map(stampOf) });
+});
+
+test('captures that are added later go on from those that were moved', async () => {
+  const all = skewed(documents({ until: 12 * MINUTE }), -125_000, 6);
+  const { write, path } = workspace();
+  write({ early: all.slice(0, 80).join(''), late: all.slice(80).join('') });
+  for (const name of ['early', 'late'])
+    await importCaptures({ inputs: [path(name)], output: path('t'), mode: 'append' });
+  expect(summaryOf(path('t'))).toMatchObject({ roots: ROOTS, stated: all.map(stampOf) });
+});
+
+test('a clock that stays ahead is remarked on, and a hole in which the job worked is not', async () => {
+  expect((await imported(asLog(skewed(clean, DAY, 10)))).remarks).toEqual([expect.stringContaining('jumped ahead')]);
+  const played = scenario('src > sink');
+  const all = [...captures(played, { every: 10_000, until: 65 * MINUTE }).map(({ xml }) => xml())];
+  expect((await imported(asLog(all.toSpliced(10, 370)))).remarks).toEqual([]);
+});
+
+test('a slice and a report carry the warnings of their trace', async () => {
+  const { path, start: from, end: to, warnings } = await imported(asLog(STRAYS['one capture a year ahead']));
+  using trace = new Trace(path('t'));
+  await writeSlice(trace, path('slice'), { from, to });
+  expect(summaryOf(path('slice')).warnings).toEqual(warnings);
+  expect(await reportOf(trace, { format: 'markdown' })).toContain('clock jumped by 365 d');
 });
 
 test('captures in any order, with any holes, keep their times', { timeout: 60_000 }, async () => {

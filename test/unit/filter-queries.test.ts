@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { findHit } from '../../engine/queries/breakpoints.ts';
+import { cannotHit, findHit } from '../../engine/queries/breakpoints.ts';
 import { searchEvents } from '../../engine/queries/event-matches.ts';
 import { countEvents, findEvents } from '../../engine/queries/events.ts';
 import { momentsOf } from '../../engine/queries/filter-moments.ts';
@@ -150,6 +150,25 @@ test("a trace knows its own names, and the application's metrics", () => {
     attributes: { host: expect.arrayContaining(['node01']), healthSummary: expect.arrayContaining(['unhealthy']) },
     metrics: expect.arrayContaining(['records-lag-max']),
   });
+});
+
+test.for([
+  ['after = stoped', 'Did you mean stopped?'],
+  ['field = reasoncod', 'Did you mean reasonCode?'],
+])('%s is refused', ([filter, message]) => {
+  expect(() => record().events(filter)).toThrow(message);
+});
+
+test.for([
+  ['kind = pe and condition = congested', true],
+  ['kind = connection and condition = stalled', true],
+  ['kind = pe and state > 3', true],
+  ['pe = 999 and state = stopped', true],
+  ['kind = connection and condition = congested', false],
+  ['pe = 2 and state = stopped', false],
+  ['restarted and pe = 2', false],
+])('whether the breakpoint %s is flagged', ([filter, isFlagged]) => {
+  expect(cannotHit(record().trace, filter)).toBe(isFlagged);
 });
 
 test('search finds entities as they are at a time', () => {

@@ -1,8 +1,10 @@
 import { copyFileSync, readFileSync } from 'node:fs';
+import Database from 'better-sqlite3';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { listSamples } from '../../engine/samples.ts';
 import { addNote, deleteNote, editNote, readNotes } from '../../engine/store/notes.ts';
+import { Trace } from '../../engine/store/trace.ts';
 import { withTraceFile } from '../../engine/store/trace-file.ts';
 import { workspace } from '../support/command.ts';
 
@@ -30,4 +32,15 @@ test('no text of a deleted or edited note stays in the file, however its pages w
     }),
     { seed: 1, numRuns: 15 },
   );
+});
+
+test('what an earlier version left of deleted notes is wiped when its trace is first opened', () => {
+  const { path } = workspace();
+  copyFileSync('test/fixtures/format-1/streams.hwtrace', path('t'));
+  const db = new Database(path('t'));
+  db.pragma('secure_delete = OFF');
+  db.exec("INSERT INTO notes VALUES (NULL, 0, NULL, 'note', '[delete me]'); DELETE FROM notes WHERE time = 0").close();
+  expect(readFileSync(path('t'), 'latin1')).toContain('[delete me]');
+  new Trace(path('t'))[Symbol.dispose]();
+  expect(readFileSync(path('t'), 'latin1')).not.toContain('[delete me]');
 });

@@ -87,7 +87,8 @@ describe('captures out of order', () => {
         steppedBack.map(([{ time }]) => time),
       );
       expect(incidents).toEqual([]);
-      expect(end).toBe(steppedBack.at(-1)[0].time);
+      expect(end).toBeGreaterThan(steppedBack.at(-1)[0].time);
+      expect(end).toBeLessThan(ticks.at(-1)[0].time);
     },
   );
 

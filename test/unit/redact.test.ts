@@ -4,6 +4,12 @@ import { redact } from '../../shared/redact.ts';
 
 test.for([
   ['jdbc:mysql://app:hunter2@db/x', 'jdbc:mysql://app:***@db/x'],
+  ['jdbc:mysql://app:hun/ter2@db/x', 'jdbc:mysql://app:***@db/x'],
+  ['https://registry:8081/users/ada@example.org', 'https://registry:8081/users/ada@example.org'],
+  ['user=app pass=hunter2 bypass=true', 'user=app pass=*** bypass=true'],
+  ['second pass: 12 records', 'second pass: 12 records'],
+  ['basic.auth.user.info=app:hunter2', 'basic.auth.user.info=***'],
+  ['target=db%3Fpassword%3Dhunter2%26user%3Dapp', 'target=db%3Fpassword%3D***%26user%3Dapp'],
   ['user=app;Password=hunter2;db=x', 'user=app;Password=***;db=x'],
   [String.raw`{"password": "hun\"ter2", "user": "app"}`, '{"password": ***, "user": "app"}'],
   [String.raw`{\"password\":\"hunter2\",\"user\":\"app\"}`, String.raw`{\"password\":\"***\",\"user\":\"app\"}`],

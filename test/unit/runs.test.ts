@@ -79,6 +79,7 @@ test.for([
   ['one reading of -1', steady(10_000_000_000n).with(30, -1)],
   ['three of them', steady(10_000_000_000n).fill(-1, 30, 33)],
   ['one reading of 0', steady(10_000_000_000n).with(30, 0)],
+  ['three of those', steady(10_000_000_000n).fill(0, 30, 33)],
   ['-1 as an unsigned number', steady(10_000_000_000n).with(30, 2n ** 64n - 1n)],
   ['a wrap of 31 bits', wrapped(31, (value) => BigInt.asIntN(32, value))],
   ['a wrap of 32 bits', wrapped(32, (value) => BigInt.asUintN(32, value))],
@@ -90,6 +91,13 @@ test.for([
   const { rates } = seriesOf(trace, { entity: 'job:1/pe:1/out:0', metric: 'nTuplesSubmitted' });
   expect(Math.max(...rates)).toBeLessThan(1300);
   expect(trace.incidents()).toEqual([]);
+});
+
+test.for([
+  ['first', steady(10_000_000_000n).with(0, 0)],
+  ['last', steady(10_000_000_000n).with(-1, 2n ** 63n - 1n)],
+])('a wild %s reading is left out of the total', async ([, counts]) => {
+  expect((await runOf(sending(counts))).totals.in).toBe(590_000);
 });
 
 test('a reset near the limit of 32 bits is no wrap', async () => {

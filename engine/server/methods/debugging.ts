@@ -3,7 +3,7 @@ import { type DebuggingApi, MAX_NOTE_LENGTH } from '../../../shared/debugging-ap
 import { UserError } from '../../../shared/errors.ts';
 import { EVENT_KINDS } from '../../../shared/filter/fields.ts';
 import { namesOfAny } from '../../../shared/filter/names.ts';
-import { findHit } from '../../queries/breakpoints.ts';
+import { cannotHit, findHit } from '../../queries/breakpoints.ts';
 import { knownNames } from '../../queries/known-names.ts';
 import { nearestTrouble } from '../../queries/nearest-trouble.ts';
 import { searchEntities } from '../../queries/search.ts';
@@ -54,6 +54,7 @@ export const debuggingMethods: Methods<DebuggingApi> = {
     }),
     findHit,
   ),
+  cannotHit: reading(ofTrace.extend({ filter: text }), (trace, { filter }) => cannotHit(trace, filter)),
   watchValues: reading(
     ofTrace.extend({ watches: z.array(z.object({ entity: text, expression: text })).max(MAX_LISTED), cursor }),
     (trace, request) =>

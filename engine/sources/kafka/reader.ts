@@ -3,6 +3,7 @@ import { zstdCompressSync, zstdDecompressSync } from 'node:zlib';
 import type { Millis, Snapshot } from '../../../shared/model/snapshot.ts';
 import { inNaturalOrder } from '../../../shared/text.ts';
 import { SECOND } from '../../../shared/time.ts';
+import { ClockWatch } from '../../clock/clock-watch.ts';
 import { FAR } from '../../clock/placing.ts';
 import { textOf } from '../bytes.ts';
 import { timesIn } from '../file-time.ts';
@@ -19,6 +20,9 @@ const UNNAMED = 'unnamed';
 /** A script that asks for one MBean after another is done within this time. */
 const PIECES_WITHIN = 5 * SECOND;
 
+/** These count from a broker's start. */
+const PROGRESS = ['requestHandlerIdleCount', 'messagesIn', 'bytesIn'];
+
 const REMARKS = {
   name: 'Kafka input with no time of its own took it from the file’s name or its folder’s, as UTC unless that gives a zone.',
   modified: 'Kafka input with no time of its own, or in its name, took the file’s modification time.',
@@ -30,6 +34,10 @@ const REMARKS = {
 
 interface Held extends Visit {
   file: string;
+  order: number;
+  /** The time that it gave, which is of the same clock as those within it. */
+  stated?: Millis;
+  counters: Record<string, number>;
   /** What tells its broker from others, while it has no key. */
   words?: string;
   remarks: string[];
@@ -46,6 +54,7 @@ interface Held extends Visit {
 /** Holds all files back, since a snapshot is made of several and they may come in any order. */
 export class KafkaReader implements Reader {
   readonly #cluster = new Cluster();
+  readonly #clock = new ClockWatch();
   #rounds = new Rounds();
   readonly #keys = new Map<string, string>();
   readonly #held: Held[] = [];
@@ -72,10 +81,13 @@ export class KafkaReader implements Reader {
   }
 
   *finish(): Generator<Found & { file: string }> {
-    const all = this.#held.splice(0);
-    this.#nameTheRest(all);
-    redateBundles(all);
-    all.sort((a, b) => a.time - b.time || inNaturalOrder(a.file, b.file));
+    const read = this.#held.splice(0);
+    this.#nameTheRest(read);
+    redateBundles(read);
+    const all = joined(read.sort(byTime));
+    for (const held of all) held.stated = held.time;
+    const jumps = this.#clock.correct(all, (held) => ({ ...held, scope: held.origin, mayReset: true }));
+    all.sort(byTime);
     // The clock is back where it was, so what was stamped far ahead is no reason to turn the rest away.
     if (all.some(({ time }) => time > this.#beforeJump && time < this.#previous!.time - FAR))
       [this.#rounds, this.#previous, this.#beforeJump] = [new Rounds(), undefined, Number.POSITIVE_INFINITY];
@@ -83,7 +95,7 @@ export class KafkaReader implements Reader {
     for (const { file } of all.filter(isLate))
       yield { file, line: null, problem: 'it is older than what has been recorded from the same source' };
 
-    for (const { round, overdue } of this.#rounds.split(joined(all.filter((held) => !isLate(held))))) {
+    for (const { round, overdue } of this.#rounds.split(all.filter((held) => !isLate(held)))) {
       this.#cluster.take(
         round.map(unpacked),
         overdue.flatMap((origin) => /^scrape (.*)/s.exec(origin)?.[1] ?? []),
@@ -95,13 +107,24 @@ export class KafkaReader implements Reader {
       const remarks = [
         ...round.flatMap(({ datedBy, remarks }) => (datedBy ? [REMARKS[datedBy], ...remarks] : remarks)),
         ...(time < earliest ? [REMARKS.tied] : []),
+        ...jumps.splice(0),
       ];
       yield { snapshot: this.#previous, remark: remarks, file, line: null };
     }
   }
 
   #hold(file: string, observation: Observation, time: Millis, remarks: string[]): Held {
-    const held: Held = { file, time, origin: observation.type, remarks, firstMetrics: [], pieces: [] };
+    const order = this.#held.length;
+    const held: Held = {
+      file,
+      order,
+      time,
+      origin: observation.type,
+      counters: {},
+      remarks,
+      firstMetrics: [],
+      pieces: [],
+    };
     if (observation.type === 'scrape') {
       const { broker, target } = observation;
       const guess = target ? { id: numberIn(target.replace(/:\d+$/, '')) ?? target } : brokerIn(file);
@@ -109,6 +132,8 @@ export class KafkaReader implements Reader {
       if (broker === undefined && 'words' in guess) held.words = guess.words;
       else held.origin = `scrape ${broker ?? ('id' in guess && guess.id)}`;
       if (broker === undefined) remarks.push(REMARKS['id' in guess ? 'guessed' : 'unnamed']);
+      for (const name of PROGRESS.filter((each) => observation.metrics[each]! >= 0))
+        held.counters[`${name} ${observation.launched}`] = observation.metrics[name]!;
       held.firstMetrics = Object.keys(observation.metrics).slice(0, 8);
     }
     held.pieces.push(zstdCompressSync(serialize(observation)));
@@ -127,6 +152,8 @@ export class KafkaReader implements Reader {
     }
   }
 }
+
+const byTime = (a: Held, b: Held) => a.time - b.time || inNaturalOrder(a.file, b.file);
 
 /** A folder that holds several files of one origin is named for when they were gathered, and not for each. */
 function redateBundles(all: Held[]): void {
@@ -148,12 +175,13 @@ function joined(all: Held[]): Held[] {
       !held.firstMetrics.some((name) => last.firstMetrics.includes(name));
     if (!continues) return !!latest.set(held.origin, held);
     last.pieces.push(...held.pieces);
+    Object.assign(last.counters, held.counters);
     last.firstMetrics.push(...held.firstMetrics);
     return false;
   });
 }
 
-function unpacked({ pieces, time, origin }: Held): Timed {
+function unpacked({ pieces, time: placed, stated: time = placed, origin }: Held): Timed {
   const [first, ...rest] = pieces.map((piece): Observation => deserialize(zstdDecompressSync(piece)));
   if (first!.type !== 'scrape') return { ...first!, time };
   const scrapes = [first, ...rest] as Scrape[];

@@ -1,4 +1,5 @@
 import type { World } from '../../../shared/model/world.ts';
+import { ClockWatch } from '../../clock/clock-watch.ts';
 import { textOf } from '../bytes.ts';
 import { ShapeError } from '../json.ts';
 import type { Found, InputFile, Reader } from '../source.ts';
@@ -14,6 +15,8 @@ export class PipelineReader implements Reader {
   #pieces: Piece[] = [];
   /** By id. A watched folder brings an export once, and metrics ever after. */
   readonly #exports = new Map<string | undefined, Piece>();
+  /** By id. */
+  readonly #clocks = new Map<string, ClockWatch>();
 
   constructor(earlier?: () => World) {
     this.#earlier = earlier;
@@ -40,7 +43,8 @@ export class PipelineReader implements Reader {
     const known = this.#earlier?.().root.children.filter(({ kind }) => kind === 'pipeline') ?? [];
     for (const bundle of bundlesOf(pieces, known.map(restoredPipeline))) {
       if (bundle.pieces.every((piece) => piece.type === 'export' && !fresh.has(piece))) continue;
-      for (const found of timelineOf(bundle)) yield { ...found, line: null };
+      if (!this.#clocks.has(bundle.id)) this.#clocks.set(bundle.id, new ClockWatch());
+      for (const found of timelineOf(bundle, this.#clocks.get(bundle.id)!)) yield { ...found, line: null };
     }
   }
 }

@@ -3,6 +3,7 @@ import type { Batch } from '../../../shared/model/records.ts';
 import type { Millis, Snapshot } from '../../../shared/model/snapshot.ts';
 import { sum } from '../../../shared/numbers.ts';
 import { MINUTE } from '../../../shared/time.ts';
+import type { ClockWatch, Witness } from '../../clock/clock-watch.ts';
 import { timesIn } from '../file-time.ts';
 import { snapshotOf } from '../tree.ts';
 import { pipelineBranch } from './branches.ts';
@@ -25,9 +26,17 @@ const REMARKS = {
 type Dated = Piece & { time: Millis; remark?: string };
 
 /** A snapshot for each state, set of metrics and captured batch of one pipeline, in order of time. */
-export function* timelineOf(bundle: Bundle): Generator<{ snapshot: Snapshot; file: string; remark: string[] }> {
+export function* timelineOf(
+  bundle: Bundle,
+  clock: ClockWatch,
+): Generator<{ snapshot: Snapshot; file: string; remark: string[] }> {
   const { id, known } = bundle;
-  const pieces = inOrder(bundle.pieces);
+  const pieces = distinctOf(bundle.pieces).map(dated);
+  const jumps = clock.correct(
+    pieces.filter(({ type }) => type !== 'export'),
+    witnessOf,
+  );
+  pieces.sort((a, b) => a.time - b.time || a.order - b.order);
   const exports = pieces.filter((piece) => piece.type === 'export');
   const states = pieces.flatMap((piece) => (piece.type === 'state' ? [piece.state] : []));
   const failures = failureSnapshots(pieces, states);
@@ -65,17 +74,24 @@ export function* timelineOf(bundle: Bundle): Generator<{ snapshot: Snapshot; fil
     yield {
       snapshot: { ...previous, batches },
       file: piece.file,
-      remark: [piece.remark ?? [], bundle.remark ?? []].flat(),
+      remark: [piece.remark ?? [], bundle.remark ?? [], jumps.splice(0)].flat(),
     };
   }
 }
 
 /** The same state is in the history and in the file of the current state, and files get copied. */
-function inOrder(pieces: Piece[]): Dated[] {
+function distinctOf(pieces: Piece[]): Piece[] {
   const distinct = Map.groupBy(pieces, (piece) =>
     piece.type === 'state' ? `${piece.time} ${piece.state.status}` : piece,
   );
-  return [...distinct.values()].map(([piece]) => dated(piece!)).sort((a, b) => a.time - b.time || a.order - b.order);
+  return [...distinct.values()].map(([piece]) => piece!);
+}
+
+function witnessOf(piece: Piece): Witness {
+  const { type, file, order } = piece;
+  const batches = type === 'metrics' ? piece.measures.pipeline.batchCount : undefined;
+  const counters: Witness['counters'] = batches !== undefined && batches >= 0 ? { batches } : {};
+  return { scope: type, file, order, counters, mayReset: true };
 }
 
 /** Metrics show the time only to within a few seconds, so one in the name of their file comes first. */
