@@ -1,5 +1,5 @@
 import { spawn, spawnSync } from 'node:child_process';
-import { copyFileSync, readdirSync } from 'node:fs';
+import { copyFileSync, readdirSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { captures, scenario } from '../../engine/simulator/index.ts';
@@ -128,6 +128,10 @@ test('a plain copy holds all that was reported, and says that it is one', async 
   recorder.child.kill();
   await recorder.ended;
   expect([json('info', 'copy').cutOff, json('info', 't').cutOff]).toEqual([true, false]);
+  headwater(['export', 'copy', '--format', 'trace', '-o', 'slice']);
+  expect(json('info', 'slice').cutOff).toBe(true);
+  headwater(['export', 'slice', '--format', 'markdown', '-o', 'report']);
+  expect(readFileSync(path('report'), 'utf8')).toContain('The recording is cut off.');
 });
 
 test('notes that are written during a recording all arrive, and deleted ones leave no bytes', async () => {
