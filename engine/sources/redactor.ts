@@ -2,6 +2,8 @@ import { sameAttributes, seriesInfo } from '../../shared/model/builder.ts';
 import { type Attributes, childId, type EntityInfo, type Layout, type Snapshot } from '../../shared/model/snapshot.ts';
 import { isSecretName, MASK, redact } from '../../shared/redact.ts';
 
+const TEXTS_REMEMBERED = 50_000;
+
 /**
  * Masks the credentials in every name and text of a snapshot. All that is imported or recorded passes through one, so a
  * source masks only what takes knowledge of its system, or what it is about to cut short.
@@ -9,7 +11,7 @@ import { isSecretName, MASK, redact } from '../../shared/redact.ts';
 export class Redactor {
   readonly #layouts = new WeakMap<Layout, Layout>();
   readonly #tables = new WeakMap<Attributes, Attributes>();
-  /** Most names are in every layout, thousands of times. */
+  /** Most texts are in every capture, thousands of times. */
   readonly #harmless = new Set<string>();
 
   clean(snapshot: Snapshot): Snapshot {
@@ -20,7 +22,6 @@ export class Redactor {
   }
 
   #cleanLayout(layout: Layout): Layout {
-    this.#harmless.clear();
     const entities = this.#cleanEntities(layout.entities);
     const series = layout.series.map((info) => {
       const [name, details] = [this.#cleanName(info.name), info.details && this.#cleanTable(info.details)];
@@ -49,6 +50,7 @@ export class Redactor {
   #cleanName(name: string): string {
     if (this.#harmless.has(name)) return name;
     const clean = redact(name);
+    if (this.#harmless.size >= TEXTS_REMEMBERED) this.#harmless.clear();
     if (clean === name) this.#harmless.add(name);
     return clean;
   }

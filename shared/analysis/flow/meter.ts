@@ -27,8 +27,9 @@ export class Meter {
   movedAt: Millis | null = null;
   #collectedAt: Millis | null = null;
   /** When the source last said that it changed, and how far the clock has jumped since. */
-  #stamp = { given: Number.NaN, jumped: 0 };
-  #countBefore: number | null = null;
+  #changedAt = Number.NaN;
+  #jumped = 0;
+  #countBefore = Number.NaN;
   /** The last that was known. */
   #lastCount = Number.NEGATIVE_INFINITY;
   readonly #calm: number[] = [];
@@ -41,19 +42,17 @@ export class Meter {
     const since = this.#collectedAt;
     // A counter that fell was reset.
     const comparable = reading && this.count !== null && since !== null && reading.value >= this.count;
-    const isBack = comparable && this.#countBefore !== null && isMisread(this.#countBefore, this.count!, reading.value);
-    this.delta = comparable ? reading.value - (isBack ? this.#countBefore! : this.count!) : 0;
+    const isBack = comparable && isMisread(this.#countBefore, this.count!, reading.value);
+    this.delta = comparable ? reading.value - (isBack ? this.#countBefore : this.count!) : 0;
     this.rate = comparable && !isBack ? (this.delta * SECOND) / (collectedAt - since) : null;
     this.hasFallen = !!reading && this.#lastCount > reading.value;
     this.#lastCount = reading?.value ?? this.#lastCount;
-    this.#countBefore = since === null ? null : this.count;
-    if (reading && !Number.isNaN(reading.changedAt))
-      this.movedAt = Math.min(
-        reading.changedAt + (reading.changedAt === this.#stamp.given ? this.#stamp.jumped : 0),
-        collectedAt,
-      );
-    else if (reading?.value !== this.count) this.movedAt = collectedAt;
-    if (reading && reading.changedAt !== this.#stamp.given) this.#stamp = { given: reading.changedAt, jumped: 0 };
+    this.#countBefore = since === null ? Number.NaN : (this.count ?? Number.NaN);
+    if (reading && !Number.isNaN(reading.changedAt)) {
+      if (reading.changedAt !== this.#changedAt) this.#jumped = 0;
+      this.#changedAt = reading.changedAt;
+      this.movedAt = Math.min(reading.changedAt + this.#jumped, collectedAt);
+    } else if (reading?.value !== this.count) this.movedAt = collectedAt;
     this.field = reading?.name ?? this.field;
     this.count = reading?.value ?? null;
     this.#collectedAt = collectedAt;
@@ -74,7 +73,7 @@ export class Meter {
   /** The clock of the collections has jumped. A counter that stood still has done so for no less time. */
   jump(by: Millis): void {
     this.restart();
-    this.#stamp.jumped += by;
+    this.#jumped += by;
     if (this.movedAt !== null) this.movedAt += by;
   }
 
