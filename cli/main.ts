@@ -17,6 +17,8 @@ import { warn } from './output.ts';
 
 // With memory to spare, V8 lets garbage grow to several times what is in use before it collects.
 setFlagsFromString('--heap-growing-percent=40');
+// V8 sometimes takes what is made for each capture to be long-lived, and an import then runs a quarter slower.
+setFlagsFromString('--no-allocation-site-pretenuring');
 
 const [FAILED, WRONG_USAGE] = [1, 2];
 
