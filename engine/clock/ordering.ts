@@ -1,13 +1,14 @@
 import type { Millis } from '../../shared/model/snapshot.ts';
 import { inNaturalOrder } from '../../shared/text.ts';
-import { MINUTE, SECOND } from '../../shared/time.ts';
-import { FAR, placeNext, usualStep } from './placing.ts';
+import { DAY, MINUTE, SECOND } from '../../shared/time.ts';
+import { FAR, PACE_WINDOW, placeNext, usualStep } from './placing.ts';
 import { type Placed, progressBetween, type Stamp } from './stamp.ts';
 
 /** Two calls that overlap may be stamped in one order and answered in the other. */
 const JITTER = 3 * SECOND;
 /** Processes that gained no more than this many times what they ever did in a tick were seen a tick apart. */
 const TICK_FACTOR = 5;
+const LONGEST_TICK = 10 * MINUTE;
 
 type Step = [before: Stamp, after: Stamp];
 
@@ -71,10 +72,12 @@ function settle(order: Stamp[] | undefined, byTime: Stamp[], testFor: (line: Sta
   const line = order ?? byTime;
   const usual = usualStep(line);
   if (line.length < 4 || usual === null) return;
-  const isStray = (step: Step) => step[1].time - step[0].time > Math.max(FAR, 20 * usual) && testFor(line)(step);
+  // Judged by its neighbours: a job that hangs gains as little in a night as it did in a busy tick.
+  const isStray = (step: Step, near: Stamp[]) =>
+    step[1].time - step[0].time > Math.max(DAY, 20 * usual) && testFor(near)(step);
   const [head, tail] = [line.slice(0, 2) as Step, line.slice(-2) as Step];
-  if (isStray(head)) head[0].time = head[1].time - usual;
-  if (isStray(tail)) tail[1].time = tail[0].time + usual;
+  if (isStray(head, line.slice(1, 4))) head[0].time = head[1].time - usual;
+  if (isStray(tail, line.slice(-4, -1))) tail[1].time = tail[0].time + usual;
 }
 
 /** Tells whether two captures were taken about a tick apart. */
@@ -102,7 +105,9 @@ function orderByProgress(byTime: Stamp[]): Stamp[] | undefined {
   // The processes of a stalled job stand still, and then only the order of arrival is left.
   const arrived = orderByArrival(byTime, () => false, true);
   if (arrived && isBetter(arrived)) return arrived;
-  if (regressions === 0) return undefined;
+  // A few readings, or those of nightly runs, may rise in another order by chance.
+  const isSampled = byTime.length >= PACE_WINDOW && usualStep(byTime)! <= LONGEST_TICK;
+  if (regressions === 0 || (mayReset && !isSampled)) return undefined;
   const byProgress = byTime.toSorted((a, b) => progressBetween(b, a).votes || a.time - b.time);
   return [inOrderOfArrival(byTime), byProgress].find((line) => {
     const jumps = stepsOf(line).filter(goesBack);
@@ -122,7 +127,12 @@ function orderByArrival(byTime: Stamp[], isProven: (step: Step) => boolean, isAl
   const isJump = ([before, after]: Step) => {
     const at = line.indexOf(after);
     const back = before.stated - after.stated;
-    if (back > FAR && (follows(line[at - 2], after) || follows(before, line[at + 1]))) return true;
+    if (
+      back > Math.max(FAR, 20 * usual) &&
+      line.length >= 4 &&
+      (follows(line[at - 2], after) || follows(before, line[at + 1]))
+    )
+      return true;
     if (isMoved(before) && follows(before, after)) return true;
     if (!isAlone || !areInSequence(before.file, after.file) || back < JITTER) return isProven([before, after]);
     // Logs that were joined in the wrong order fill each other's holes. After a step back, a stretch is covered twice.

@@ -1,3 +1,4 @@
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { importCaptures } from '../../engine/import/import.ts';
 import { runSummaries } from '../../engine/queries/runs.ts';
@@ -68,6 +69,16 @@ describe('a Data Collector', () => {
   test('whose counters begin anew with each run keeps its times', async () => {
     const runs = [0, 1, 2].flatMap((run) => registries(40 + 30 * run, undefined, START + run * 2 * MINUTE));
     expect(await imported(metricsFiles(runs.toReversed()))).toMatchObject({ hasJumped: false, span: 330_000 });
+  });
+
+  test('keeps the times of nightly metrics, whatever their files are called', async () => {
+    const nights = fc.shuffledSubarray([...Array(12).keys()], { minLength: 3 });
+    const property = fc.asyncProperty(nights, fc.boolean(), async (order, risesByName) => {
+      const last = (night, index) =>
+        registries(10 + 10 * (risesByName ? index : night), undefined, START + night * DAY).at(-1);
+      expect((await imported(metricsFiles(order.map(last)))).hasJumped).toBe(false);
+    });
+    await fc.assert(property, { seed: 1, numRuns: 40 });
   });
 
   test('that last counted -1 has the total that was last known', async () => {

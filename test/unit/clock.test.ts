@@ -154,6 +154,18 @@ test('a clock that stays ahead is remarked on, and a hole in which the job worke
   expect((await imported(asLog(all.toSpliced(10, 370)))).remarks).toEqual([]);
 });
 
+test('states that were captured hours apart keep their times, whatever their files are called', async () => {
+  const all = documents({ level: 'state' }).filter((xml) => xml.includes('<job '));
+  const hourly = [0, 2, 1, 3, 4].map((tick) => skewed(all, tick * 3 * HOUR, 0)[tick]);
+  const { stated, remarks } = await imported(Object.assign({}, ...oneByOne(hourly)));
+  expect([stated, remarks]).toEqual([hourly.map(stampOf).sort(), []]);
+});
+
+test('a last capture of a job that has hung since the evening keeps its time', async () => {
+  const all = skewed(clean, 9 * HOUR, clean.length - 2);
+  expect((await imported(asLog(all))).end).toBe(stampOf(all.at(-1)));
+});
+
 test('a slice and a report carry the warnings of their trace', async () => {
   const { path, start: from, end: to, warnings } = await imported(asLog(STRAYS['one capture a year ahead']));
   using trace = new Trace(path('t'));
