@@ -130,8 +130,8 @@ test('a plain copy holds all that was reported, and says that it is one', async 
   expect([json('info', 'copy').cutOff, json('info', 't').cutOff]).toEqual([true, false]);
   headwater(['export', 'copy', '--format', 'trace', '-o', 'slice']);
   expect(json('info', 'slice').cutOff).toBe(true);
-  headwater(['export', 'slice', '--format', 'markdown', '-o', 'report']);
-  expect(readFileSync(path('report'), 'utf8')).toContain('The recording is cut off.');
+  headwater(['report', 'slice', '-o', 'report.md']);
+  expect(readFileSync(path('report.md'), 'utf8')).toContain('The recording is cut off.');
 });
 
 test('notes that are written during a recording all arrive, and deleted ones leave no bytes', async () => {
