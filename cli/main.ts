@@ -1,7 +1,7 @@
 import { setFlagsFromString } from 'node:v8';
 import { Command, CommanderError } from '@commander-js/extra-typings';
 import { VERSION } from '../engine/version.ts';
-import { UserError } from '../shared/errors.ts';
+import { UserError } from '../shared/text/errors.ts';
 import { addAnalysisCommands } from './commands/analysis.ts';
 import { addDiffCommand } from './commands/diff.ts';
 import { addExportCommand } from './commands/export.ts';
@@ -13,7 +13,7 @@ import { addReportCommand } from './commands/report.ts';
 import { addRunsCommand } from './commands/runs.ts';
 import { addThresholdsCommand } from './commands/thresholds.ts';
 import { addViewCommands } from './commands/view.ts';
-import { warn } from './output.ts';
+import { warn } from './terminal/output.ts';
 
 // With memory to spare, V8 lets garbage grow to several times what is in use before it collects.
 setFlagsFromString('--heap-growing-percent=40');

@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
 import { type BrowserWindow, dialog, type OpenDialogOptions } from 'electron';
-import type { DesktopBridge } from '../shared/desktop.ts';
+import type { DesktopBridge } from '../shared/api/desktop.ts';
 
 export type Choice = Parameters<DesktopBridge['choose']>[0];
 

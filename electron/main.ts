@@ -2,8 +2,8 @@
 import { mkdirSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { app, type BrowserWindow, dialog, Menu } from 'electron';
-import type { DesktopCommand } from '../shared/desktop.ts';
-import { messageOf } from '../shared/errors.ts';
+import type { DesktopCommand } from '../shared/api/desktop.ts';
+import { messageOf } from '../shared/text/errors.ts';
 import { pathsInArguments } from './arguments.ts';
 import { CHANNEL } from './channels.ts';
 import { type Choice, choose } from './dialogs.ts';

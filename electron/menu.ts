@@ -1,5 +1,5 @@
 import type { MenuItemConstructorOptions as Item } from 'electron';
-import type { DesktopCommand, PageCommand } from '../shared/desktop.ts';
+import type { DesktopCommand, PageCommand } from '../shared/api/desktop.ts';
 import type { Choice } from './dialogs.ts';
 
 export interface MenuActions {

@@ -1,5 +1,5 @@
 import { contextBridge, ipcRenderer, webUtils } from 'electron';
-import type { DesktopBridge, DesktopCommand } from '../shared/desktop.ts';
+import type { DesktopBridge, DesktopCommand } from '../shared/api/desktop.ts';
 import { CHANNEL } from './channels.ts';
 
 const listeners = new Set<(command: DesktopCommand) => void>();

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { utilityProcess } from 'electron';
-import { type Home, TOKEN_HEADER } from '../shared/api.ts';
+import { type Home, TOKEN_HEADER } from '../shared/api/api.ts';
 
 const LONGEST_STOP_MS = 10_000;
 

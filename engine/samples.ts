@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import type { Home } from '../shared/api.ts';
+import type { Home } from '../shared/api/api.ts';
 import { inPackage } from './paths.ts';
 
 type Sample = Home['samples'][number];

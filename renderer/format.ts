@@ -1,6 +1,5 @@
-import type { Overview } from '../shared/api.ts';
-import type { Millis } from '../shared/model/snapshot.ts';
-import { DAY, dateAndTime as dateAndTimeIn, duration, MINUTE, parseTime } from '../shared/time.ts';
+import type { Overview } from '../shared/api/api.ts';
+import { DAY, dateAndTime as dateAndTimeIn, duration, MINUTE, type Millis, parseTime } from '../shared/text/time.ts';
 import { useApp } from './state/app.ts';
 
 const whole = new Intl.NumberFormat('en', { maximumFractionDigits: 2 });

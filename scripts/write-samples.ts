@@ -1,11 +1,11 @@
 import { copyFileSync, mkdtempSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { writeSlice } from '../engine/export/slice.ts';
 import { importCaptures } from '../engine/import/import.ts';
+import { Trace } from '../engine/index/trace.ts';
 import { captures, type Scenario, scenario } from '../engine/simulator/index.ts';
-import { writeSlice } from '../engine/store/slice.ts';
-import { Trace } from '../engine/store/trace.ts';
-import { MINUTE, SECOND } from '../shared/time.ts';
+import { MINUTE, SECOND } from '../shared/text/time.ts';
 
 const TRACES = join(import.meta.dirname, '..', 'traces');
 const SCHEDULE = { every: 10 * SECOND, until: 8 * MINUTE, hosts: true };

@@ -1,17 +1,17 @@
 import { type Command, Option } from '@commander-js/extra-typings';
-import { nearestTrouble } from '../../engine/queries/nearest-trouble.ts';
-import { resolveEntity, resolveGroup } from '../../engine/queries/resolve.ts';
-import type { Trace } from '../../engine/store/trace.ts';
-import { impact } from '../../shared/analysis/readings/impact.ts';
-import { matchesFor, why } from '../../shared/analysis/readings/why.ts';
-import { UserError } from '../../shared/errors.ts';
+import type { Trace } from '../../engine/index/trace.ts';
+import { resolveEntity, resolveGroup } from '../../engine/queries/entities/resolve.ts';
+import { nearestTrouble } from '../../engine/queries/events/nearest-trouble.ts';
+import { impact } from '../../shared/analysis/answers/impact.ts';
+import { matchesFor, why } from '../../shared/analysis/answers/why.ts';
 import type { Cause, Evidence, ImpactAnswer, Incident, WhyAnswer } from '../../shared/model/incidents.ts';
 import { gravityOf, SEVERITIES } from '../../shared/model/incidents.ts';
 import { hasToll, type Vocabulary } from '../../shared/model/vocabulary.ts';
-import { formatCount } from '../../shared/numbers.ts';
-import { clockTime, dateAndTime, duration, parseTime } from '../../shared/time.ts';
-import { atOption, jsonOption, thresholdOption, timeIn, timeText, withTrace } from '../options.ts';
-import { printJson, printLines, table } from '../output.ts';
+import { UserError } from '../../shared/text/errors.ts';
+import { formatCount } from '../../shared/text/numbers.ts';
+import { clockTime, dateAndTime, duration, parseTime } from '../../shared/text/time.ts';
+import { atOption, jsonOption, thresholdOption, timeIn, timeText, withTrace } from '../terminal/options.ts';
+import { printJson, printLines, table } from '../terminal/output.ts';
 import { answerForRecord, isRecordName } from './records.ts';
 
 export function addAnalysisCommands(program: Command): void {

@@ -1,11 +1,11 @@
 import type { Command } from '@commander-js/extra-typings';
-import type { Trace } from '../../engine/store/trace.ts';
-import { counted, formatCount } from '../../shared/numbers.ts';
-import type { Comparison, Difference, Moment } from '../../shared/review-api.ts';
-import { fieldOf, relativeChange, standingOf, valuesOf } from '../../shared/review-words.ts';
-import { dateAndTime } from '../../shared/time.ts';
-import { jsonOption, timeIn, timeText, withTrace } from '../options.ts';
-import { printJson, printLines, table } from '../output.ts';
+import type { Trace } from '../../engine/index/trace.ts';
+import type { Comparison, Difference, Moment } from '../../shared/api/review.ts';
+import { fieldOf, relativeChange, standingOf, valuesOf } from '../../shared/api/review-words.ts';
+import { counted, formatCount } from '../../shared/text/numbers.ts';
+import { dateAndTime } from '../../shared/text/time.ts';
+import { jsonOption, timeIn, timeText, withTrace } from '../terminal/options.ts';
+import { printJson, printLines, table } from '../terminal/output.ts';
 
 const CHANGES_SHOWN = 4;
 
@@ -21,7 +21,7 @@ export function addDiffCommand(program: Command): void {
     .addOption(jsonOption())
     .action((path, { from, to, other, all, json }) =>
       withTrace(path, undefined, async (first) => {
-        const { compare } = await import('../../engine/queries/compare.ts');
+        const { compare } = await import('../../engine/queries/compare/compare.ts');
         const against = (second: Trace) => {
           const start = timeIn(first, from ?? (other === undefined ? 'start' : 'end'));
           const comparison = compare(first, start, second, timeIn(second, to));

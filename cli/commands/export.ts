@@ -2,15 +2,14 @@ import { pipeline } from 'node:stream/promises';
 import { type Command, Option } from '@commander-js/extra-typings';
 import { writeText } from '../../engine/export/output-file.ts';
 import { writeExport } from '../../engine/export/write-export.ts';
-import { resolveEntity } from '../../engine/queries/resolve.ts';
-import { sourceNamed } from '../../engine/sources/sources.ts';
-import type { Trace } from '../../engine/store/trace.ts';
-import { UserError } from '../../shared/errors.ts';
-import type { Millis } from '../../shared/model/snapshot.ts';
-import { isoTime, parseTime } from '../../shared/time.ts';
-import { timeIn, timeText, withTrace } from '../options.ts';
-import { progressReporter } from '../progress.ts';
-import { stopSignal } from '../signals.ts';
+import type { Trace } from '../../engine/index/trace.ts';
+import { resolveEntity } from '../../engine/queries/entities/resolve.ts';
+import { sourceNamed } from '../../engine/sources/registry/sources.ts';
+import { UserError } from '../../shared/text/errors.ts';
+import { isoTime, type Millis, parseTime } from '../../shared/text/time.ts';
+import { timeIn, timeText, withTrace } from '../terminal/options.ts';
+import { progressReporter } from '../terminal/progress.ts';
+import { stopSignal } from '../terminal/signals.ts';
 
 const KINDS = { jobs: 'job', hosts: 'host' };
 

@@ -1,9 +1,9 @@
 import { type Command, Option } from '@commander-js/extra-typings';
-import { counted } from '../../shared/numbers.ts';
-import { jsonOption, thresholdOption } from '../options.ts';
-import { printJson, printLines, warn } from '../output.ts';
-import { progressReporter } from '../progress.ts';
-import { stopSignal } from '../signals.ts';
+import { counted } from '../../shared/text/numbers.ts';
+import { jsonOption, thresholdOption } from '../terminal/options.ts';
+import { printJson, printLines, warn } from '../terminal/output.ts';
+import { progressReporter } from '../terminal/progress.ts';
+import { stopSignal } from '../terminal/signals.ts';
 
 export function addImportCommand(program: Command): void {
   program

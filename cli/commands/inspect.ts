@@ -1,21 +1,21 @@
 import { statSync } from 'node:fs';
 import type { Command } from '@commander-js/extra-typings';
-import { countEvents, findEvents } from '../../engine/queries/events.ts';
-import { detailsOf } from '../../engine/queries/moment.ts';
-import { gapsOf, isSimulated, paceOf } from '../../engine/queries/overview.ts';
-import { resolveEntity } from '../../engine/queries/resolve.ts';
-import { readStatus } from '../../engine/record/status.ts';
+import type { Trace } from '../../engine/index/trace.ts';
+import { resolveEntity } from '../../engine/queries/entities/resolve.ts';
+import { countEvents, findEvents } from '../../engine/queries/events/events.ts';
+import { detailsOf } from '../../engine/queries/events/moment.ts';
+import { gapsOf, isSimulated, paceOf } from '../../engine/queries/overview/overview.ts';
 import { readWarnings } from '../../engine/store/annotations.ts';
-import type { Trace } from '../../engine/store/trace.ts';
-import type { EntityDetail, EventQuery } from '../../shared/api.ts';
-import { UserError } from '../../shared/errors.ts';
+import { readStatus } from '../../engine/store/status.ts';
+import type { EntityDetail, EventQuery } from '../../shared/api/api.ts';
 import { FilterError, withCarets } from '../../shared/filter/errors.ts';
 import { ROOT } from '../../shared/model/snapshot.ts';
 import { own } from '../../shared/model/vocabulary.ts';
-import { counted, formatCount, formatRate, sum } from '../../shared/numbers.ts';
-import { dateAndTime, duration, isoTime, SECOND } from '../../shared/time.ts';
-import { atOption, jsonOption, thresholdOption, timeIn, withTrace } from '../options.ts';
-import { printJson, printJsonArray, printLines, table } from '../output.ts';
+import { UserError } from '../../shared/text/errors.ts';
+import { counted, formatCount, formatRate, sum } from '../../shared/text/numbers.ts';
+import { dateAndTime, duration, isoTime, SECOND } from '../../shared/text/time.ts';
+import { atOption, jsonOption, thresholdOption, timeIn, withTrace } from '../terminal/options.ts';
+import { printJson, printJsonArray, printLines, table } from '../terminal/output.ts';
 
 export function addInspectCommands(program: Command): void {
   program

@@ -3,16 +3,16 @@ import { resolve } from 'node:path';
 import { type Command, Option } from '@commander-js/extra-typings';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import type { RecorderReport } from '../../engine/record/recorder.ts';
-import { DEFAULT_RULES } from '../../shared/alerts.ts';
-import { UserError } from '../../shared/errors.ts';
+import { DEFAULT_RULES } from '../../shared/model/alerts.ts';
 import type { AlertSettings, Origin } from '../../shared/model/recording.ts';
-import { counted, plural } from '../../shared/numbers.ts';
-import { dateAndTime } from '../../shared/time.ts';
-import { checkedBy, jsonOption, thresholdOption } from '../options.ts';
-import { printJsonLine, printLines, warn } from '../output.ts';
-import { progressReporter } from '../progress.ts';
-import { keepLength, list, positive, size, whole } from '../record-options.ts';
-import { stopSignal } from '../signals.ts';
+import { UserError } from '../../shared/text/errors.ts';
+import { counted, plural } from '../../shared/text/numbers.ts';
+import { dateAndTime } from '../../shared/text/time.ts';
+import { checkedBy, jsonOption, thresholdOption } from '../terminal/options.ts';
+import { printJsonLine, printLines, warn } from '../terminal/output.ts';
+import { progressReporter } from '../terminal/progress.ts';
+import { keepLength, list, positive, size, whole } from '../terminal/record-options.ts';
+import { stopSignal } from '../terminal/signals.ts';
 
 const STREAMTOOL_ONLY = [
   'streamtool',
@@ -108,7 +108,7 @@ export function addRecordCommand(program: Command): void {
 
     const [{ Recorder }, { createFeed }] = await Promise.all([
       import('../../engine/record/recorder.ts'),
-      import('../../engine/record/feeds.ts'),
+      import('../../engine/record/feeds/feeds.ts'),
     ]);
     const recorder = new Recorder({
       output,

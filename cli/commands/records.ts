@@ -1,17 +1,17 @@
 import type { Command } from '@commander-js/extra-typings';
-import { batchesOf, recordOf, stopsOf } from '../../engine/queries/records.ts';
-import { resolveEntity } from '../../engine/queries/resolve.ts';
-import type { Trace } from '../../engine/store/trace.ts';
-import { capitalised } from '../../shared/capitalised.ts';
-import { UserError } from '../../shared/errors.ts';
+import type { Trace } from '../../engine/index/trace.ts';
+import { resolveEntity } from '../../engine/queries/entities/resolve.ts';
+import { batchesOf, recordOf, stopsOf } from '../../engine/queries/records/records.ts';
+import type { Stop } from '../../shared/api/records.ts';
 import { kindWithRole } from '../../shared/model/vocabulary.ts';
 import { compareRecords, type FieldComparison, shownValue, summaryOfChanges } from '../../shared/records/changes.ts';
 import { Lineage } from '../../shared/records/lineage.ts';
 import { BATCH_TYPES, FATES, originsOf, outcomesOf, recordName } from '../../shared/records/words.ts';
-import type { Stop } from '../../shared/records-api.ts';
-import { dateAndTime } from '../../shared/time.ts';
-import { jsonOption, withTrace } from '../options.ts';
-import { printJson, printLines, table } from '../output.ts';
+import { UserError } from '../../shared/text/errors.ts';
+import { capitalised } from '../../shared/text/strings.ts';
+import { dateAndTime } from '../../shared/text/time.ts';
+import { jsonOption, withTrace } from '../terminal/options.ts';
+import { printJson, printLines, table } from '../terminal/output.ts';
 
 const RECORD = /^(?:record:)?(\d+)\.(\d+)$/;
 const MARKS: Record<FieldComparison['change'], string> = { added: '+', removed: '-', changed: '~', same: ' ' };

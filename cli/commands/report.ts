@@ -1,14 +1,14 @@
 import { extname } from 'node:path';
 import type { Command } from '@commander-js/extra-typings';
 import { writeExport } from '../../engine/export/write-export.ts';
-import { resolveEntity } from '../../engine/queries/resolve.ts';
-import type { Trace } from '../../engine/store/trace.ts';
-import { subjectIn } from '../../shared/analysis/readings/casebook.ts';
-import { UserError } from '../../shared/errors.ts';
+import type { Trace } from '../../engine/index/trace.ts';
+import { resolveEntity } from '../../engine/queries/entities/resolve.ts';
+import { subjectIn } from '../../shared/analysis/answers/incident-source.ts';
 import { own } from '../../shared/model/vocabulary.ts';
-import { dateAndTime } from '../../shared/time.ts';
-import { withTrace } from '../options.ts';
-import { stopSignal } from '../signals.ts';
+import { UserError } from '../../shared/text/errors.ts';
+import { dateAndTime } from '../../shared/text/time.ts';
+import { withTrace } from '../terminal/options.ts';
+import { stopSignal } from '../terminal/signals.ts';
 
 const FORMATS = { '.html': 'html', '.htm': 'html', '.md': 'markdown', '.markdown': 'markdown' } as const;
 const CANDIDATES_SHOWN = 20;

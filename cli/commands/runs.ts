@@ -1,14 +1,14 @@
 import type { Command } from '@commander-js/extra-typings';
-import { resolveGroup } from '../../engine/queries/resolve.ts';
-import type { Trace } from '../../engine/store/trace.ts';
-import { capitalised } from '../../shared/capitalised.ts';
+import type { Trace } from '../../engine/index/trace.ts';
+import { resolveGroup } from '../../engine/queries/entities/resolve.ts';
+import type { Launch, Run, RunSummary, Totals } from '../../shared/api/review.ts';
+import { outcomeOf } from '../../shared/api/review-words.ts';
 import { kindWithRole, type Role } from '../../shared/model/vocabulary.ts';
-import { formatCount } from '../../shared/numbers.ts';
-import type { Launch, Run, RunSummary, Totals } from '../../shared/review-api.ts';
-import { outcomeOf } from '../../shared/review-words.ts';
-import { clockTime, dateAndTime, duration, isoTime } from '../../shared/time.ts';
-import { jsonOption, withTrace } from '../options.ts';
-import { printJson, printLines, table } from '../output.ts';
+import { formatCount } from '../../shared/text/numbers.ts';
+import { capitalised } from '../../shared/text/strings.ts';
+import { clockTime, dateAndTime, duration, isoTime } from '../../shared/text/time.ts';
+import { jsonOption, withTrace } from '../terminal/options.ts';
+import { printJson, printLines, table } from '../terminal/output.ts';
 
 export function addRunsCommand(program: Command): void {
   program
@@ -19,7 +19,7 @@ export function addRunsCommand(program: Command): void {
     .addOption(jsonOption())
     .action((path, job, { json }) =>
       withTrace(path, undefined, async (trace) => {
-        const { runSummaries } = await import('../../engine/queries/runs.ts');
+        const { runSummaries } = await import('../../engine/queries/runs/runs.ts');
         const runs = runSummaries(trace, job && resolveGroup(trace, job));
         if (json) return printJson(runs.map((run) => ({ ...run, submitted: run.submitted && isoTime(run.submitted) })));
         const describeAll = kindWithRole(trace.vocabulary, 'group').runsRepeatedly ? describeRepeated : describe;

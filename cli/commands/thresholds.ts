@@ -1,10 +1,10 @@
 import type { Command } from '@commander-js/extra-typings';
-import { storedThresholds } from '../../engine/store/index-schema.ts';
+import { storedThresholds } from '../../engine/index/schema.ts';
 import { takeLease } from '../../engine/store/lease.ts';
-import { THRESHOLDS, type Thresholds, withDefaults } from '../../shared/analysis/thresholds.ts';
-import { jsonOption, thresholdOption, withTrace } from '../options.ts';
-import { printJson, printLines, table } from '../output.ts';
-import { progressReporter } from '../progress.ts';
+import { THRESHOLDS, type Thresholds, withDefaults } from '../../shared/analysis/signals/thresholds.ts';
+import { jsonOption, thresholdOption, withTrace } from '../terminal/options.ts';
+import { printJson, printLines, table } from '../terminal/output.ts';
+import { progressReporter } from '../terminal/progress.ts';
 
 export function addThresholdsCommand(program: Command): void {
   const command = program

@@ -3,10 +3,10 @@ import { resolve } from 'node:path';
 import { type Command, InvalidArgumentError } from '@commander-js/extra-typings';
 import { listSamples } from '../../engine/samples.ts';
 import { openTraceFile } from '../../engine/store/trace-file.ts';
-import { UserError } from '../../shared/errors.ts';
+import { UserError } from '../../shared/text/errors.ts';
 
 /** Loaded on demand, since the server's libraries would slow every other command's start. */
-const viewer = () => import('../viewer.ts');
+const viewer = () => import('../terminal/viewer.ts');
 
 export function addViewCommands(program: Command): void {
   program

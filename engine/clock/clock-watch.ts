@@ -1,4 +1,4 @@
-import type { Millis } from '../../shared/model/snapshot.ts';
+import type { Millis } from '../../shared/text/time.ts';
 import { moveMisstamped } from './ordering.ts';
 import { describeJump, PACE_WINDOW } from './placing.ts';
 import type { Stamp } from './stamp.ts';

@@ -1,6 +1,5 @@
-import type { Millis } from '../../shared/model/snapshot.ts';
-import { inNaturalOrder } from '../../shared/text.ts';
-import { DAY, MINUTE, SECOND } from '../../shared/time.ts';
+import { inNaturalOrder } from '../../shared/text/strings.ts';
+import { DAY, MINUTE, type Millis, SECOND } from '../../shared/text/time.ts';
 import { FAR, PACE_WINDOW, placeNext, usualStep } from './placing.ts';
 import { type Placed, progressBetween, type Stamp } from './stamp.ts';
 

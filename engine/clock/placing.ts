@@ -1,6 +1,5 @@
-import type { Millis } from '../../shared/model/snapshot.ts';
-import { counted, maxBy, median } from '../../shared/numbers.ts';
-import { DAY, dateAndTime, duration, HOUR, MINUTE, SECOND } from '../../shared/time.ts';
+import { counted, maxBy, median } from '../../shared/text/numbers.ts';
+import { DAY, dateAndTime, duration, HOUR, MINUTE, type Millis, SECOND } from '../../shared/text/time.ts';
 import type { Placed } from './stamp.ts';
 
 /** No drift comes to this, so a stamp that is this far from its neighbours is of another clock. */

@@ -1,5 +1,4 @@
-import type { Millis } from '../../shared/model/snapshot.ts';
-import { DAY, dateAndTime, duration } from '../../shared/time.ts';
+import { DAY, dateAndTime, duration, type Millis } from '../../shared/text/time.ts';
 import { linesOf, stepsOf, tickTest } from './ordering.ts';
 import { describeJump, FAR, usualStep } from './placing.ts';
 import type { Stamp } from './stamp.ts';

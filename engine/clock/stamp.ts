@@ -1,7 +1,8 @@
 import { metricNames } from '../../shared/model/metrics.ts';
-import { type Layout, type Millis, type Snapshot, statedScopeKey } from '../../shared/model/snapshot.ts';
+import { type Layout, type Snapshot, statedScopeKey } from '../../shared/model/snapshot.ts';
 import type { Vocabulary } from '../../shared/model/vocabulary.ts';
-import { sum } from '../../shared/numbers.ts';
+import { sum } from '../../shared/text/numbers.ts';
+import type { Millis } from '../../shared/text/time.ts';
 
 /** Enough to outvote a few that restart or misreport. */
 const WITNESSES = 32;

@@ -1,12 +1,12 @@
 import { stringify } from 'csv-stringify/sync';
-import type { ImportProgress } from '../../shared/api.ts';
-import { UserError } from '../../shared/errors.ts';
-import type { EntityId, Layout, Millis, Snapshot } from '../../shared/model/snapshot.ts';
+import type { ImportProgress } from '../../shared/api/api.ts';
+import type { EntityId, Layout, Snapshot } from '../../shared/model/snapshot.ts';
 import { own } from '../../shared/model/vocabulary.ts';
-import { isoTime } from '../../shared/time.ts';
-import { visible } from '../../shared/visible.ts';
-import { subtreeOf } from '../queries/trace-cache.ts';
-import type { Trace } from '../store/trace.ts';
+import { UserError } from '../../shared/text/errors.ts';
+import { isoTime, type Millis } from '../../shared/text/time.ts';
+import { visible } from '../../shared/text/visible.ts';
+import type { Trace } from '../index/trace.ts';
+import { subtreeOf } from '../index/trace-cache.ts';
 
 const HEADER = 'time,entity,name,kind,metric,value,unit,stale\n';
 

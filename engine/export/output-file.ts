@@ -1,7 +1,7 @@
 import { existsSync, realpathSync, renameSync, statSync } from 'node:fs';
 import { open, rm } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { UserError } from '../../shared/errors.ts';
+import { UserError } from '../../shared/text/errors.ts';
 import { createLike } from '../store/file-mode.ts';
 import { isTraceFile } from '../store/trace-file.ts';
 

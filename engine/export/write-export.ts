@@ -1,11 +1,11 @@
-import type { ImportProgress } from '../../shared/api.ts';
-import { UserError } from '../../shared/errors.ts';
-import { counted } from '../../shared/numbers.ts';
-import type { Export } from '../../shared/review-api.ts';
+import type { ImportProgress } from '../../shared/api/api.ts';
+import type { Export } from '../../shared/api/review.ts';
+import { UserError } from '../../shared/text/errors.ts';
+import { counted } from '../../shared/text/numbers.ts';
+import type { Trace } from '../index/trace.ts';
 import { notesInFile, notesMissingFrom } from '../store/notes.ts';
-import { writeSlice } from '../store/slice.ts';
-import type { Trace } from '../store/trace.ts';
 import { checkDestination, type Destination, writeText } from './output-file.ts';
+import { writeSlice } from './slice.ts';
 
 /** Writes a report, metrics or a slice to a file. Each loads its libraries only when asked for. */
 export async function writeExport(

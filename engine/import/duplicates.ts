@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
-import type { Attributes, Millis, Snapshot } from '../../shared/model/snapshot.ts';
+import type { Attributes, Snapshot } from '../../shared/model/snapshot.ts';
 import { statedScopeKey } from '../../shared/model/snapshot.ts';
+import type { Millis } from '../../shared/text/time.ts';
 import type { SnapshotReader } from '../store/snapshot-reader.ts';
 
 /** Tells whether a snapshot repeats an earlier one. They must come in order of time. */

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
-import type { Thresholds } from '../../shared/analysis/thresholds.ts';
-import type { ImportProgress, ImportReport } from '../../shared/api.ts';
-import { UserError } from '../../shared/errors.ts';
+import type { Thresholds } from '../../shared/analysis/signals/thresholds.ts';
+import type { ImportProgress, ImportReport } from '../../shared/api/api.ts';
 import type { Snapshot } from '../../shared/model/snapshot.ts';
-import { describeIdentity, identityOf } from '../sources/identity.ts';
-import { type Attributed, MixedReader } from '../sources/mixed-reader.ts';
-import { SOURCES } from '../sources/sources.ts';
+import { UserError } from '../../shared/text/errors.ts';
+import { describeIdentity, identityOf } from '../sources/registry/identity.ts';
+import { type Attributed, MixedReader } from '../sources/registry/mixed-reader.ts';
+import { SOURCES } from '../sources/registry/sources.ts';
 import { stopIfAsked } from '../stopping.ts';
 import { SnapshotReader } from '../store/snapshot-reader.ts';
 import { isSameInstance, isTraceFile, readIdentity, withTraceFile } from '../store/trace-file.ts';

@@ -9,10 +9,10 @@ import { fileTypeFromBuffer } from 'file-type';
 import tar from 'tar-stream';
 import xz from 'xz-decompress';
 import yauzl from 'yauzl';
-import { messageOf, UserError } from '../../shared/errors.ts';
-import { peek } from '../sources/bytes.ts';
+import { messageOf, UserError } from '../../shared/text/errors.ts';
 import type { InputFile } from '../sources/source.ts';
 import { mayBeLocked } from '../store/trace-file.ts';
+import { peek } from '../transport/bytes.ts';
 import { Expansion, ExpansionError } from './expansion.ts';
 
 export const STDIN = '-';

@@ -1,7 +1,7 @@
 import { indexOfLayout } from '../../shared/model/layout-index.ts';
-import type { EntityId, Millis, Scope, Snapshot } from '../../shared/model/snapshot.ts';
+import type { EntityId, Scope, Snapshot } from '../../shared/model/snapshot.ts';
 import { kindWithRole, type Vocabulary } from '../../shared/model/vocabulary.ts';
-import { DAY } from '../../shared/time.ts';
+import { DAY, type Millis } from '../../shared/text/time.ts';
 
 export const FILTER_REMARK =
   'Some captures leave out jobs that went on running, as with a job filter. Those count as unobserved, not as gone.';

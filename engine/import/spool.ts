@@ -1,9 +1,10 @@
 import { deserialize, serialize } from 'node:v8';
 import Sqlite from 'better-sqlite3';
 import { LRUCache } from 'lru-cache';
-import { type Layout, type Millis, type Snapshot, statedScopeKey } from '../../shared/model/snapshot.ts';
-import { compress, decompress } from '../store/bytes.ts';
-import { type AttributeChange, attributeChanges, withChanges } from '../store/structure-codec.ts';
+import { type Layout, type Snapshot, statedScopeKey } from '../../shared/model/snapshot.ts';
+import type { Millis } from '../../shared/text/time.ts';
+import { compress, decompress } from '../store/codec/bytes.ts';
+import { type AttributeChange, attributeChanges, withChanges } from '../store/codec/structure-codec.ts';
 
 type Shape = Pick<Snapshot, 'layout' | 'attributes'>;
 type Content = Omit<Snapshot, keyof Shape> & { changes: AttributeChange[] };

@@ -1,10 +1,11 @@
-import { UserError } from '../../shared/errors.ts';
 import type { ControlAction } from '../../shared/model/recording.ts';
-import type { EntityId, Millis } from '../../shared/model/snapshot.ts';
+import type { EntityId } from '../../shared/model/snapshot.ts';
 import { type Control, own } from '../../shared/model/vocabulary.ts';
-import type { LiveTrace } from '../store/live-trace.ts';
+import { UserError } from '../../shared/text/errors.ts';
+import type { Millis } from '../../shared/text/time.ts';
+import type { LiveTrace } from '../index/live-trace.ts';
+import type { Feed } from '../sources/feed.ts';
 import { addNote } from '../store/notes.ts';
-import type { Feed } from './feed.ts';
 
 /** Acts on something that the newest capture shows. The note comes first, so that no action goes unrecorded. */
 export async function control(

@@ -1,11 +1,11 @@
-import type { Millis, Snapshot } from '../../shared/model/snapshot.ts';
-import { dateAndTime, MINUTE } from '../../shared/time.ts';
+import type { Snapshot } from '../../shared/model/snapshot.ts';
+import { dateAndTime, MINUTE, type Millis } from '../../shared/text/time.ts';
 import { describeJump, FAR, PACE_WINDOW, placeNext, usualStep } from '../clock/placing.ts';
 import { type Placed, progressBetween, StampReader } from '../clock/stamp.ts';
 import { contentOf } from '../import/duplicates.ts';
 import { FILTER_REMARK, type FilterFinder, listingOf, passingOver } from '../import/job-filters.ts';
+import type { LiveTrace } from '../index/live-trace.ts';
 import { type Amendment, movedTo } from '../store/amend.ts';
-import type { LiveTrace } from '../store/live-trace.ts';
 import type { SnapshotRow } from '../store/snapshot-reader.ts';
 
 export interface Placement {

@@ -1,16 +1,18 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Thresholds } from '../../shared/analysis/thresholds.ts';
-import type { ImportProgress } from '../../shared/api.ts';
-import { messageOf, UserError } from '../../shared/errors.ts';
+import type { Thresholds } from '../../shared/analysis/signals/thresholds.ts';
+import type { ImportProgress } from '../../shared/api/api.ts';
 import type { Alert, Attachment, CaptureFailure, ControlAction } from '../../shared/model/recording.ts';
-import type { EntityId, Millis, Snapshot } from '../../shared/model/snapshot.ts';
-import { MINUTE, SECOND } from '../../shared/time.ts';
+import type { EntityId, Snapshot } from '../../shared/model/snapshot.ts';
+import { messageOf, UserError } from '../../shared/text/errors.ts';
+import { MINUTE, type Millis, SECOND } from '../../shared/text/time.ts';
 import { FilterFinder } from '../import/job-filters.ts';
-import { describeIdentity, identityOf } from '../sources/identity.ts';
+import { LiveTrace } from '../index/live-trace.ts';
+import type { Arrival, Feed } from '../sources/feed.ts';
+import { describeIdentity, identityOf } from '../sources/registry/identity.ts';
 import { addFailedCapture } from '../store/annotations.ts';
 import { takeLease } from '../store/lease.ts';
-import { LiveTrace } from '../store/live-trace.ts';
+import { clearStatus, writeStatus } from '../store/status.ts';
 import {
   emptyLog,
   isSameInstance,
@@ -20,12 +22,10 @@ import {
   withTraceFile,
   writeMeta,
 } from '../store/trace-file.ts';
-import { Alerter } from './alerter.ts';
+import { Alerter } from './alerts/alerter.ts';
 import { control } from './control.ts';
-import type { Arrival, Feed } from './feed.ts';
 import { type Placement, place, withFilters } from './placement.ts';
 import { Sight, showsFlow } from './sight.ts';
-import { clearStatus, writeStatus } from './status.ts';
 import { Upkeep } from './upkeep.ts';
 import { WarningLog } from './warning-log.ts';
 

@@ -1,13 +1,13 @@
 import { z } from 'zod';
-import { messageOf } from '../../shared/errors.ts';
 import { checkRule } from '../../shared/filter/check.ts';
 import { compileFilter } from '../../shared/filter/filter.ts';
 import { namesOfAny } from '../../shared/filter/names.ts';
 import { SEVERITIES } from '../../shared/model/incidents.ts';
 import type { AlertSettings, Attachment, Credentials, Origin } from '../../shared/model/recording.ts';
-import { parseDuration } from '../../shared/time.ts';
-import { SOURCES } from '../sources/sources.ts';
-import { checkedUrl } from './endpoint.ts';
+import { messageOf } from '../../shared/text/errors.ts';
+import { parseDuration } from '../../shared/text/time.ts';
+import { SOURCES } from '../sources/registry/sources.ts';
+import { checkedUrl } from '../transport/endpoint.ts';
 
 const name = z.string().trim().min(1).max(200);
 const text = z.string().min(1).max(4096);

@@ -1,10 +1,10 @@
-import type { Millis, Snapshot } from '../../shared/model/snapshot.ts';
-import { MINUTE, parseDuration } from '../../shared/time.ts';
-import type { LiveTrace } from '../store/live-trace.ts';
-import type { Alerter } from './alerter.ts';
-import { DEFAULT_FAILURES_CAP, FailureSnapshots } from './failure-snapshots.ts';
+import type { Snapshot } from '../../shared/model/snapshot.ts';
+import { MINUTE, type Millis, parseDuration } from '../../shared/text/time.ts';
+import type { LiveTrace } from '../index/live-trace.ts';
+import type { Alerter } from './alerts/alerter.ts';
 import type { RecorderOptions } from './recorder.ts';
-import { longestStepTo, Retention } from './retention.ts';
+import { DEFAULT_FAILURES_CAP, FailureSnapshots } from './retention/failure-snapshots.ts';
+import { longestStepTo, Retention } from './retention/retention.ts';
 
 /** A stamp that this machine's clock agrees with so closely needs no other witness. */
 const ABOUT_NOW: Millis = 5 * MINUTE;

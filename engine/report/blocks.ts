@@ -1,5 +1,5 @@
 import { html } from 'hono/html';
-import { visible } from '../../shared/visible.ts';
+import { visible } from '../../shared/text/visible.ts';
 
 /** Markup in which all text has been escaped. */
 export type Markup = ReturnType<typeof html>;

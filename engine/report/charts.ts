@@ -1,8 +1,7 @@
 import { scaleLinear, scaleUtc } from 'd3-scale';
 import { line } from 'd3-shape';
 import type { Incident } from '../../shared/model/incidents.ts';
-import type { Millis } from '../../shared/model/snapshot.ts';
-import { clockTime, DAY, dateAndTime, MINUTE } from '../../shared/time.ts';
+import { clockTime, DAY, dateAndTime, MINUTE, type Millis } from '../../shared/text/time.ts';
 import { type Figure, markup, shortened } from './blocks.ts';
 
 export interface Series {

@@ -1,5 +1,5 @@
 import type { Graphviz } from '@hpcc-js/wasm-graphviz';
-import { maxBy } from '../../shared/numbers.ts';
+import { maxBy } from '../../shared/text/numbers.ts';
 import { type Figure, markup, shortened } from './blocks.ts';
 import type { Arrow, Box } from './spread.ts';
 

@@ -1,4 +1,4 @@
-import { visible } from '../../shared/visible.ts';
+import { visible } from '../../shared/text/visible.ts';
 import type { Block, Span, Text } from './blocks.ts';
 
 /** Pictures are drawn in text, since the places where Markdown is pasted do not show embedded images. */

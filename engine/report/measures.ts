@@ -1,14 +1,15 @@
-import { harmed, mainSpell, subjectIn } from '../../shared/analysis/readings/casebook.ts';
-import { outcomeOf } from '../../shared/analysis/readings/sentences.ts';
-import type { IncidentRecord } from '../../shared/analysis/record.ts';
+import { harmed, mainSpell, subjectIn } from '../../shared/analysis/answers/incident-source.ts';
+import { outcomeOf } from '../../shared/analysis/answers/sentences.ts';
+import type { IncidentRecord } from '../../shared/model/incident-record.ts';
 import type { Named } from '../../shared/model/incidents.ts';
 import { metricNames } from '../../shared/model/metrics.ts';
-import type { EntityId, Millis } from '../../shared/model/snapshot.ts';
+import type { EntityId } from '../../shared/model/snapshot.ts';
 import { type MetricRole, own } from '../../shared/model/vocabulary.ts';
-import { sum } from '../../shared/numbers.ts';
-import { childrenIn, countersIn } from '../queries/children.ts';
-import { seriesOf } from '../queries/series.ts';
-import type { Trace } from '../store/trace.ts';
+import { sum } from '../../shared/text/numbers.ts';
+import type { Millis } from '../../shared/text/time.ts';
+import type { Trace } from '../index/trace.ts';
+import { childrenIn, countersIn } from '../queries/entities/children.ts';
+import { seriesOf } from '../queries/metrics/series.ts';
 import type { Series } from './charts.ts';
 
 const MOST_CHARTS = 4;

@@ -1,9 +1,9 @@
-import { harmed, spanOfHarm, subjectIn } from '../../shared/analysis/readings/casebook.ts';
-import { howMany, whatFollowed, whatHappened } from '../../shared/analysis/readings/sentences.ts';
-import type { IncidentRecord } from '../../shared/analysis/record.ts';
-import type { Millis } from '../../shared/model/snapshot.ts';
-import { counted } from '../../shared/numbers.ts';
-import type { Trace } from '../store/trace.ts';
+import { harmed, spanOfHarm, subjectIn } from '../../shared/analysis/answers/incident-source.ts';
+import { howMany, whatFollowed, whatHappened } from '../../shared/analysis/answers/sentences.ts';
+import type { IncidentRecord } from '../../shared/model/incident-record.ts';
+import { counted } from '../../shared/text/numbers.ts';
+import type { Millis } from '../../shared/text/time.ts';
+import type { Trace } from '../index/trace.ts';
 import type { Text } from './blocks.ts';
 
 /** Of each sort, so that a crash loop cannot crowd out the recovery. */

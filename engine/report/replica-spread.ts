@@ -1,8 +1,8 @@
-import { harmed, mainSpell } from '../../shared/analysis/readings/casebook.ts';
-import { outcomeOf } from '../../shared/analysis/readings/sentences.ts';
-import type { IncidentRecord, Victim } from '../../shared/analysis/record.ts';
+import { harmed, mainSpell } from '../../shared/analysis/answers/incident-source.ts';
+import { outcomeOf } from '../../shared/analysis/answers/sentences.ts';
+import type { IncidentRecord, Victim } from '../../shared/model/incident-record.ts';
 import { kindWithRole, type Role, type Vocabulary } from '../../shared/model/vocabulary.ts';
-import { counted } from '../../shared/numbers.ts';
+import { counted } from '../../shared/text/numbers.ts';
 import type { Arrow, Box } from './spread.ts';
 
 /** Of each sort. The others are counted. */

@@ -1,12 +1,12 @@
-import { harmed, mainSpell, subjectIn } from '../../shared/analysis/readings/casebook.ts';
-import { outcomeOf } from '../../shared/analysis/readings/sentences.ts';
-import type { IncidentRecord, Victim } from '../../shared/analysis/record.ts';
+import { harmed, mainSpell, subjectIn } from '../../shared/analysis/answers/incident-source.ts';
+import { outcomeOf } from '../../shared/analysis/answers/sentences.ts';
+import type { IncidentRecord, Victim } from '../../shared/model/incident-record.ts';
 import type { Effect } from '../../shared/model/incidents.ts';
 import type { EntityId } from '../../shared/model/snapshot.ts';
 import { kindWithRole, own } from '../../shared/model/vocabulary.ts';
-import { counted } from '../../shared/numbers.ts';
-import { linksFrom } from '../queries/children.ts';
-import type { Trace } from '../store/trace.ts';
+import { counted } from '../../shared/text/numbers.ts';
+import type { Trace } from '../index/trace.ts';
+import { linksFrom } from '../queries/entities/children.ts';
 
 /** As many as can be read on a page. The other victims are counted. */
 const MOST_NAMED = 12;

@@ -1,5 +1,5 @@
 import { randomBytes, timingSafeEqual } from 'node:crypto';
-import { MINUTE } from '../../shared/time.ts';
+import { MINUTE } from '../../shared/text/time.ts';
 
 /** Time enough for a browser to start on a busy machine. */
 const CODE_LIFE = 2 * MINUTE;

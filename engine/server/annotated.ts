@@ -1,7 +1,7 @@
 import { globSync } from 'node:fs';
 import { join } from 'node:path';
-import type { ImportReport } from '../../shared/api.ts';
-import type { Millis } from '../../shared/model/snapshot.ts';
+import type { ImportReport } from '../../shared/api/api.ts';
+import type { Millis } from '../../shared/text/time.ts';
 import { inUserFolder } from '../paths.ts';
 import { readNotes } from '../store/notes.ts';
 import { isSameInstance, readIdentity, withTraceFile } from '../store/trace-file.ts';

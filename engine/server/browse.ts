@@ -1,8 +1,8 @@
 import { readdirSync, statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
-import type { Listing } from '../../shared/api.ts';
-import { UserError } from '../../shared/errors.ts';
+import type { Listing } from '../../shared/api/api.ts';
+import { UserError } from '../../shared/text/errors.ts';
 import { isTraceFile } from '../store/trace-file.ts';
 
 const ORDER = ['folder', 'trace', 'file'];

@@ -1,6 +1,6 @@
 import { parentPort } from 'node:worker_threads';
-import { UserError } from '../../shared/errors.ts';
-import { compare } from '../queries/compare.ts';
+import { UserError } from '../../shared/text/errors.ts';
+import { compare } from '../queries/compare/compare.ts';
 import { mayBeLocked } from '../store/trace-file.ts';
 import type { Outcome, Request } from './comparer.ts';
 import { OpenTraces } from './open-traces.ts';

@@ -1,9 +1,9 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
-import type { ApiRequest } from '../../shared/api.ts';
-import { UserError } from '../../shared/errors.ts';
-import type { Comparison } from '../../shared/review-api.ts';
-import { SECOND } from '../../shared/time.ts';
+import type { ApiRequest } from '../../shared/api/api.ts';
+import type { Comparison } from '../../shared/api/review.ts';
+import { UserError } from '../../shared/text/errors.ts';
+import { SECOND } from '../../shared/text/time.ts';
 import { inPackage } from '../paths.ts';
 
 export type Request = ApiRequest<'compare'>;

@@ -2,11 +2,10 @@ import { existsSync, statSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Database } from 'better-sqlite3';
 import { LRUCache } from 'lru-cache';
-import { UserError } from '../../shared/errors.ts';
-import type { Millis } from '../../shared/model/snapshot.ts';
-import { MINUTE } from '../../shared/time.ts';
+import { UserError } from '../../shared/text/errors.ts';
+import { MINUTE, type Millis } from '../../shared/text/time.ts';
+import { Trace } from '../index/trace.ts';
 import { isBusy } from '../store/lease.ts';
-import { Trace } from '../store/trace.ts';
 import { emptyLog, explainDamage, withPatience } from '../store/trace-file.ts';
 
 const TRACES_KEPT_OPEN = 3;

@@ -1,8 +1,8 @@
 import { z } from 'zod';
-import type { ApiRequest } from '../../shared/api.ts';
-import { UserError } from '../../shared/errors.ts';
-import { HIDDEN_WEBHOOK, type Profile } from '../../shared/live-api.ts';
+import type { ApiRequest } from '../../shared/api/api.ts';
+import { HIDDEN_WEBHOOK, type Profile } from '../../shared/api/live.ts';
 import type { Attachment } from '../../shared/model/recording.ts';
+import { UserError } from '../../shared/text/errors.ts';
 import { ATTACHMENT, SAVED_ATTACHMENT } from '../record/settings.ts';
 import { readUserFile, writeUserFile } from './user-files.ts';
 

@@ -1,9 +1,8 @@
 import { parentPort, workerData } from 'node:worker_threads';
-import { messageOf, UserError } from '../../shared/errors.ts';
-import type { Attached } from '../../shared/live-api.ts';
-import type { Millis } from '../../shared/model/snapshot.ts';
-import { SECOND } from '../../shared/time.ts';
-import { createFeed } from '../record/feeds.ts';
+import type { Attached } from '../../shared/api/live.ts';
+import { messageOf, UserError } from '../../shared/text/errors.ts';
+import { type Millis, SECOND } from '../../shared/text/time.ts';
+import { createFeed } from '../record/feeds/feeds.ts';
 import { Recorder } from '../record/recorder.ts';
 import type { Order, RecorderJob, Word } from './recordings.ts';
 

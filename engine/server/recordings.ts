@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { on } from 'node:events';
 import { Worker } from 'node:worker_threads';
-import { messageOf, UserError } from '../../shared/errors.ts';
-import type { Attached } from '../../shared/live-api.ts';
+import type { Attached } from '../../shared/api/live.ts';
 import type { Attachment, ControlAction, Credentials } from '../../shared/model/recording.ts';
 import type { EntityId } from '../../shared/model/snapshot.ts';
+import { messageOf, UserError } from '../../shared/text/errors.ts';
 import { inPackage } from '../paths.ts';
 
 export interface RecorderJob {

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
-import type { TaskStatus } from '../../shared/api.ts';
-import { UserError } from '../../shared/errors.ts';
+import type { TaskStatus } from '../../shared/api/api.ts';
+import { UserError } from '../../shared/text/errors.ts';
+import { isReadyToView } from '../index/trace.ts';
 import { inUserFolder } from '../paths.ts';
-import { isReadyToView } from '../store/trace.ts';
 import { isTraceFile } from '../store/trace-file.ts';
 import { annotatedAlike } from './annotated.ts';
 import { resolveTyped } from './browse.ts';

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import { z } from 'zod';
-import { DEFAULT_PREFERENCES, type Home, type Preferences } from '../../shared/api.ts';
-import { messageOf } from '../../shared/errors.ts';
+import { DEFAULT_PREFERENCES, type Home, type Preferences } from '../../shared/api/api.ts';
+import { messageOf } from '../../shared/text/errors.ts';
 import { inPackage } from '../paths.ts';
 import { readUserFile, writeUserFile } from './user-files.ts';
 

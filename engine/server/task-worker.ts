@@ -1,9 +1,9 @@
 import { parentPort, workerData } from 'node:worker_threads';
-import type { ImportProgress, TaskStatus } from '../../shared/api.ts';
-import { messageOf } from '../../shared/errors.ts';
+import type { ImportProgress, TaskStatus } from '../../shared/api/api.ts';
+import { messageOf } from '../../shared/text/errors.ts';
 import { writeExport } from '../export/write-export.ts';
 import { importCaptures } from '../import/import.ts';
-import { Trace } from '../store/trace.ts';
+import { Trace } from '../index/trace.ts';
 import type { Job } from './tasks.ts';
 
 const job: Job = workerData;

@@ -3,9 +3,9 @@ import { createReadStream, mkdtempSync, type ReadStream, rmSync, statSync } from
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { Worker } from 'node:worker_threads';
-import type { TaskStatus } from '../../shared/api.ts';
-import { messageOf, UserError } from '../../shared/errors.ts';
-import type { Export } from '../../shared/review-api.ts';
+import type { TaskStatus } from '../../shared/api/api.ts';
+import type { Export } from '../../shared/api/review.ts';
+import { messageOf, UserError } from '../../shared/text/errors.ts';
 import { inPackage } from '../paths.ts';
 import { removePartial } from '../store/new-trace.ts';
 

@@ -2,8 +2,8 @@ import { constants, copyFileSync, createWriteStream, mkdirSync, mkdtempSync, rmS
 import { tmpdir } from 'node:os';
 import { dirname, join, sep } from 'node:path';
 import { pipeline } from 'node:stream/promises';
-import type { Upload } from '../../shared/api.ts';
-import type { Millis } from '../../shared/model/snapshot.ts';
+import type { Upload } from '../../shared/api/api.ts';
+import type { Millis } from '../../shared/text/time.ts';
 
 /** Files that a browser sent, kept until they have been imported. */
 export class Uploads {

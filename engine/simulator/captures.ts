@@ -1,5 +1,4 @@
-import type { Millis } from '../../shared/model/snapshot.ts';
-import { SECOND } from '../../shared/time.ts';
+import { type Millis, SECOND } from '../../shared/text/time.ts';
 import { type ElementSink, XmlWriter } from '../sources/streams/xml-writer.ts';
 import { noise } from './random.ts';
 import type { Scenario } from './scenario.ts';

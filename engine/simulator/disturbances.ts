@@ -1,6 +1,5 @@
-import { UserError } from '../../shared/errors.ts';
-import type { Millis } from '../../shared/model/snapshot.ts';
-import { SECOND } from '../../shared/time.ts';
+import { UserError } from '../../shared/text/errors.ts';
+import { type Millis, SECOND } from '../../shared/text/time.ts';
 import type { Feed } from './model/feed.ts';
 import type { ServiceName, ServiceReason } from './model/host.ts';
 import type { Instance } from './model/instance.ts';

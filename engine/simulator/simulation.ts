@@ -1,5 +1,4 @@
-import type { Millis } from '../../shared/model/snapshot.ts';
-import { SECOND } from '../../shared/time.ts';
+import { type Millis, SECOND } from '../../shared/text/time.ts';
 import type { ElementSink } from '../sources/streams/xml-writer.ts';
 import { type Disturbance, plan } from './disturbances.ts';
 import { CaptureDocument, type Level } from './document.ts';

@@ -1,4 +1,4 @@
-import type { Millis } from '../../shared/model/snapshot.ts';
+import type { Millis } from '../../shared/text/time.ts';
 
 const DATE = String.raw`(20\d\d)[-_.]?(\d\d)[-_.]?(\d\d)`;
 const CLOCK = String.raw`(\d\d)[-_.:h]?(\d\d)(?:[-_.:m]?(\d\d)(\.\d{3}(?!\d))?)?`;

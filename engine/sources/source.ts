@@ -1,8 +1,9 @@
-import type { Millis, Snapshot } from '../../shared/model/snapshot.ts';
+import type { Snapshot } from '../../shared/model/snapshot.ts';
 import type { Vocabulary } from '../../shared/model/vocabulary.ts';
 import type { Part, World } from '../../shared/model/world.ts';
-import type { Endpoint } from '../record/endpoint.ts';
-import type { Feed } from '../record/feed.ts';
+import type { Millis } from '../../shared/text/time.ts';
+import type { Endpoint } from '../transport/endpoint.ts';
+import type { Feed } from './feed.ts';
 
 export interface InputFile {
   /** As users know it. A member of an archive has the archive's name before its own. */

@@ -1,7 +1,7 @@
 import { SnapshotBuilder, seriesInfo } from '../../shared/model/builder.ts';
-import type { Millis, Scope, Snapshot } from '../../shared/model/snapshot.ts';
+import type { Scope, Snapshot } from '../../shared/model/snapshot.ts';
 import type { Vocabulary } from '../../shared/model/vocabulary.ts';
-import { SECOND } from '../../shared/time.ts';
+import { type Millis, SECOND } from '../../shared/text/time.ts';
 
 type Missing = null | undefined;
 
@@ -32,6 +32,11 @@ export const PLAIN_FIELDS: Vocabulary['fields'] = {
   required: 'required',
   stream: 'stream',
   logicalName: 'logicalName',
+  leader: 'leader',
+  holders: 'holders',
+  inSync: 'inSync',
+  missing: 'missing',
+  coordinator: 'coordinator',
 };
 
 /** Pass the `previous` snapshot of the same scope, so that the two can share a layout. */

@@ -1,7 +1,7 @@
 import type { Database } from 'better-sqlite3';
-import type { Millis, Snapshot } from '../../shared/model/snapshot.ts';
-import { indexAtOrBefore } from '../../shared/time.ts';
-import { invalidateIndex } from './index-schema.ts';
+import type { Snapshot } from '../../shared/model/snapshot.ts';
+import { indexAtOrBefore, type Millis } from '../../shared/text/time.ts';
+import { invalidateIndex } from '../index/schema.ts';
 import { SnapshotReader } from './snapshot-reader.ts';
 import { deleteSegments, SnapshotWriter } from './snapshot-writer.ts';
 

@@ -1,6 +1,7 @@
 import type { Database } from 'better-sqlite3';
 import type { Alert, CaptureFailure, Warning } from '../../shared/model/recording.ts';
-import type { EntityId, Millis } from '../../shared/model/snapshot.ts';
+import type { EntityId } from '../../shared/model/snapshot.ts';
+import type { Millis } from '../../shared/text/time.ts';
 import { readMeta, writeMeta } from './trace-file.ts';
 
 type AlertRow = Omit<Alert, 'subject'> & { entity: EntityId | null; name: string | null };

@@ -1,11 +1,12 @@
 import type { Database } from 'better-sqlite3';
 import { LRUCache } from 'lru-cache';
 import { indexOfLayout } from '../../shared/model/layout-index.ts';
-import type { EntityId, Millis, Scope } from '../../shared/model/snapshot.ts';
-import { decompress } from './bytes.ts';
-import { SERIES_PER_CHUNK } from './chunk-codec.ts';
-import { decodeValues } from './chunk-decoder.ts';
-import { lookUp } from './series-directory.ts';
+import type { EntityId, Scope } from '../../shared/model/snapshot.ts';
+import type { Millis } from '../../shared/text/time.ts';
+import { decompress } from './codec/bytes.ts';
+import { SERIES_PER_CHUNK } from './codec/chunk-codec.ts';
+import { decodeValues } from './codec/chunk-decoder.ts';
+import { lookUp } from './codec/series-directory.ts';
 import type { SnapshotReader } from './snapshot-reader.ts';
 
 export interface Wanted {

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, realpathSync, rmSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import Sqlite from 'better-sqlite3';
-import { UserError } from '../../shared/errors.ts';
+import { UserError } from '../../shared/text/errors.ts';
 
 /** Long enough to outwait someone who is only checking. */
 const WAIT_MS = 300;

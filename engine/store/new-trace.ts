@@ -1,8 +1,8 @@
 import { closeSync, existsSync, fsyncSync, openSync, realpathSync, renameSync, rmSync, statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { Database } from 'better-sqlite3';
-import { UserError } from '../../shared/errors.ts';
-import { counted } from '../../shared/numbers.ts';
+import { UserError } from '../../shared/text/errors.ts';
+import { counted } from '../../shared/text/numbers.ts';
 import { createLike } from './file-mode.ts';
 import { addNote, notesInFile, notesMissingFrom } from './notes.ts';
 import { createTraceFile, isSameInstance, readIdentity, type TraceIdentity, withTraceFile } from './trace-file.ts';

@@ -1,6 +1,6 @@
 import type { Database } from 'better-sqlite3';
-import { UserError } from '../../shared/errors.ts';
 import type { Note } from '../../shared/model/recording.ts';
+import { UserError } from '../../shared/text/errors.ts';
 import { explainDamage, whyUnwritable, withTraceFile } from './trace-file.ts';
 
 const NOT_EDITABLE = 'That note is gone, or records an act of control and cannot be changed.';

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Database } from 'better-sqlite3';
 import { type CapturedRecord, type RecordContent, withoutFields } from '../../shared/model/records.ts';
 import type { Snapshot } from '../../shared/model/snapshot.ts';
-import { compress, decompress } from './bytes.ts';
+import { compress, decompress } from './codec/bytes.ts';
 
 export type RecordRow = Omit<CapturedRecord, keyof RecordContent> & { number: number; position: number; data: Buffer };
 

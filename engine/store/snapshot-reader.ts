@@ -1,11 +1,12 @@
 import type { Database, Statement } from 'better-sqlite3';
 import { LRUCache } from 'lru-cache';
-import type { ImportProgress } from '../../shared/api.ts';
-import { type Layout, type Millis, type Scope, type Snapshot, scopeKey } from '../../shared/model/snapshot.ts';
+import type { ImportProgress } from '../../shared/api/api.ts';
+import { type Layout, type Scope, type Snapshot, scopeKey } from '../../shared/model/snapshot.ts';
 import { World } from '../../shared/model/world.ts';
-import { SERIES_PER_CHUNK } from './chunk-codec.ts';
-import { DecodedChunk } from './chunk-decoder.ts';
-import { decodeAttributes, LayoutDecoder } from './structure-codec.ts';
+import type { Millis } from '../../shared/text/time.ts';
+import { SERIES_PER_CHUNK } from './codec/chunk-codec.ts';
+import { DecodedChunk } from './codec/chunk-decoder.ts';
+import { decodeAttributes, LayoutDecoder } from './codec/structure-codec.ts';
 
 export interface SnapshotRow {
   id: number;

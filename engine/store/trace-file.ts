@@ -1,8 +1,8 @@
 import { accessSync, closeSync, constants, existsSync, openSync, readSync, realpathSync, statSync } from 'node:fs';
 import { dirname, sep } from 'node:path';
 import Sqlite, { type Database } from 'better-sqlite3';
-import { UserError } from '../../shared/errors.ts';
-import type { Millis } from '../../shared/model/snapshot.ts';
+import { UserError } from '../../shared/text/errors.ts';
+import type { Millis } from '../../shared/text/time.ts';
 import { inPackage } from '../paths.ts';
 import { isLeased } from './lease.ts';
 

@@ -1,6 +1,6 @@
 import { create } from 'zustand';
-import { type Api, type ApiReply, type ApiRequest, TOKEN_HEADER, type Upload } from '../../shared/api.ts';
-import { SECOND } from '../../shared/time.ts';
+import { type Api, type ApiReply, type ApiRequest, TOKEN_HEADER, type Upload } from '../../shared/api/api.ts';
+import { SECOND } from '../../shared/text/time.ts';
 import { codeInAddress, putTokenInAddress, tokenInAddress } from './address.ts';
 
 /** `refused`: the token is missing or wrong. `lost`: the last call reached no server. */

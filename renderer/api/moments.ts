@@ -1,6 +1,6 @@
-import type { ApiReply, ApiRequest } from '../../shared/api.ts';
+import type { ApiReply, ApiRequest } from '../../shared/api/api.ts';
+import { overlaid } from '../../shared/model/replay.ts';
 import type { Scene } from '../../shared/model/scene.ts';
-import { overlaid } from '../../shared/replay.ts';
 import { call } from './client.ts';
 
 let last: { id: string; scene: Scene } | undefined;

@@ -1,6 +1,6 @@
 import { keepPreviousData, QueryClient, queryOptions, replaceEqualDeep, useQuery } from '@tanstack/react-query';
-import type { Api, ApiReply, ApiRequest, Catalog, EventQuery, Overview } from '../../shared/api.ts';
-import { SECOND } from '../../shared/time.ts';
+import type { Api, ApiReply, ApiRequest, Catalog, EventQuery, Overview } from '../../shared/api/api.ts';
+import { SECOND } from '../../shared/text/time.ts';
 import { call } from './client.ts';
 import { fetchMoment } from './moments.ts';
 

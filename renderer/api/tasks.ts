@@ -1,4 +1,4 @@
-import type { ImportProgress } from '../../shared/api.ts';
+import type { ImportProgress } from '../../shared/api/api.ts';
 import { call, persistently } from './client.ts';
 
 const POLL_INTERVAL = 60;

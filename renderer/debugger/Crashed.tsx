@@ -1,5 +1,5 @@
 import { Component, type ReactNode } from 'react';
-import { messageOf } from '../../shared/errors.ts';
+import { messageOf } from '../../shared/text/errors.ts';
 import { goHome } from '../state/opening.ts';
 
 /** Says so when drawing throws, where React would leave an empty window. */

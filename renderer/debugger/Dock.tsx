@@ -1,8 +1,8 @@
 import { PanelBottomClose, PanelBottomOpen } from 'lucide-react';
 import type { ComponentType } from 'react';
-import { capitalised } from '../../shared/capitalised.ts';
 import { hasRole, kindWithRole, type Role } from '../../shared/model/vocabulary.ts';
-import { plural } from '../../shared/numbers.ts';
+import { plural } from '../../shared/text/numbers.ts';
+import { capitalised } from '../../shared/text/strings.ts';
 import { ConnectionsPanel } from '../diagnostics/ConnectionsPanel.tsx';
 import { ErrorsPanel } from '../diagnostics/ErrorsPanel.tsx';
 import { HostsPanel } from '../diagnostics/HostsPanel.tsx';

@@ -1,5 +1,5 @@
 import { X } from 'lucide-react';
-import { counted } from '../../shared/numbers.ts';
+import { counted } from '../../shared/text/numbers.ts';
 import { useApp } from '../state/app.ts';
 import { openPaths } from '../state/opening.ts';
 import { CopyButton, IconButton } from '../ui/buttons.tsx';

@@ -1,6 +1,6 @@
 import { type SyntheticEvent, useRef, useState } from 'react';
-import { messageOf, UserError } from '../../shared/errors.ts';
-import { SECOND } from '../../shared/time.ts';
+import { messageOf, UserError } from '../../shared/text/errors.ts';
+import { SECOND } from '../../shared/text/time.ts';
 import { dateAndTime, readTime, zoneLabel } from '../format.ts';
 import { BOXES, COMMANDS, hintOf } from '../state/commands.ts';
 import { useDebugger, useTrace } from '../state/debugger.ts';

@@ -13,7 +13,7 @@ import {
 } from 'lucide-react';
 import { useEffect } from 'react';
 import { useShallow } from 'zustand/react/shallow';
-import { indexAtOrBefore } from '../../shared/time.ts';
+import { indexAtOrBefore } from '../../shared/text/time.ts';
 import { exact } from '../format.ts';
 import { LiveControls } from '../live/LiveControls.tsx';
 import { COMMANDS, hintOf, keyOf } from '../state/commands.ts';

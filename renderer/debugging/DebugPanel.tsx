@@ -1,7 +1,7 @@
 import './debugging.css';
 import { CircleDot, Eye, StepBack, StepForward, X } from 'lucide-react';
 import { useState } from 'react';
-import type { Watch } from '../../shared/debugging-api.ts';
+import type { Watch } from '../../shared/api/debugging.ts';
 import type { WatchValue } from '../../shared/filter/debugging.ts';
 import { EVENT_KINDS } from '../../shared/filter/fields.ts';
 import { useApi } from '../api/queries.ts';

@@ -1,6 +1,6 @@
 import { create } from 'zustand';
 import { createJSONStorage, persist } from 'zustand/middleware';
-import type { Watch } from '../../shared/debugging-api.ts';
+import type { Watch } from '../../shared/api/debugging.ts';
 import type { Breakpoint } from '../../shared/filter/debugging.ts';
 import type { TraceEvent } from '../../shared/model/events.ts';
 import type { EntityId } from '../../shared/model/snapshot.ts';

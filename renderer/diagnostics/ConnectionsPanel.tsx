@@ -1,10 +1,10 @@
 import { useShallow } from 'zustand/react/shallow';
-import { capitalised } from '../../shared/capitalised.ts';
-import type { LinkOutage } from '../../shared/diagnostics-api.ts';
+import type { LinkOutage } from '../../shared/api/diagnostics.ts';
 import type { Scene } from '../../shared/model/scene.ts';
 import { statusOf } from '../../shared/model/vocabulary.ts';
-import { plural } from '../../shared/numbers.ts';
-import { duration } from '../../shared/time.ts';
+import { plural } from '../../shared/text/numbers.ts';
+import { capitalised } from '../../shared/text/strings.ts';
+import { duration } from '../../shared/text/time.ts';
 import { useApi } from '../api/queries.ts';
 import { clockTime } from '../format.ts';
 import { useDebugger, useTrace } from '../state/debugger.ts';

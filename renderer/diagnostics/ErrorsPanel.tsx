@@ -1,9 +1,9 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
-import { capitalised } from '../../shared/capitalised.ts';
-import { MISHAPS, type Mishap, type NodeMishaps } from '../../shared/diagnostics-api.ts';
-import type { Millis } from '../../shared/model/snapshot.ts';
+import { MISHAPS, type Mishap, type NodeMishaps } from '../../shared/api/diagnostics.ts';
 import { kindWithRole } from '../../shared/model/vocabulary.ts';
-import { counted, sum } from '../../shared/numbers.ts';
+import { counted, sum } from '../../shared/text/numbers.ts';
+import { capitalised } from '../../shared/text/strings.ts';
+import type { Millis } from '../../shared/text/time.ts';
 import { call } from '../api/client.ts';
 import { clockTime, exact, timeWithin } from '../format.ts';
 import { useDebugger, useTrace } from '../state/debugger.ts';

@@ -1,8 +1,8 @@
 import { useMemo } from 'react';
-import { capitalised } from '../../shared/capitalised.ts';
-import type { Health, Level } from '../../shared/health.ts';
+import type { Health, Level } from '../../shared/model/health.ts';
 import type { CatalogEntry } from '../../shared/model/scene.ts';
-import { plural } from '../../shared/numbers.ts';
+import { plural } from '../../shared/text/numbers.ts';
+import { capitalised } from '../../shared/text/strings.ts';
 import { exact } from '../format.ts';
 import { useDebugger, useTrace } from '../state/debugger.ts';
 import { selectAndReveal } from '../state/questions.ts';

@@ -1,8 +1,8 @@
 import { useShallow } from 'zustand/react/shallow';
-import { capitalised } from '../../shared/capitalised.ts';
 import type { CatalogEntry } from '../../shared/model/scene.ts';
 import { own } from '../../shared/model/vocabulary.ts';
-import { plural } from '../../shared/numbers.ts';
+import { plural } from '../../shared/text/numbers.ts';
+import { capitalised } from '../../shared/text/strings.ts';
 import { widthOf } from '../graph/labels.ts';
 import { useDebugger, useTrace } from '../state/debugger.ts';
 import { ParameterValue, useParameters } from './parameters.tsx';

@@ -1,7 +1,7 @@
 import { useMemo } from 'react';
-import { capitalised } from '../../shared/capitalised.ts';
 import type { CatalogEntry } from '../../shared/model/scene.ts';
-import { plural } from '../../shared/numbers.ts';
+import { plural } from '../../shared/text/numbers.ts';
+import { capitalised } from '../../shared/text/strings.ts';
 import { useDebugger, useTrace } from '../state/debugger.ts';
 import { Clipped, type Column, StateCell, Table } from './Table.tsx';
 

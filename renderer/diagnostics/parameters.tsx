@@ -1,4 +1,4 @@
-import type { ParameterValues } from '../../shared/diagnostics-api.ts';
+import type { ParameterValues } from '../../shared/api/diagnostics.ts';
 import type { CatalogEntry } from '../../shared/model/scene.ts';
 import { own, type Parameter } from '../../shared/model/vocabulary.ts';
 import { useApi } from '../api/queries.ts';

@@ -1,7 +1,7 @@
 import type { CatalogEntry, Scene } from '../../shared/model/scene.ts';
 import { childId, ROOT } from '../../shared/model/snapshot.ts';
 import { kindWithRole } from '../../shared/model/vocabulary.ts';
-import { inNaturalOrder } from '../../shared/text.ts';
+import { inNaturalOrder } from '../../shared/text/strings.ts';
 import type { Trace } from '../state/trace.ts';
 
 export interface Placed {

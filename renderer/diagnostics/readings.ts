@@ -2,7 +2,7 @@ import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { metricNames } from '../../shared/model/metrics.ts';
 import type { EntityId } from '../../shared/model/snapshot.ts';
 import { type MetricRole, own, type Vocabulary } from '../../shared/model/vocabulary.ts';
-import { formatShare } from '../../shared/numbers.ts';
+import { formatShare } from '../../shared/text/numbers.ts';
 import { apiQuery } from '../api/queries.ts';
 import { compact, fileSize } from '../format.ts';
 import { useDebugger, useTrace } from '../state/debugger.ts';

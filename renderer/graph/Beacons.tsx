@@ -1,6 +1,6 @@
 import { useLayoutEffect } from 'react';
 import { useShallow } from 'zustand/react/shallow';
-import type { Level } from '../../shared/health.ts';
+import type { Level } from '../../shared/model/health.ts';
 import { useDebugger } from '../state/debugger.ts';
 import { Exclamation } from '../ui/signs.tsx';
 import { IconBadge } from './badges.tsx';

@@ -1,4 +1,4 @@
-import { plural } from '../../shared/numbers.ts';
+import { plural } from '../../shared/text/numbers.ts';
 import './graph.css';
 import './far.css';
 import './heat.css';

@@ -1,6 +1,6 @@
 import { ChevronsDownUp, ChevronsUpDown, Info, Minus, Plus, Scan } from 'lucide-react';
 import { useMemo, useState } from 'react';
-import { counted, plural } from '../../shared/numbers.ts';
+import { counted, plural } from '../../shared/text/numbers.ts';
 import type { Placed } from '../diagnostics/placement.ts';
 import { COMMANDS } from '../state/commands.ts';
 import { useDebugger, useTrace } from '../state/debugger.ts';

@@ -1,6 +1,6 @@
 import { ChevronDown, ChevronRight } from 'lucide-react';
 import { memo } from 'react';
-import { counted } from '../../shared/numbers.ts';
+import { counted } from '../../shared/text/numbers.ts';
 import { useDebugger } from '../state/debugger.ts';
 import { Exclamation } from '../ui/signs.tsx';
 import { AlertBadge, EventPointer, HopBadge, IconBadge } from './badges.tsx';

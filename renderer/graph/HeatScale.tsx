@@ -1,8 +1,8 @@
 import { useQuery } from '@tanstack/react-query';
 import { X } from 'lucide-react';
 import { useLayoutEffect, useMemo } from 'react';
-import { capitalised } from '../../shared/capitalised.ts';
 import { own } from '../../shared/model/vocabulary.ts';
+import { capitalised } from '../../shared/text/strings.ts';
 import { apiQuery } from '../api/queries.ts';
 import { amount, unitOf } from '../diagnostics/readings.ts';
 import { useDebugger, useTrace } from '../state/debugger.ts';

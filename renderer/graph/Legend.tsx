@@ -1,7 +1,7 @@
 import { Server } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { LEVELS, type Sign } from '../../shared/health.ts';
-import { plural } from '../../shared/numbers.ts';
+import { LEVELS, type Sign } from '../../shared/model/health.ts';
+import { plural } from '../../shared/text/numbers.ts';
 import { useTrace } from '../state/debugger.ts';
 import { SIGN_ICONS } from '../ui/signs.tsx';
 import { AlertBadge, EventPointer, HopBadge, IconBadge } from './badges.tsx';

@@ -11,8 +11,8 @@ import {
 } from '@ariakit/react';
 import { Check, ChevronRight, Palette } from 'lucide-react';
 import type { ReactNode } from 'react';
-import { capitalised } from '../../shared/capitalised.ts';
 import { own } from '../../shared/model/vocabulary.ts';
+import { capitalised } from '../../shared/text/strings.ts';
 import { useApi } from '../api/queries.ts';
 import { useDebugger, useTrace } from '../state/debugger.ts';
 import { saveGraphSvg } from './export.ts';

@@ -1,5 +1,5 @@
 import { BellRing, type LucideIcon } from 'lucide-react';
-import type { Level } from '../../shared/health.ts';
+import type { Level } from '../../shared/model/health.ts';
 import { useDebugger } from '../state/debugger.ts';
 import type { Point } from './geometry.ts';
 import type { Part } from './spotlight.ts';

@@ -1,5 +1,5 @@
 import { useShallow } from 'zustand/react/shallow';
-import { type Health, type Level, worse } from '../../shared/health.ts';
+import { type Health, type Level, worse } from '../../shared/model/health.ts';
 import type { CatalogEntry } from '../../shared/model/scene.ts';
 import type { EntityId } from '../../shared/model/snapshot.ts';
 import { type DebuggerState, useDebugger } from '../state/debugger.ts';

@@ -1,5 +1,5 @@
 import { Graphviz } from '@hpcc-js/wasm-graphviz';
-import { messageOf } from '../../shared/errors.ts';
+import { messageOf } from '../../shared/text/errors.ts';
 
 const loading = Graphviz.load();
 

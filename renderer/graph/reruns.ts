@@ -1,5 +1,6 @@
 import type { CatalogEntry } from '../../shared/model/scene.ts';
-import type { EntityId, Millis } from '../../shared/model/snapshot.ts';
+import type { EntityId } from '../../shared/model/snapshot.ts';
+import type { Millis } from '../../shared/text/time.ts';
 import type { Trace } from '../state/trace.ts';
 
 /** Fewer runs than this are drawn side by side, where they can be compared. */

@@ -1,7 +1,8 @@
 import { useQuery } from '@tanstack/react-query';
 import { useMemo } from 'react';
 import type { Affected, ImpactAnswer } from '../../shared/model/incidents.ts';
-import type { EntityId, Millis } from '../../shared/model/snapshot.ts';
+import type { EntityId } from '../../shared/model/snapshot.ts';
+import type { Millis } from '../../shared/text/time.ts';
 import { apiQuery } from '../api/queries.ts';
 import { useRecordSpotlight } from '../records/spotlight.ts';
 import { useAnswer } from '../state/answers.ts';

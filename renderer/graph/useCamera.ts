@@ -1,6 +1,6 @@
 import { type RefObject, useLayoutEffect, useRef, useState } from 'react';
 import type { EntityId } from '../../shared/model/snapshot.ts';
-import { maxBy } from '../../shared/numbers.ts';
+import { maxBy } from '../../shared/text/numbers.ts';
 import { type CameraMove, useDebugger } from '../state/debugger.ts';
 import { Camera } from './camera.ts';
 import { type Box, bounds, middleOf } from './geometry.ts';

@@ -1,6 +1,6 @@
 import { useEffect, useMemo, useState } from 'react';
 import { useShallow } from 'zustand/react/shallow';
-import { messageOf } from '../../shared/errors.ts';
+import { messageOf } from '../../shared/text/errors.ts';
 import { useDebugger } from '../state/debugger.ts';
 import type { Trace } from '../state/trace.ts';
 import { type Layout, layOut, type Plan } from './layout.ts';

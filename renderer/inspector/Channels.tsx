@@ -1,10 +1,9 @@
 import { ChartLine } from 'lucide-react';
 import { useMemo } from 'react';
-import { capitalised } from '../../shared/capitalised.ts';
 import { metricNames } from '../../shared/model/metrics.ts';
 import type { CatalogEntry, Scene } from '../../shared/model/scene.ts';
-import { counted, sum } from '../../shared/numbers.ts';
-import { inNaturalOrder } from '../../shared/text.ts';
+import { counted, sum } from '../../shared/text/numbers.ts';
+import { capitalised, inNaturalOrder } from '../../shared/text/strings.ts';
 import { Meter } from '../diagnostics/Meter.tsx';
 import { amount, processorShare, useReadings } from '../diagnostics/readings.ts';
 import { useDebugger, useTrace } from '../state/debugger.ts';

@@ -1,10 +1,10 @@
 import { memo, useMemo } from 'react';
-import { capitalised } from '../../shared/capitalised.ts';
-import type { History } from '../../shared/diagnostics-api.ts';
+import type { History } from '../../shared/api/diagnostics.ts';
 import { metricNames } from '../../shared/model/metrics.ts';
 import type { CatalogEntry } from '../../shared/model/scene.ts';
-import type { Millis } from '../../shared/model/snapshot.ts';
-import { counted } from '../../shared/numbers.ts';
+import { counted } from '../../shared/text/numbers.ts';
+import { capitalised } from '../../shared/text/strings.ts';
+import type { Millis } from '../../shared/text/time.ts';
 import { clockTime, exact } from '../format.ts';
 import { useDebugger, useTrace } from '../state/debugger.ts';
 import { goToTime } from '../state/navigation.ts';

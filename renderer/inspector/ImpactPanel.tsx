@@ -1,9 +1,9 @@
 import { useState } from 'react';
-import { howMany } from '../../shared/analysis/readings/sentences.ts';
-import { capitalised } from '../../shared/capitalised.ts';
+import { howMany } from '../../shared/analysis/answers/sentences.ts';
 import type { Affected, Effect } from '../../shared/model/incidents.ts';
-import { formatCount } from '../../shared/numbers.ts';
-import { duration } from '../../shared/time.ts';
+import { formatCount } from '../../shared/text/numbers.ts';
+import { capitalised } from '../../shared/text/strings.ts';
+import { duration } from '../../shared/text/time.ts';
 import { clockTime } from '../format.ts';
 import { useAnswer } from '../state/answers.ts';
 import { pointingAt, useTrace } from '../state/debugger.ts';

@@ -1,8 +1,8 @@
 import { useShallow } from 'zustand/react/shallow';
-import { capitalised } from '../../shared/capitalised.ts';
 import { metricNames } from '../../shared/model/metrics.ts';
 import type { CatalogEntry } from '../../shared/model/scene.ts';
-import { counted } from '../../shared/numbers.ts';
+import { counted } from '../../shared/text/numbers.ts';
+import { capitalised } from '../../shared/text/strings.ts';
 import { processorShare, useReadings } from '../diagnostics/readings.ts';
 import { useDebugger, useTrace } from '../state/debugger.ts';
 import { Section } from './parts.tsx';

@@ -1,9 +1,9 @@
 import { Eye } from 'lucide-react';
 import { useState } from 'react';
-import type { EntityDetail, MetricReading } from '../../shared/api.ts';
+import type { EntityDetail, MetricReading } from '../../shared/api/api.ts';
 import { asToken } from '../../shared/filter/tokens.ts';
 import { own, type Vocabulary } from '../../shared/model/vocabulary.ts';
-import { formatCount } from '../../shared/numbers.ts';
+import { formatCount } from '../../shared/text/numbers.ts';
 import { addWatch } from '../debugging/store.ts';
 import { amount, unitOf } from '../diagnostics/readings.ts';
 import { clockTime, exact } from '../format.ts';

@@ -1,8 +1,8 @@
 import { useShallow } from 'zustand/react/shallow';
-import { capitalised } from '../../shared/capitalised.ts';
 import { reportIn } from '../../shared/model/reports.ts';
 import type { CatalogEntry } from '../../shared/model/scene.ts';
-import { visibleLines } from '../../shared/visible.ts';
+import { capitalised } from '../../shared/text/strings.ts';
+import { visibleLines } from '../../shared/text/visible.ts';
 import { dateAndTime } from '../format.ts';
 import { useDebugger, useTrace } from '../state/debugger.ts';
 import { CopyButton } from '../ui/buttons.tsx';

@@ -1,10 +1,10 @@
 import { useShallow } from 'zustand/react/shallow';
-import { capitalised } from '../../shared/capitalised.ts';
-import { LEVELS } from '../../shared/health.ts';
+import { LEVELS } from '../../shared/model/health.ts';
 import type { CatalogEntry } from '../../shared/model/scene.ts';
 import { hasPorts, own } from '../../shared/model/vocabulary.ts';
-import { plural } from '../../shared/numbers.ts';
-import { SECOND } from '../../shared/time.ts';
+import { plural } from '../../shared/text/numbers.ts';
+import { capitalised } from '../../shared/text/strings.ts';
+import { SECOND } from '../../shared/text/time.ts';
 import { useApi } from '../api/queries.ts';
 import { dateAndTime, perSecond } from '../format.ts';
 import { useDebugger, useHealth, useRate, useTrace } from '../state/debugger.ts';

@@ -1,6 +1,6 @@
 import { ArrowRight } from 'lucide-react';
 import type { Cause, Hop, WhyAnswer } from '../../shared/model/incidents.ts';
-import { counted } from '../../shared/numbers.ts';
+import { counted } from '../../shared/text/numbers.ts';
 import { clockTime } from '../format.ts';
 import { useAnswer } from '../state/answers.ts';
 import { pointingAt, useDebugger, useTrace } from '../state/debugger.ts';

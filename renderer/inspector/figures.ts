@@ -1,8 +1,8 @@
-import type { EntityDetail, MetricReading } from '../../shared/api.ts';
-import { capitalised } from '../../shared/capitalised.ts';
+import type { EntityDetail, MetricReading } from '../../shared/api/api.ts';
 import type { CatalogEntry } from '../../shared/model/scene.ts';
 import { type MetricRole, own } from '../../shared/model/vocabulary.ts';
-import { sum } from '../../shared/numbers.ts';
+import { sum } from '../../shared/text/numbers.ts';
+import { capitalised } from '../../shared/text/strings.ts';
 import { amount, processorShare, unitOf } from '../diagnostics/readings.ts';
 import { compact } from '../format.ts';
 import type { Trace } from '../state/trace.ts';

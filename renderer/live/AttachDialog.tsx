@@ -1,7 +1,7 @@
 import { useMutation, useQuery } from '@tanstack/react-query';
 import { CircleCheck } from 'lucide-react';
 import { useRef } from 'react';
-import { HIDDEN_WEBHOOK } from '../../shared/live-api.ts';
+import { HIDDEN_WEBHOOK } from '../../shared/api/live.ts';
 import { call } from '../api/client.ts';
 import { apiQuery } from '../api/queries.ts';
 import { closeDialog } from '../state/app.ts';

@@ -1,7 +1,7 @@
 import { Ban, Camera, Download, type LucideIcon, Play, Power, RotateCw, Trash2 } from 'lucide-react';
-import { capitalised } from '../../shared/capitalised.ts';
 import type { EntityId } from '../../shared/model/snapshot.ts';
 import { type Control, statusOf } from '../../shared/model/vocabulary.ts';
+import { capitalised } from '../../shared/text/strings.ts';
 import { call } from '../api/client.ts';
 import { remark, showDialog } from '../state/app.ts';
 import { type DebuggerState, useDebugger } from '../state/debugger.ts';

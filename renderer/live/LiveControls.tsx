@@ -1,6 +1,6 @@
 import { MenuSeparator } from '@ariakit/react';
 import { OctagonAlert, Radio, Zap } from 'lucide-react';
-import { duration, SECOND } from '../../shared/time.ts';
+import { duration, SECOND } from '../../shared/text/time.ts';
 import { COMMANDS, hintOf } from '../state/commands.ts';
 import { useDebugger } from '../state/debugger.ts';
 import { Menu, MenuCommand } from '../ui/Menu.tsx';

@@ -1,5 +1,5 @@
 import { Trash2 } from 'lucide-react';
-import type { Profile } from '../../shared/live-api.ts';
+import type { Profile } from '../../shared/api/live.ts';
 import { call } from '../api/client.ts';
 import { IconButton } from '../ui/buttons.tsx';
 import { attachmentOf, formOf, NEW_ATTACHMENT, type Outcome, useDraft } from './attach-form.ts';

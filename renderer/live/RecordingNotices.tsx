@@ -1,7 +1,7 @@
 import { OctagonAlert, X } from 'lucide-react';
 import { useState } from 'react';
-import { cutOffNotice } from '../../shared/live-api.ts';
-import { counted, formatCount } from '../../shared/numbers.ts';
+import { cutOffNotice } from '../../shared/api/live.ts';
+import { counted, formatCount } from '../../shared/text/numbers.ts';
 import { clockTime } from '../format.ts';
 import { useApp } from '../state/app.ts';
 import { useDebugger } from '../state/debugger.ts';

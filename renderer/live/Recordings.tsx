@@ -1,5 +1,5 @@
 import { CircleDot, OctagonAlert } from 'lucide-react';
-import { capitalised } from '../../shared/capitalised.ts';
+import { capitalised } from '../../shared/text/strings.ts';
 import { Item, Shelf } from '../start/Shelf.tsx';
 import { confirmStop, showRecording } from './attaching.ts';
 import { useRecordings } from './store.ts';

@@ -1,9 +1,9 @@
 import { create } from 'zustand';
-import { DEFAULT_RULES } from '../../shared/alerts.ts';
-import type { ApiReply } from '../../shared/api.ts';
-import { UserError } from '../../shared/errors.ts';
+import type { ApiReply } from '../../shared/api/api.ts';
+import { DEFAULT_RULES } from '../../shared/model/alerts.ts';
 import type { AlertRule, Attachment, Credentials, Origin } from '../../shared/model/recording.ts';
-import { parseDuration } from '../../shared/time.ts';
+import { UserError } from '../../shared/text/errors.ts';
+import { parseDuration } from '../../shared/text/time.ts';
 import { mistakeIn } from '../ui/filter-mistakes.ts';
 
 const TEXTS = ['host', 'profile', 'folder', 'path', 'domain', 'instance', 'user', 'zookeeper', 'caFile'] as const;

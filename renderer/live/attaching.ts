@@ -1,6 +1,6 @@
-import { DEFAULT_RULES } from '../../shared/alerts.ts';
-import type { ApiRequest } from '../../shared/api.ts';
-import { type Attached, DEMO_ATTACHMENT } from '../../shared/live-api.ts';
+import type { ApiRequest } from '../../shared/api/api.ts';
+import { type Attached, DEMO_ATTACHMENT } from '../../shared/api/live.ts';
+import { DEFAULT_RULES } from '../../shared/model/alerts.ts';
 import { call } from '../api/client.ts';
 import { remark, showDialog, showError } from '../state/app.ts';
 import { openPaths } from '../state/opening.ts';

@@ -1,6 +1,6 @@
 import { create } from 'zustand';
 import { useShallow } from 'zustand/react/shallow';
-import type { Attached, LiveState } from '../../shared/live-api.ts';
+import type { Attached, LiveState } from '../../shared/api/live.ts';
 import type { Alert } from '../../shared/model/recording.ts';
 import { useDebugger } from '../state/debugger.ts';
 

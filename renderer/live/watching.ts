@@ -1,5 +1,5 @@
 import { replaceEqualDeep } from '@tanstack/react-query';
-import { SECOND } from '../../shared/time.ts';
+import { SECOND } from '../../shared/text/time.ts';
 import { ConnectionError, call } from '../api/client.ts';
 import { remark, showError, useApp } from '../state/app.ts';
 import { useDebugger } from '../state/debugger.ts';

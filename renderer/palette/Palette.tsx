@@ -1,4 +1,4 @@
-import { capitalised } from '../../shared/capitalised.ts';
+import { capitalised } from '../../shared/text/strings.ts';
 import './palette.css';
 import { Combobox, ComboboxItem, ComboboxList, ComboboxProvider } from '@ariakit/react';
 import { Search } from 'lucide-react';

@@ -1,8 +1,8 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { useEffect, useRef } from 'react';
-import { capitalised } from '../../shared/capitalised.ts';
+import type { Stop } from '../../shared/api/records.ts';
 import { compareRecords, type FieldComparison, shownValue, summaryOfChanges } from '../../shared/records/changes.ts';
-import type { Stop } from '../../shared/records-api.ts';
+import { capitalised } from '../../shared/text/strings.ts';
 import { cached } from '../api/queries.ts';
 import { Pending } from '../inspector/parts.tsx';
 import { StackTrace } from '../inspector/Reports.tsx';

@@ -1,6 +1,6 @@
 import './records.css';
-import { counted } from '../../shared/numbers.ts';
 import { originsOf, outcomesOf, recordName } from '../../shared/records/words.ts';
+import { counted } from '../../shared/text/numbers.ts';
 import { Section } from '../inspector/parts.tsx';
 import { pointingAt } from '../state/debugger.ts';
 import type { Question } from '../state/questions.ts';

@@ -1,8 +1,8 @@
 import '../diagnostics/diagnostics.css';
 import { useEffect, useMemo } from 'react';
+import type { BatchInfo, Stop } from '../../shared/api/records.ts';
 import type { Lineage } from '../../shared/records/lineage.ts';
 import { FATES } from '../../shared/records/words.ts';
-import type { BatchInfo, Stop } from '../../shared/records-api.ts';
 import { Clipped } from '../diagnostics/Table.tsx';
 import { pointingAt, useTrace } from '../state/debugger.ts';
 import { ask } from '../state/questions.ts';

@@ -1,10 +1,10 @@
 import './records.css';
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { useMemo } from 'react';
-import { counted } from '../../shared/numbers.ts';
+import type { BatchInfo } from '../../shared/api/records.ts';
 import { Lineage } from '../../shared/records/lineage.ts';
 import { BATCH_TYPES } from '../../shared/records/words.ts';
-import type { BatchInfo } from '../../shared/records-api.ts';
+import { counted } from '../../shared/text/numbers.ts';
 import { call } from '../api/client.ts';
 import { clockTime } from '../format.ts';
 import { Pending } from '../inspector/parts.tsx';

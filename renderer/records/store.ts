@@ -1,6 +1,6 @@
 import { create } from 'zustand';
+import type { BatchInfo, Stop } from '../../shared/api/records.ts';
 import type { Lineage } from '../../shared/records/lineage.ts';
-import type { BatchInfo, Stop } from '../../shared/records-api.ts';
 import { remark, useApp } from '../state/app.ts';
 import { moveCamera, useDebugger } from '../state/debugger.ts';
 import { type Direction, goToTime } from '../state/navigation.ts';

@@ -1,8 +1,7 @@
 import { Crosshair, Pin } from 'lucide-react';
-import type { Overview } from '../../shared/api.ts';
-import type { Millis } from '../../shared/model/snapshot.ts';
-import { counted, plural } from '../../shared/numbers.ts';
-import { indexAtOrBefore, SECOND } from '../../shared/time.ts';
+import type { Overview } from '../../shared/api/api.ts';
+import { counted, plural } from '../../shared/text/numbers.ts';
+import { indexAtOrBefore, type Millis, SECOND } from '../../shared/text/time.ts';
 import { useApi } from '../api/queries.ts';
 import { exact } from '../format.ts';
 import { useDebugger, useTrace } from '../state/debugger.ts';

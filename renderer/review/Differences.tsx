@@ -1,7 +1,7 @@
 import { useState } from 'react';
+import type { Comparison, Difference, FieldChange } from '../../shared/api/review.ts';
+import { fieldOf, relativeChange, valuesOf } from '../../shared/api/review-words.ts';
 import { own, type Vocabulary } from '../../shared/model/vocabulary.ts';
-import type { Comparison, Difference, FieldChange } from '../../shared/review-api.ts';
-import { fieldOf, relativeChange, valuesOf } from '../../shared/review-words.ts';
 import { Clipped } from '../diagnostics/Table.tsx';
 import { perSecond } from '../format.ts';
 import { useTrace } from '../state/debugger.ts';

@@ -1,10 +1,10 @@
 import './review.css';
 import { useMutation } from '@tanstack/react-query';
 import { type ReactNode, useEffect, useRef, useState } from 'react';
-import type { ImportProgress } from '../../shared/api.ts';
+import type { ImportProgress } from '../../shared/api/api.ts';
+import type { Export } from '../../shared/api/review.ts';
 import type { Incident } from '../../shared/model/incidents.ts';
-import type { Export } from '../../shared/review-api.ts';
-import { MINUTE } from '../../shared/time.ts';
+import { MINUTE } from '../../shared/text/time.ts';
 import { useApi } from '../api/queries.ts';
 import { clockTime, zone, zoneLabel } from '../format.ts';
 import { saveGraphSvg } from '../graph/export.ts';

@@ -1,8 +1,8 @@
 import { useQueries } from '@tanstack/react-query';
-import { capitalised } from '../../shared/capitalised.ts';
-import type { Run, RunSummary, Totals } from '../../shared/review-api.ts';
-import { outcomeOf } from '../../shared/review-words.ts';
-import { duration } from '../../shared/time.ts';
+import type { Run, RunSummary, Totals } from '../../shared/api/review.ts';
+import { outcomeOf } from '../../shared/api/review-words.ts';
+import { capitalised } from '../../shared/text/strings.ts';
+import { duration } from '../../shared/text/time.ts';
 import { apiQuery, useApi } from '../api/queries.ts';
 import { amount } from '../diagnostics/readings.ts';
 import { Clipped } from '../diagnostics/Table.tsx';

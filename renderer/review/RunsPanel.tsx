@@ -1,12 +1,11 @@
 import { useQueries } from '@tanstack/react-query';
-import { capitalised } from '../../shared/capitalised.ts';
-import type { Level } from '../../shared/health.ts';
-import type { Millis } from '../../shared/model/snapshot.ts';
+import type { Launch, Run, RunSummary, Totals } from '../../shared/api/review.ts';
+import { outcomeOf } from '../../shared/api/review-words.ts';
+import type { Level } from '../../shared/model/health.ts';
 import { own } from '../../shared/model/vocabulary.ts';
-import { counted } from '../../shared/numbers.ts';
-import type { Launch, Run, RunSummary, Totals } from '../../shared/review-api.ts';
-import { outcomeOf } from '../../shared/review-words.ts';
-import { duration } from '../../shared/time.ts';
+import { counted } from '../../shared/text/numbers.ts';
+import { capitalised } from '../../shared/text/strings.ts';
+import { duration, type Millis } from '../../shared/text/time.ts';
 import { apiQuery, useApi } from '../api/queries.ts';
 import { Clipped } from '../diagnostics/Table.tsx';
 import { clockTime, compact, dateAndTime, exact } from '../format.ts';

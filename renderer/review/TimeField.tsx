@@ -1,7 +1,6 @@
 import { useState } from 'react';
-import { messageOf } from '../../shared/errors.ts';
-import type { Millis } from '../../shared/model/snapshot.ts';
-import { SECOND } from '../../shared/time.ts';
+import { messageOf } from '../../shared/text/errors.ts';
+import { type Millis, SECOND } from '../../shared/text/time.ts';
 import { clockTime, dateAndTime, readTime } from '../format.ts';
 import { onKeys } from '../ui/keys.ts';
 

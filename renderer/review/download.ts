@@ -1,4 +1,4 @@
-import { EXPORT_ENDINGS, type Export } from '../../shared/review-api.ts';
+import { EXPORT_ENDINGS, type Export } from '../../shared/api/review.ts';
 import { call, send } from '../api/client.ts';
 import { taskResult, type Watcher } from '../api/tasks.ts';
 import { saveFile } from '../ui/save-file.ts';

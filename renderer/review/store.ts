@@ -1,6 +1,7 @@
 import { create } from 'zustand';
-import type { Overview } from '../../shared/api.ts';
-import type { EntityId, Millis } from '../../shared/model/snapshot.ts';
+import type { Overview } from '../../shared/api/api.ts';
+import type { EntityId } from '../../shared/model/snapshot.ts';
+import type { Millis } from '../../shared/text/time.ts';
 import { useApp } from '../state/app.ts';
 
 interface ReviewState {

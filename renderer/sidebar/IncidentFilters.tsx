@@ -1,9 +1,9 @@
 import type { ChangeEvent } from 'react';
-import type { Overview } from '../../shared/api.ts';
-import { capitalised } from '../../shared/capitalised.ts';
-import { messageOf } from '../../shared/errors.ts';
+import type { Overview } from '../../shared/api/api.ts';
 import type { Incident } from '../../shared/model/incidents.ts';
 import { SEVERITIES } from '../../shared/model/incidents.ts';
+import { messageOf } from '../../shared/text/errors.ts';
+import { capitalised } from '../../shared/text/strings.ts';
 import { clockTime, readTime } from '../format.ts';
 import { useTrace } from '../state/debugger.ts';
 

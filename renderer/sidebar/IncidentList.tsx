@@ -1,7 +1,7 @@
 import { CircleAlert } from 'lucide-react';
-import { capitalised } from '../../shared/capitalised.ts';
 import type { Incident } from '../../shared/model/incidents.ts';
-import { counted } from '../../shared/numbers.ts';
+import { counted } from '../../shared/text/numbers.ts';
+import { capitalised } from '../../shared/text/strings.ts';
 import { lasted, timeWithin } from '../format.ts';
 import { useLive } from '../live/store.ts';
 import { useCurrentIncident } from '../state/answers.ts';

@@ -1,6 +1,6 @@
 import { KeyRound, ServerOff } from 'lucide-react';
 import { useEffect } from 'react';
-import { SECOND } from '../../shared/time.ts';
+import { SECOND } from '../../shared/text/time.ts';
 import { codeInAddress, tokenInAddress } from '../api/address.ts';
 import { call } from '../api/client.ts';
 import { desktop } from '../api/desktop.ts';

@@ -1,7 +1,7 @@
 import { useQuery } from '@tanstack/react-query';
 import { ArrowUp, File, FileClock, Folder } from 'lucide-react';
 import { type SyntheticEvent, useState } from 'react';
-import type { Listing } from '../../shared/api.ts';
+import type { Listing } from '../../shared/api/api.ts';
 import { call } from '../api/client.ts';
 import { apiQuery } from '../api/queries.ts';
 import { fileSize } from '../format.ts';

@@ -2,7 +2,7 @@ import './start.css';
 import { useQuery } from '@tanstack/react-query';
 import { FileClock, Files, FlaskConical, FolderInput, FolderOpen, Radio } from 'lucide-react';
 import { type ChangeEvent, useRef, useState } from 'react';
-import type { DesktopBridge } from '../../shared/desktop.ts';
+import type { DesktopBridge } from '../../shared/api/desktop.ts';
 import { desktop } from '../api/desktop.ts';
 import { apiQuery } from '../api/queries.ts';
 import { Recordings } from '../live/Recordings.tsx';

@@ -1,6 +1,6 @@
 import { type UseQueryResult, useQuery } from '@tanstack/react-query';
 import { useShallow } from 'zustand/react/shallow';
-import type { ApiReply } from '../../shared/api.ts';
+import type { ApiReply } from '../../shared/api/api.ts';
 import { apiQuery } from '../api/queries.ts';
 import { useDebugger } from './debugger.ts';
 import { isQuestion, type Question } from './questions.ts';

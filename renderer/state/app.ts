@@ -1,7 +1,7 @@
 import { create } from 'zustand';
-import { DEFAULT_PREFERENCES, type ImportProgress, type ImportReport, type Preferences } from '../../shared/api.ts';
-import { messageOf } from '../../shared/errors.ts';
+import { DEFAULT_PREFERENCES, type ImportProgress, type ImportReport, type Preferences } from '../../shared/api/api.ts';
 import type { Note } from '../../shared/model/recording.ts';
+import { messageOf } from '../../shared/text/errors.ts';
 import { ConnectionError, call } from '../api/client.ts';
 
 export type Progress = ImportProgress | { phase: 'opening' | 'uploading'; done: number; total: number | null };

@@ -1,8 +1,9 @@
 import { create } from 'zustand';
-import type { EventQuery } from '../../shared/api.ts';
-import type { Health } from '../../shared/health.ts';
+import type { EventQuery } from '../../shared/api/api.ts';
+import type { Health } from '../../shared/model/health.ts';
 import type { CatalogEntry } from '../../shared/model/scene.ts';
-import type { EntityId, Millis } from '../../shared/model/snapshot.ts';
+import type { EntityId } from '../../shared/model/snapshot.ts';
+import type { Millis } from '../../shared/text/time.ts';
 import type { Place, Range } from './place.ts';
 import type { Trace } from './trace.ts';
 

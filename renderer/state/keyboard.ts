@@ -1,4 +1,4 @@
-import type { DesktopCommand } from '../../shared/desktop.ts';
+import type { DesktopCommand } from '../../shared/api/desktop.ts';
 import { desktop } from '../api/desktop.ts';
 import { COMMANDS, commandGroups, isAvailable, isDebugging, perform } from './commands.ts';
 import { step } from './navigation.ts';

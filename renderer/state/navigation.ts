@@ -1,6 +1,6 @@
-import type { EventQuery } from '../../shared/api.ts';
-import type { EntityId, Millis } from '../../shared/model/snapshot.ts';
-import { indexAtOrBefore, SECOND } from '../../shared/time.ts';
+import type { EventQuery } from '../../shared/api/api.ts';
+import type { EntityId } from '../../shared/model/snapshot.ts';
+import { indexAtOrBefore, type Millis, SECOND } from '../../shared/text/time.ts';
 import { call } from '../api/client.ts';
 import { cached, listedEvent } from '../api/queries.ts';
 import { useLive } from '../live/store.ts';

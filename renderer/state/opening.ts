@@ -1,5 +1,5 @@
-import type { ImportReport } from '../../shared/api.ts';
-import { messageOf } from '../../shared/errors.ts';
+import type { ImportReport } from '../../shared/api/api.ts';
+import { messageOf } from '../../shared/text/errors.ts';
 import { pathsInAddress, putTraceInAddress } from '../api/address.ts';
 import { call, download, persistently, redeemCode, upload } from '../api/client.ts';
 import { desktop } from '../api/desktop.ts';

@@ -1,11 +1,11 @@
-import type { EventQuery } from '../../shared/api.ts';
+import type { EventQuery } from '../../shared/api/api.ts';
 import type { Cursor } from '../../shared/filter/debugging.ts';
-import type { Level } from '../../shared/health.ts';
 import type { TraceEvent } from '../../shared/model/events.ts';
+import type { Level } from '../../shared/model/health.ts';
+import { type Replay, replayTo, startReplay } from '../../shared/model/replay.ts';
 import type { Flow, Scene } from '../../shared/model/scene.ts';
-import type { EntityId, Millis } from '../../shared/model/snapshot.ts';
-import { type Replay, replayTo, startReplay } from '../../shared/replay.ts';
-import { indexAtOrBefore } from '../../shared/time.ts';
+import type { EntityId } from '../../shared/model/snapshot.ts';
+import { indexAtOrBefore, type Millis } from '../../shared/text/time.ts';
 import { cached, eventPage, listedEvent, queryClient } from '../api/queries.ts';
 import type { Trace } from './trace.ts';
 import { troubleUnder } from './trouble.ts';

@@ -1,7 +1,8 @@
 import type { TraceEvent } from '../../shared/model/events.ts';
 import type { Incident } from '../../shared/model/incidents.ts';
 import { gravityOf } from '../../shared/model/incidents.ts';
-import type { EntityId, Millis } from '../../shared/model/snapshot.ts';
+import type { EntityId } from '../../shared/model/snapshot.ts';
+import type { Millis } from '../../shared/text/time.ts';
 import { cached } from '../api/queries.ts';
 import { remark } from './app.ts';
 import { type DebuggerState, moveCamera, type Tab, useDebugger } from './debugger.ts';

@@ -1,7 +1,7 @@
 import { replaceEqualDeep } from '@tanstack/react-query';
-import type { EventQuery } from '../../shared/api.ts';
+import type { EventQuery } from '../../shared/api/api.ts';
 import type { Cursor } from '../../shared/filter/debugging.ts';
-import { indexAtOrBefore } from '../../shared/time.ts';
+import { indexAtOrBefore } from '../../shared/text/time.ts';
 import { call } from '../api/client.ts';
 import { cached, catalogFor, forgetReplies, queryClient } from '../api/queries.ts';
 import { zone } from '../format.ts';

@@ -1,8 +1,8 @@
-import type { Catalog, Overview } from '../../shared/api.ts';
-import { type Health, healthOf } from '../../shared/health.ts';
+import type { Catalog, Overview } from '../../shared/api/api.ts';
+import { type Health, healthOf } from '../../shared/model/health.ts';
 import type { Named } from '../../shared/model/incidents.ts';
 import type { CatalogEntry, Scene, SceneEntity } from '../../shared/model/scene.ts';
-import { type EntityId, type Millis, ROOT } from '../../shared/model/snapshot.ts';
+import { type EntityId, ROOT } from '../../shared/model/snapshot.ts';
 import {
   groupRole,
   hasRole,
@@ -12,7 +12,7 @@ import {
   statusOf,
   type Vocabulary,
 } from '../../shared/model/vocabulary.ts';
-import { indexAtOrBefore } from '../../shared/time.ts';
+import { indexAtOrBefore, type Millis } from '../../shared/text/time.ts';
 
 export type LinkEntry = CatalogEntry & Required<Pick<CatalogEntry, 'link'>>;
 

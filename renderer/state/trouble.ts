@@ -1,8 +1,8 @@
-import { type Level, worse } from '../../shared/health.ts';
+import { type Level, worse } from '../../shared/model/health.ts';
+import { layersOf } from '../../shared/model/replay.ts';
 import type { CatalogEntry, Scene } from '../../shared/model/scene.ts';
 import type { EntityId } from '../../shared/model/snapshot.ts';
 import type { Role } from '../../shared/model/vocabulary.ts';
-import { layersOf } from '../../shared/replay.ts';
 import type { Trace } from './trace.ts';
 
 const JUDGED: Role[] = ['host', 'service', 'group', 'node', 'link', 'collection', 'part'];

@@ -1,6 +1,5 @@
 import { useMemo } from 'react';
-import type { Millis } from '../../shared/model/snapshot.ts';
-import { DAY, indexAtOrBefore, MINUTE, SECOND } from '../../shared/time.ts';
+import { DAY, indexAtOrBefore, MINUTE, type Millis, SECOND } from '../../shared/text/time.ts';
 import { aboutGap, clockTime, dateAndTime } from '../format.ts';
 import { useDebugger, useTrace } from '../state/debugger.ts';
 import { goToTime } from '../state/navigation.ts';

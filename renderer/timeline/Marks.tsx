@@ -1,7 +1,7 @@
 import { BellRing } from 'lucide-react';
 import { memo } from 'react';
 import type { Alert, Note } from '../../shared/model/recording.ts';
-import type { Millis } from '../../shared/model/snapshot.ts';
+import type { Millis } from '../../shared/text/time.ts';
 import { NOTE_ICONS } from '../debugging/NoteList.tsx';
 import { showMark } from '../debugging/notes.ts';
 import { clockTime } from '../format.ts';

@@ -1,6 +1,6 @@
 import { type ScaleTime, scaleTime, scaleUtc } from 'd3';
 import { useMemo } from 'react';
-import { MINUTE } from '../../shared/time.ts';
+import { MINUTE } from '../../shared/text/time.ts';
 import { useLive } from '../live/store.ts';
 import { useDebugger, useTrace } from '../state/debugger.ts';
 

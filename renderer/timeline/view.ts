@@ -1,5 +1,4 @@
-import type { Millis } from '../../shared/model/snapshot.ts';
-import { SECOND } from '../../shared/time.ts';
+import { type Millis, SECOND } from '../../shared/text/time.ts';
 import { type DebuggerState, useDebugger } from '../state/debugger.ts';
 import type { Range } from '../state/place.ts';
 

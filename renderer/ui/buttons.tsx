@@ -1,6 +1,6 @@
 import { Check, Copy, type LucideIcon, Monitor, Moon, Sun } from 'lucide-react';
 import { type ButtonHTMLAttributes, useState } from 'react';
-import { visibleLines } from '../../shared/visible.ts';
+import { visibleLines } from '../../shared/text/visible.ts';
 import { setPreferences, showError, useApp } from '../state/app.ts';
 import { type Command, hintOf, perform } from '../state/commands.ts';
 

@@ -1,4 +1,4 @@
-import { MINUTE } from '../../shared/time.ts';
+import { MINUTE } from '../../shared/text/time.ts';
 
 /** Hands it to the browser as a download. */
 export function saveFile(name: string, content: Blob): void {

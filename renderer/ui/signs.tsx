@@ -32,7 +32,7 @@ import {
   X,
   Zap,
 } from 'lucide-react';
-import type { Health, Level, Sign } from '../../shared/health.ts';
+import type { Health, Level, Sign } from '../../shared/model/health.ts';
 import type { Severity } from '../../shared/model/incidents.ts';
 import type { Role } from '../../shared/model/vocabulary.ts';
 

@@ -1,23 +1,23 @@
 import type { Condition } from '../model/events.ts';
+import type { IncidentRecord } from '../model/incident-record.ts';
 import type { EntityId } from '../model/snapshot.ts';
 import { hasRole, roleOf, type Vocabulary } from '../model/vocabulary.ts';
 import { type EntityState, type Part, World } from '../model/world.ts';
-import { Catalog } from './catalog.ts';
-import { CausalModel } from './causes/causal-model.ts';
-import type { Finding } from './causes/finding.ts';
-import { toRecord } from './causes/to-record.ts';
-import { type Change, Differ } from './changes.ts';
-import { ConditionTracker } from './conditions.ts';
-import { type Batch, type Distances, EventLog, type LoggedEvent } from './event-log.ts';
-import { updateBaseline } from './flow/baseline.ts';
-import type { Node } from './flow/graph.ts';
-import { Observer } from './flow/observer.ts';
-import { readPressure } from './flow/pressure.ts';
-import type { IncidentRecord } from './record.ts';
-import { type Thresholds, withDefaults } from './thresholds.ts';
+import type { Finding } from './detectors/finding.ts';
+import { CausalModel } from './incidents/causal-model.ts';
+import { type Batch, type Distances, EventLog, type LoggedEvent } from './incidents/event-log.ts';
+import { toRecord } from './incidents/to-record.ts';
+import { updateBaseline } from './signals/baseline.ts';
+import { Catalog } from './signals/catalog.ts';
+import { type Change, Differ } from './signals/changes.ts';
+import { ConditionTracker } from './signals/conditions.ts';
+import type { Node } from './signals/graph.ts';
+import { Observer } from './signals/observer.ts';
+import { readPressure } from './signals/pressure.ts';
+import { type Thresholds, withDefaults } from './signals/thresholds.ts';
 
 /** Raise it whenever the same snapshots would give other events or incidents, so that stored indexes are rebuilt. */
-export const ANALYSIS_VERSION = 2;
+export const ANALYSIS_VERSION = 3;
 
 export interface Advance {
   events: LoggedEvent[];

@@ -1,6 +1,6 @@
 import { distance } from 'fastest-levenshtein';
 import { own } from '../model/vocabulary.ts';
-import { maxBy } from '../numbers.ts';
+import { maxBy } from '../text/numbers.ts';
 import { FilterError } from './errors.ts';
 import {
   CONDITIONS,

@@ -1,6 +1,7 @@
 import type { EventKind } from '../model/events.ts';
 import type { Named } from '../model/incidents.ts';
-import type { EntityId, Millis } from '../model/snapshot.ts';
+import type { EntityId } from '../model/snapshot.ts';
+import type { Millis } from '../text/time.ts';
 
 /** Just after event `seq` of `time`. A null `seq` is after all of them, and 0 before all of them. */
 export interface Cursor {

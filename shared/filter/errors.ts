@@ -1,4 +1,4 @@
-import { UserError } from '../errors.ts';
+import { UserError } from '../text/errors.ts';
 
 /** Offsets into a filter's text; `end` is exclusive. */
 export interface Span {

@@ -1,7 +1,6 @@
-import { messageOf } from '../errors.ts';
-import type { Millis } from '../model/snapshot.ts';
-import { formatCount } from '../numbers.ts';
-import { parseTime, SECOND } from '../time.ts';
+import { messageOf } from '../text/errors.ts';
+import { formatCount } from '../text/numbers.ts';
+import { type Millis, parseTime, SECOND } from '../text/time.ts';
 import { FilterError } from './errors.ts';
 import { eventFieldOf } from './fields.ts';
 import { comparisonsIn, type Expression, type Field, type Literal, type Operator, wordsIn } from './syntax.ts';

@@ -3,7 +3,7 @@ import type { CatalogEntry } from '../model/scene.ts';
 import { childId, type EntityId, ROOT } from '../model/snapshot.ts';
 import { kindWithRole, own, roleOf, statusOf, type Vocabulary } from '../model/vocabulary.ts';
 import type { EntityState, World } from '../model/world.ts';
-import { sum } from '../numbers.ts';
+import { sum } from '../text/numbers.ts';
 import { meaningOf } from './fields.ts';
 import { wholeSeconds } from './parser.ts';
 import type { Field, Numeric } from './syntax.ts';

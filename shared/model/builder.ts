@@ -1,9 +1,9 @@
+import type { Millis } from '../text/time.ts';
 import {
   type Attributes,
   childId,
   type EntityId,
   type EntityInfo,
-  type Millis,
   ROOT,
   type Scope,
   type SeriesInfo,

@@ -1,4 +1,5 @@
-import type { Attributes, EntityId, Millis } from './snapshot.ts';
+import type { Millis } from '../text/time.ts';
+import type { Attributes, EntityId } from './snapshot.ts';
 
 /** Something read from metrics that holds for a while. */
 export type Condition =

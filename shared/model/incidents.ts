@@ -1,4 +1,6 @@
-import type { EntityId, Millis } from './snapshot.ts';
+import type { Millis } from '../text/time.ts';
+import type { EntityId } from './snapshot.ts';
+import type { Cargo } from './vocabulary.ts';
 
 export type CauseKind =
   | 'crash'
@@ -116,6 +118,8 @@ export interface Incident {
   /** Nodes or, where there are any, replicated parts. */
   victims: number;
   victimRole?: 'part';
+  /** Only trouble with items has a toll: peers do not know what their clients failed to send. */
+  affects: Cargo;
   toll: Toll;
 }
 
@@ -185,5 +189,7 @@ export interface ImpactAnswer extends Named {
   summary: string;
   /** Nearest first. */
   affected: Affected[];
+  /** Null if it had no trouble. */
+  affects: Cargo | null;
   toll: Toll;
 }

@@ -1,5 +1,4 @@
-import { SECOND } from '../time.ts';
-import type { Millis } from './snapshot.ts';
+import { type Millis, SECOND } from '../text/time.ts';
 import type { MetricRole, Vocabulary } from './vocabulary.ts';
 import type { EntityState } from './world.ts';
 

@@ -1,5 +1,5 @@
+import type { Millis } from '../text/time.ts';
 import type { Named, Severity } from './incidents.ts';
-import type { Millis } from './snapshot.ts';
 
 /** Passed to streamtool as arguments. None is a secret: streamtool logs in with the keys of `streamtool genkey`. */
 export interface StreamtoolSettings {

@@ -1,4 +1,5 @@
-import type { EntityId, Millis } from './snapshot.ts';
+import type { Millis } from '../text/time.ts';
+import type { EntityId } from './snapshot.ts';
 
 /** One field of a record. Fields inside it follow it in the list. */
 export interface Field {

@@ -1,8 +1,8 @@
-import { redact } from '../redact.ts';
-import { cutShort } from '../text.ts';
-import { isoTime } from '../time.ts';
-import { visible } from '../visible.ts';
-import type { Attributes, Millis } from './snapshot.ts';
+import { redact } from '../text/redact.ts';
+import { cutShort } from '../text/strings.ts';
+import { isoTime, type Millis } from '../text/time.ts';
+import { visible } from '../text/visible.ts';
+import type { Attributes } from './snapshot.ts';
 
 const LONGEST_MESSAGE = 400;
 const LONGEST_TRACE = 16_000;

@@ -1,6 +1,7 @@
+import type { Millis } from '../text/time.ts';
 import type { Condition } from './events.ts';
-import type { Attributes, EntityId, Millis } from './snapshot.ts';
-import type { Role } from './vocabulary.ts';
+import type { Attributes, EntityId } from './snapshot.ts';
+import type { Cargo, Role } from './vocabulary.ts';
 
 /** One of all the entities that a trace ever holds. Views are laid out from these, so that they hold still. */
 export interface CatalogEntry {
@@ -16,11 +17,19 @@ export interface CatalogEntry {
   /** Enough to tell it beside its siblings: "Enrich". */
   label: string;
   /** For links. `to` is null when the receiver is in no capture. */
-  link?: { from: EntityId; to: EntityId | null; optional: boolean };
+  link?: { from: EntityId; to: EntityId | null; optional: boolean; carries: Cargo };
   /** For steps: the steps of the same node that it feeds, inferred from port names. */
   feeds?: EntityId[];
   /** When it was last seen to leave, unless it came back. */
   departed?: Millis;
+  /** What was known by the same id until it was given to another run, oldest first. */
+  earlier?: (Pick<CatalogEntry, 'name' | 'label' | 'link' | 'feeds'> & { until: Millis })[];
+}
+
+/** As it was known at a time. An instance that is restarted gives its ids to other jobs. */
+export function entryAt(entry: CatalogEntry, time: Millis): CatalogEntry {
+  const then = entry.earlier?.find(({ until }) => time < until);
+  return then ? { ...entry, link: undefined, feeds: undefined, ...then } : entry;
 }
 
 export interface SceneEntity {

@@ -1,7 +1,5 @@
+import type { Millis } from '../text/time.ts';
 import type { Batch } from './records.ts';
-
-/** Milliseconds since the epoch, or a duration in milliseconds. */
-export type Millis = number;
 
 /** An entity's full name, such as `job:4/pe:12/out:0`. Opaque: follow parent links instead of parsing it. */
 export type EntityId = string;

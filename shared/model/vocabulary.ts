@@ -27,6 +27,9 @@ export type Role =
   /** Records of a group that the system has captured and keeps. */
   | 'sample';
 
+/** What a link carries: items from one stage to the next, or replicas between peers. */
+export type Cargo = 'items' | 'replicas';
+
 export type Status =
   | 'up'
   /** Not up yet, and never was. */
@@ -120,11 +123,16 @@ export interface KindMeaning {
   runsRepeatedly?: true;
   /** Of a step: it is one of its node's workers, with a share of the input, a host and a collection of its own. */
   isParallel?: true;
+  /** Of a link. By default, items. */
+  carries?: Cargo;
   /** Of a report: it tells why its node or group went down. */
   isFatal?: true;
   /** Of a report: it is one of the errors that metrics of this role count. */
   explains?: MetricRole;
 }
+
+/** The leader or the coordinator, when there is known to be none. */
+export const NOBODY = 'none';
 
 /** Something that a user may do to the running system. */
 export interface Control {
@@ -197,6 +205,16 @@ export interface Vocabulary {
     stream: string;
     /** Of a step: the name that it shares with its parallel siblings. */
     logicalName: string;
+    /**
+     * Of a part: keys of nodes, with commas between them. Any may be unknown. `missing` are the holders that ought to
+     * be in sync and are not.
+     */
+    leader: string;
+    holders: string;
+    inSync: string;
+    missing: string;
+    /** Of the root: the keys of the nodes that act as its coordinator, of which there must be one. */
+    coordinator: string;
   };
   /** Attributes that only sum up others, so that their changes are consequences rather than news. */
   summaries: string[];

@@ -1,13 +1,6 @@
+import type { Millis } from '../text/time.ts';
 import { indexOfLayout } from './layout-index.ts';
-import {
-  type Attributes,
-  changedAtIn,
-  type EntityId,
-  type Millis,
-  ROOT,
-  type SeriesInfo,
-  type Snapshot,
-} from './snapshot.ts';
+import { type Attributes, changedAtIn, type EntityId, ROOT, type SeriesInfo, type Snapshot } from './snapshot.ts';
 import type { Vocabulary } from './vocabulary.ts';
 
 type Kinds = Vocabulary['kinds'];

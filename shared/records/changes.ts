@@ -1,5 +1,5 @@
 import type { Field, RecordContent } from '../model/records.ts';
-import { counted } from '../numbers.ts';
+import { counted } from '../text/numbers.ts';
 
 type Value = Pick<Field, 'type' | 'value'>;
 

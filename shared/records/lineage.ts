@@ -1,4 +1,4 @@
-import type { Stop } from '../records-api.ts';
+import type { Stop } from '../api/records.ts';
 
 /** A record that another came from or became. */
 export interface Relative extends Stop {

@@ -1,6 +1,6 @@
-import { list, sentence } from '../analysis/readings/sentences.ts';
-import { counted, formatCount } from '../numbers.ts';
-import type { BatchInfo, Fate, Stop } from '../records-api.ts';
+import { list, sentence } from '../analysis/answers/sentences.ts';
+import type { BatchInfo, Fate, Stop } from '../api/records.ts';
+import { counted, formatCount } from '../text/numbers.ts';
 import type { Lineage } from './lineage.ts';
 
 export const FATES: Record<Fate, string> = {

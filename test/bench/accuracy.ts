@@ -1,5 +1,5 @@
 // Scores the analysis on random simulated cases: npm run accuracy -- [FIRST_SEED] [CASES]
-import { median } from '../../shared/numbers.ts';
+import { median } from '../../shared/text/numbers.ts';
 import { judge, scores } from '../support/accuracy.ts';
 
 const [first = 10_000, count = 1000] = process.argv.slice(2).map(Number);

@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { captures } from '../../engine/simulator/index.ts';
-import { sum } from '../../shared/numbers.ts';
+import { sum } from '../../shared/text/numbers.ts';
 import { OVERSIZED } from '../support/oversized.ts';
 import { headwater, percentile, tell, timed } from './measure.ts';
 import { EVERY, workload } from './workload.ts';

@@ -1,8 +1,8 @@
 import { closeSync, openSync, readdirSync, rmSync, statSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
-import { Trace } from '../../engine/store/trace.ts';
-import { sum } from '../../shared/numbers.ts';
+import { Trace } from '../../engine/index/trace.ts';
+import { sum } from '../../shared/text/numbers.ts';
 import { tell, timed } from './measure.ts';
 
 /** Prometheus gets the values of one series in `oneIn`, without their times of last change or any attribute. */

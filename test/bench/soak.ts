@@ -3,12 +3,12 @@ import { mkdirSync, mkdtempSync, readdirSync, renameSync, rmSync, statSync, writ
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Trace } from '../../engine/index/trace.ts';
 import { captures, randomScenario } from '../../engine/simulator/index.ts';
 import { Random } from '../../engine/simulator/random.ts';
-import { Trace } from '../../engine/store/trace.ts';
-import { DEFAULT_RULES } from '../../shared/alerts.ts';
-import { sum } from '../../shared/numbers.ts';
-import { DAY, MINUTE } from '../../shared/time.ts';
+import { DEFAULT_RULES } from '../../shared/model/alerts.ts';
+import { sum } from '../../shared/text/numbers.ts';
+import { DAY, MINUTE } from '../../shared/text/time.ts';
 import { snapshotsOf } from '../support/analyse.ts';
 import { record, startRecorder } from '../support/recording.ts';
 import { EVERY, workload } from './workload.ts';

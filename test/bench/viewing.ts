@@ -7,7 +7,7 @@ import { chromium } from '@playwright/test';
 import Sqlite from 'better-sqlite3';
 import { Random } from '../../engine/simulator/random.ts';
 import config from '../../playwright.config.js';
-import { isoTime } from '../../shared/time.ts';
+import { isoTime } from '../../shared/text/time.ts';
 import { callApi, printedUrl } from '../support/running-server.ts';
 import { BIN, MEASURED, peakIn, percentile, tell } from './measure.ts';
 

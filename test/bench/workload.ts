@@ -1,6 +1,6 @@
 import { randomScenario, Simulation } from '../../engine/simulator/index.ts';
 import { Random } from '../../engine/simulator/random.ts';
-import { MINUTE } from '../../shared/time.ts';
+import { MINUTE } from '../../shared/text/time.ts';
 
 export const EVERY = 10_000;
 

@@ -1,6 +1,6 @@
+import { buildIndex } from '../../engine/index/writer.ts';
 import { captures } from '../../engine/simulator/index.ts';
 import { CaptureBuilder } from '../../engine/sources/streams/capture-builder.ts';
-import { buildIndex } from '../../engine/store/index-writer.ts';
 import { NewTrace } from '../../engine/store/new-trace.ts';
 import { SnapshotWriter } from '../../engine/store/snapshot-writer.ts';
 import { EVERY, workload } from './workload.ts';

@@ -8,7 +8,7 @@ import { createInterface } from 'node:readline';
 import { promisify } from 'node:util';
 import { test as base, expect } from '@playwright/test';
 import { captures, scenario } from '../../engine/simulator/index.ts';
-import { SECOND } from '../../shared/time.ts';
+import { SECOND } from '../../shared/text/time.ts';
 import { unprivilegedNode } from '../support/unprivileged.ts';
 import { Screen } from './screen.ts';
 

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import { parse } from 'csv-parse/sync';
-import { TOKEN_HEADER } from '../../shared/api.ts';
+import { TOKEN_HEADER } from '../../shared/api/api.ts';
 import { HOSTILE, hostileTrace } from '../support/review.ts';
 import { expect, headwater, test, traceOf, writeCaptures } from './fixtures.ts';
 

@@ -3,8 +3,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { SaxesParser } from 'saxes';
 import { expect, test } from 'vitest';
+import { Trace } from '../../engine/index/trace.ts';
 import { writeCapture } from '../../engine/sources/streams/export.ts';
-import { Trace } from '../../engine/store/trace.ts';
 import { asFiles, crashCaptures, hasReference, REFERENCE, workspace } from '../support/command.ts';
 
 /** Elements, attributes and text, whatever the layout and the order of attributes. */

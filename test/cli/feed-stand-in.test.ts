@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import { createFeed } from '../../engine/record/feeds.ts';
+import { createFeed } from '../../engine/record/feeds/feeds.ts';
 import { workspace } from '../support/command.ts';
 import { attributesOf, pollOnce, STAND_IN, START, standInStreamtool } from '../support/streamtool.ts';
 

@@ -2,9 +2,9 @@ import { spawn, spawnSync } from 'node:child_process';
 import { appendFileSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { createFeed } from '../../engine/record/feeds.ts';
-import { runProgram } from '../../engine/record/run-program.ts';
-import { shellQuote } from '../../shared/shell.ts';
+import { createFeed } from '../../engine/record/feeds/feeds.ts';
+import { runProgram } from '../../engine/transport/run-program.ts';
+import { shellQuote } from '../../shared/text/shell.ts';
 import { ROOT, workspace } from '../support/command.ts';
 import { hasSshd, NO_SSHD, startSshd } from '../support/sshd.ts';
 import {

@@ -5,7 +5,7 @@ import { text } from 'node:stream/consumers';
 import { gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { captures, scenario } from '../../engine/simulator/index.ts';
-import { HOUR } from '../../shared/time.ts';
+import { HOUR } from '../../shared/text/time.ts';
 import { asFiles, BIN, crashCaptures, workspace } from '../support/command.ts';
 import { startRecorder } from '../support/recording.ts';
 

@@ -5,7 +5,7 @@ import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
 import Sqlite from 'better-sqlite3';
 import { expect, test } from 'vitest';
-import { shellQuote } from '../../shared/shell.ts';
+import { shellQuote } from '../../shared/text/shell.ts';
 import { asFiles, BIN, crashCaptures, ROOT, workspace } from '../support/command.ts';
 import { dataCollector } from '../support/data-collector.ts';
 import { replayFlink } from '../support/flink-replay.ts';

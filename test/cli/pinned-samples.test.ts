@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { Trace } from '../../engine/store/trace.ts';
+import { Trace } from '../../engine/index/trace.ts';
 import { ROOT } from '../support/command.ts';
 import { analysisOf } from '../support/stored-content.ts';
 

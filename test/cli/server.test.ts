@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { request } from 'node:http';
 import { expect, onTestFinished, test } from 'vitest';
-import { TOKEN_HEADER } from '../../shared/api.ts';
+import { TOKEN_HEADER } from '../../shared/api/api.ts';
 import { asFiles, BIN, crashCaptures, workspace } from '../support/command.ts';
 import { callApi, openOnServer, printedUrl } from '../support/running-server.ts';
 

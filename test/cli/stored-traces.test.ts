@@ -1,8 +1,8 @@
 import { copyFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { Trace } from '../../engine/index/trace.ts';
 import { readNotes } from '../../engine/store/notes.ts';
-import { Trace } from '../../engine/store/trace.ts';
 import { ROOT, workspace } from '../support/command.ts';
 import { contentOf } from '../support/content.ts';
 import { analysisOf, truthOf } from '../support/stored-content.ts';

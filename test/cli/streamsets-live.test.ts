@@ -1,8 +1,8 @@
 import { spawn } from 'node:child_process';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { LiveTrace } from '../../engine/store/live-trace.ts';
+import { LiveTrace } from '../../engine/index/live-trace.ts';
+import { Trace } from '../../engine/index/trace.ts';
 import { readNotes } from '../../engine/store/notes.ts';
-import { Trace } from '../../engine/store/trace.ts';
 import { BIN, workspace } from '../support/command.ts';
 import { dataCollector } from '../support/data-collector.ts';
 import { plainContentOf } from '../support/plain-content.ts';

@@ -1,7 +1,7 @@
 import { captures, FAULTS, HARMLESS, randomCase } from '../../engine/simulator/index.ts';
 import { Random } from '../../engine/simulator/random.ts';
-import { impact } from '../../shared/analysis/readings/impact.ts';
-import { why } from '../../shared/analysis/readings/why.ts';
+import { impact } from '../../shared/analysis/answers/impact.ts';
+import { why } from '../../shared/analysis/answers/why.ts';
 import { analyse, snapshotsOf } from './analyse.ts';
 
 /** Of every five cases, two have one fault, two have two or three, and one has only harmless disturbances. */

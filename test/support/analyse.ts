@@ -2,7 +2,7 @@ import { type Capture, captures, scenario } from '../../engine/simulator/index.t
 import { CaptureBuilder } from '../../engine/sources/streams/capture-builder.ts';
 import { vocabulary as streams } from '../../engine/sources/streams/vocabulary.ts';
 import { Analyzer } from '../../shared/analysis/analyzer.ts';
-import { toIncident } from '../../shared/analysis/readings/incidents.ts';
+import { toIncident } from '../../shared/analysis/answers/incidents.ts';
 import { World, worldsOf } from '../../shared/model/world.ts';
 
 export function* snapshotsOf(taken: Iterable<Capture>, options?) {

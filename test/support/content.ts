@@ -1,6 +1,6 @@
-import { findEvents } from '../../engine/queries/events.ts';
+import { Trace } from '../../engine/index/trace.ts';
+import { findEvents } from '../../engine/queries/events/events.ts';
 import { writeCapture } from '../../engine/sources/streams/export.ts';
-import { Trace } from '../../engine/store/trace.ts';
 
 /** All that a user can get out of a trace. */
 export function contentOf(path) {

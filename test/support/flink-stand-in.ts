@@ -1,5 +1,5 @@
 // Replies of a JobManager, for what the real job of test/flink cannot be made to do.
-import { createFeed } from '../../engine/record/feeds.ts';
+import { createFeed } from '../../engine/record/feeds/feeds.ts';
 import { vocabulary } from '../../engine/sources/flink/vocabulary.ts';
 import { analyse } from './analyse.ts';
 import { replayFlink } from './flink-replay.ts';

@@ -1,8 +1,8 @@
 import { Readable } from 'node:stream';
 import { vocabulary } from '../../engine/sources/kafka/vocabulary.ts';
-import { MixedReader } from '../../engine/sources/mixed-reader.ts';
-import { impact } from '../../shared/analysis/readings/impact.ts';
-import { why } from '../../shared/analysis/readings/why.ts';
+import { MixedReader } from '../../engine/sources/registry/mixed-reader.ts';
+import { impact } from '../../shared/analysis/answers/impact.ts';
+import { why } from '../../shared/analysis/answers/why.ts';
 import { World, worldsOf } from '../../shared/model/world.ts';
 import { analyse } from './analyse.ts';
 import { at, START } from './kafka.ts';

@@ -2,7 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
-import { createFeed } from '../../engine/record/feeds.ts';
+import { createFeed } from '../../engine/record/feeds/feeds.ts';
 import { Recorder } from '../../engine/record/recorder.ts';
 
 /** Runs a real recorder in this process, as fast as it goes. Each item of `ticks` is what one poll brings. */

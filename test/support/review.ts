@@ -2,9 +2,9 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { importCaptures } from '../../engine/import/import.ts';
+import { Trace } from '../../engine/index/trace.ts';
 import { captures, scenario } from '../../engine/simulator/index.ts';
 import { addNote } from '../../engine/store/notes.ts';
-import { Trace } from '../../engine/store/trace.ts';
 
 export const HOSTILE =
   '=1+1"><script>alert(1)</script><img src=x> [a](http://e.test) ![b](c) `d` *e* _f_ | ~~g~~ &lt; ``` \u009b31m\u202e';

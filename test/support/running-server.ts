@@ -3,7 +3,7 @@ import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import { expect, vi } from 'vitest';
-import { TOKEN_HEADER } from '../../shared/api.ts';
+import { TOKEN_HEADER } from '../../shared/api/api.ts';
 
 export const PATIENTLY = { timeout: 60_000 };
 

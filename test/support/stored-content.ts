@@ -1,11 +1,11 @@
 import { hash } from 'node:crypto';
 import { contentOf } from '../../engine/import/duplicates.ts';
-import { findEvents } from '../../engine/queries/events.ts';
+import { findEvents } from '../../engine/queries/events/events.ts';
 import { readAlerts, readFailedCaptures } from '../../engine/store/annotations.ts';
 import { readNotes } from '../../engine/store/notes.ts';
 import { contentIn, readRecords } from '../../engine/store/records.ts';
 import { scopeKey } from '../../shared/model/snapshot.ts';
-import { isoTime } from '../../shared/time.ts';
+import { isoTime } from '../../shared/text/time.ts';
 
 const digestOf = (text) => hash('sha256', text).slice(0, 16);
 

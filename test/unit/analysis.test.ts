@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { impact } from '../../shared/analysis/readings/impact.ts';
-import { why } from '../../shared/analysis/readings/why.ts';
+import { impact } from '../../shared/analysis/answers/impact.ts';
+import { why } from '../../shared/analysis/answers/why.ts';
 import { run } from '../support/analyse.ts';
 
 const CHAIN = 'src > parse > enrich > sink';

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { compare } from '../../engine/queries/compare.ts';
-import { Trace } from '../../engine/store/trace.ts';
-import { standingOf } from '../../shared/review-words.ts';
+import { Trace } from '../../engine/index/trace.ts';
+import { compare } from '../../engine/queries/compare/compare.ts';
+import { standingOf } from '../../shared/api/review-words.ts';
 import { workspace } from '../support/command.ts';
 import { importDocuments, oneSource, simulate } from '../support/review.ts';
 

@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { combined, movingAverage, thinned } from '../../shared/curves.ts';
+import { combined, movingAverage, thinned } from '../../shared/model/curves.ts';
 
 const curve = (...values) => ({ times: values.map((_, index) => 10 * index), values });
 

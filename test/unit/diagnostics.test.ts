@@ -1,13 +1,13 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { importCaptures } from '../../engine/import/import.ts';
-import { historyOf } from '../../engine/queries/history.ts';
-import { linkOutages } from '../../engine/queries/link-outages.ts';
-import { mishapsOf } from '../../engine/queries/mishaps.ts';
-import { momentAt } from '../../engine/queries/moment.ts';
-import { readingsAt } from '../../engine/queries/readings.ts';
+import { Trace } from '../../engine/index/trace.ts';
+import { momentAt } from '../../engine/queries/events/moment.ts';
+import { historyOf } from '../../engine/queries/metrics/history.ts';
+import { readingsAt } from '../../engine/queries/metrics/readings.ts';
+import { linkOutages } from '../../engine/queries/runs/link-outages.ts';
+import { mishapsOf } from '../../engine/queries/runs/mishaps.ts';
 import { captures, scenario } from '../../engine/simulator/index.ts';
-import { Trace } from '../../engine/store/trace.ts';
-import { healthOf } from '../../shared/health.ts';
+import { healthOf } from '../../shared/model/health.ts';
 import { workspace } from '../support/command.ts';
 
 async function traced(topology, disturbances, schedule = {}) {

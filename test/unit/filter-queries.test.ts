@@ -1,17 +1,17 @@
 import * as fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { cannotHit, findHit } from '../../engine/queries/breakpoints.ts';
-import { searchEvents } from '../../engine/queries/event-matches.ts';
-import { countEvents, findEvents } from '../../engine/queries/events.ts';
-import { momentsOf } from '../../engine/queries/filter-moments.ts';
-import { filterFor, knownNames } from '../../engine/queries/known-names.ts';
-import { momentAt } from '../../engine/queries/moment.ts';
-import { searchEntities } from '../../engine/queries/search.ts';
-import { evaluateWatch } from '../../engine/queries/watches.ts';
+import { LiveTrace } from '../../engine/index/live-trace.ts';
+import { Trace } from '../../engine/index/trace.ts';
+import { filterFor, knownNames } from '../../engine/queries/entities/known-names.ts';
+import { cannotHit, findHit } from '../../engine/queries/events/breakpoints.ts';
+import { searchEvents } from '../../engine/queries/events/event-matches.ts';
+import { countEvents, findEvents } from '../../engine/queries/events/events.ts';
+import { momentsOf } from '../../engine/queries/events/filter-moments.ts';
+import { momentAt } from '../../engine/queries/events/moment.ts';
+import { searchEntities } from '../../engine/queries/events/search.ts';
+import { evaluateWatch } from '../../engine/queries/events/watches.ts';
 import { captures, scenario } from '../../engine/simulator/index.ts';
-import { LiveTrace } from '../../engine/store/live-trace.ts';
-import { Trace } from '../../engine/store/trace.ts';
-import { isoTime } from '../../shared/time.ts';
+import { isoTime } from '../../shared/text/time.ts';
 import { snapshotsOf } from '../support/analyse.ts';
 import { workspace } from '../support/command.ts';
 

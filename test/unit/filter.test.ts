@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { vocabulary } from '../../engine/sources/streams/vocabulary.ts';
-import { Catalog } from '../../shared/analysis/catalog.ts';
+import { Catalog } from '../../shared/analysis/signals/catalog.ts';
 import { checkFilter } from '../../shared/filter/check.ts';
 import { complete } from '../../shared/filter/complete.ts';
 import { compileFilter, FilterError, matchingEntities, withCarets } from '../../shared/filter/filter.ts';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { vocabulary } from '../../engine/sources/streams/vocabulary.ts';
-import { healthOf, worse } from '../../shared/health.ts';
+import { healthOf, worse } from '../../shared/model/health.ts';
 
 test.each([
   ['pe', { state: 'running' }, [], 'ok up running'],

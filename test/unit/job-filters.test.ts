@@ -1,9 +1,9 @@
 import { expect, test } from 'vitest';
 import { importCaptures } from '../../engine/import/import.ts';
-import { findEvents } from '../../engine/queries/events.ts';
-import { seriesOf } from '../../engine/queries/series.ts';
+import { Trace } from '../../engine/index/trace.ts';
+import { findEvents } from '../../engine/queries/events/events.ts';
+import { seriesOf } from '../../engine/queries/metrics/series.ts';
 import { captures, scenario } from '../../engine/simulator/index.ts';
-import { Trace } from '../../engine/store/trace.ts';
 import { workspace } from '../support/command.ts';
 import { watchFiles } from '../support/recording.ts';
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { impact } from '../../shared/analysis/readings/impact.ts';
+import { impact } from '../../shared/analysis/answers/impact.ts';
 import {
   at,
   cluster,

@@ -1,9 +1,9 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { timeIn } from '../../engine/sources/file-time.ts';
-import { ShapeError } from '../../engine/sources/json.ts';
 import { parse } from '../../engine/sources/kafka/parse.ts';
 import { parseSamples } from '../../engine/sources/kafka/prometheus.ts';
+import { ShapeError } from '../../engine/transport/json.ts';
 import {
   at,
   beansOf,

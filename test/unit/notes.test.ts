@@ -2,9 +2,9 @@ import { copyFileSync, readFileSync } from 'node:fs';
 import Database from 'better-sqlite3';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { Trace } from '../../engine/index/trace.ts';
 import { listSamples } from '../../engine/samples.ts';
 import { addNote, deleteNote, editNote, readNotes } from '../../engine/store/notes.ts';
-import { Trace } from '../../engine/store/trace.ts';
 import { withTraceFile } from '../../engine/store/trace-file.ts';
 import { workspace } from '../support/command.ts';
 

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { secretsIn } from '../../engine/sources/streamsets/secrets.ts';
-import { redact } from '../../shared/redact.ts';
+import { redact } from '../../shared/text/redact.ts';
 
 test.for([
   ['jdbc:mysql://app:hunter2@db/x', 'jdbc:mysql://app:***@db/x'],

@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { applyPatches } from 'immer';
 import { describe, expect, test } from 'vitest';
-import { applyEvent, replayTo, startReplay } from '../../shared/replay.ts';
+import { applyEvent, replayTo, startReplay } from '../../shared/model/replay.ts';
 
 const event = (entity, kind, more = {}) => ({ entity, kind, field: null, after: null, members: null, ...more });
 const present = (attributes, conditions = []) => ({ attributes, conditions });

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { runSummaries } from '../../engine/queries/runs.ts';
-import { seriesOf } from '../../engine/queries/series.ts';
-import { Trace } from '../../engine/store/trace.ts';
+import { Trace } from '../../engine/index/trace.ts';
+import { seriesOf } from '../../engine/queries/metrics/series.ts';
+import { runSummaries } from '../../engine/queries/runs/runs.ts';
 import { workspace } from '../support/command.ts';
 import { importDocuments, oneSource, simulate } from '../support/review.ts';
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { captures, FAULTS, HARMLESS, randomCase, randomScenario, Simulation } from '../../engine/simulator/index.ts';
 import { childId, ROOT } from '../../shared/model/snapshot.ts';
-import { SECOND } from '../../shared/time.ts';
+import { SECOND } from '../../shared/text/time.ts';
 
 const PARTS = {
   host: ({ id }) => ['host', id],

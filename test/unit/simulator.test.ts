@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { captures, FAULTS, HARMLESS, randomCase, Simulation, scenario } from '../../engine/simulator/index.ts';
 import { XmlWriter } from '../../engine/sources/streams/xml-writer.ts';
-import { SECOND } from '../../shared/time.ts';
+import { SECOND } from '../../shared/text/time.ts';
 
 const CHAIN = 'a > b > c > d';
 

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { importCaptures } from '../../engine/import/import.ts';
-import { mishapsOf } from '../../engine/queries/mishaps.ts';
-import { Trace } from '../../engine/store/trace.ts';
-import { why } from '../../shared/analysis/readings/why.ts';
+import { Trace } from '../../engine/index/trace.ts';
+import { mishapsOf } from '../../engine/queries/runs/mishaps.ts';
+import { why } from '../../shared/analysis/answers/why.ts';
 import { workspace } from '../support/command.ts';
 import {
   ARCHIVE,

@@ -1,11 +1,11 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { ShapeError } from '../../engine/sources/json.ts';
 import { documentsIn } from '../../engine/sources/streamsets/documents.ts';
 import { fieldsOf } from '../../engine/sources/streamsets/fields.ts';
 import { contentsOf } from '../../engine/sources/streamsets/pieces.ts';
 import { PipelineReader } from '../../engine/sources/streamsets/reader.ts';
-import { redact } from '../../shared/redact.ts';
+import { ShapeError } from '../../engine/transport/json.ts';
+import { redact } from '../../shared/text/redact.ts';
 import { exported, failure, field, ordersBatch, registries } from '../support/streamsets.ts';
 
 const FUZZ = { seed: 18630, numRuns: Number(process.env.FUZZ_RUNS ?? 200) };

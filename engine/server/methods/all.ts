@@ -1,4 +1,4 @@
-import type { Api } from '../../../shared/api.ts';
+import type { Api } from '../../../shared/api/api.ts';
 import { debuggingMethods } from './debugging.ts';
 import type { Methods } from './define.ts';
 import { diagnosticsMethods } from './diagnostics.ts';

@@ -1,16 +1,16 @@
 import { z } from 'zod';
-import { type DebuggingApi, MAX_NOTE_LENGTH } from '../../../shared/debugging-api.ts';
-import { UserError } from '../../../shared/errors.ts';
+import { type DebuggingApi, MAX_NOTE_LENGTH } from '../../../shared/api/debugging.ts';
 import { EVENT_KINDS } from '../../../shared/filter/fields.ts';
 import { namesOfAny } from '../../../shared/filter/names.ts';
-import { cannotHit, findHit } from '../../queries/breakpoints.ts';
-import { knownNames } from '../../queries/known-names.ts';
-import { nearestTrouble } from '../../queries/nearest-trouble.ts';
-import { searchEntities } from '../../queries/search.ts';
-import { evaluateWatch } from '../../queries/watches.ts';
-import { SOURCES } from '../../sources/sources.ts';
+import { UserError } from '../../../shared/text/errors.ts';
+import type { Trace } from '../../index/trace.ts';
+import { knownNames } from '../../queries/entities/known-names.ts';
+import { cannotHit, findHit } from '../../queries/events/breakpoints.ts';
+import { nearestTrouble } from '../../queries/events/nearest-trouble.ts';
+import { searchEntities } from '../../queries/events/search.ts';
+import { evaluateWatch } from '../../queries/events/watches.ts';
+import { SOURCES } from '../../sources/registry/sources.ts';
 import { addNote, deleteNote, editNote, kindOfNote, readNotes, refusalOfNotes } from '../../store/notes.ts';
-import type { Trace } from '../../store/trace.ts';
 import { type Methods, method, ofEntity, ofTrace, reading, text, time } from './define.ts';
 
 const MAX_LISTED = 1000;

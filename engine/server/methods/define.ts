@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { clockTime } from '../../../shared/time.ts';
-import type { Trace } from '../../store/trace.ts';
+import { clockTime } from '../../../shared/text/time.ts';
+import type { Trace } from '../../index/trace.ts';
 import type { Session } from '../session.ts';
 
 export const text = z.string();

@@ -1,10 +1,10 @@
 import { z } from 'zod';
-import type { DiagnosticsApi } from '../../../shared/diagnostics-api.ts';
-import { historyOf } from '../../queries/history.ts';
-import { linkOutages } from '../../queries/link-outages.ts';
-import { mishapsOf } from '../../queries/mishaps.ts';
-import { parametersAt } from '../../queries/parameters.ts';
-import { flowMetricsAt, readingsAt } from '../../queries/readings.ts';
+import type { DiagnosticsApi } from '../../../shared/api/diagnostics.ts';
+import { historyOf } from '../../queries/metrics/history.ts';
+import { parametersAt } from '../../queries/metrics/parameters.ts';
+import { flowMetricsAt, readingsAt } from '../../queries/metrics/readings.ts';
+import { linkOutages } from '../../queries/runs/link-outages.ts';
+import { mishapsOf } from '../../queries/runs/mishaps.ts';
 import { type Methods, ofTrace, reading, text, time } from './define.ts';
 
 export const diagnosticsMethods: Methods<DiagnosticsApi> = {

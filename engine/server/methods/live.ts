@@ -1,12 +1,12 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
-import type { LiveApi } from '../../../shared/live-api.ts';
-import { dateAndTime } from '../../../shared/time.ts';
-import { createFeed } from '../../record/feeds.ts';
+import type { LiveApi } from '../../../shared/api/live.ts';
+import { dateAndTime } from '../../../shared/text/time.ts';
+import { createFeed } from '../../record/feeds/feeds.ts';
+import { testFeed } from '../../record/feeds/test-feed.ts';
 import { ATTACHMENT, CREDENTIALS, ORIGIN } from '../../record/settings.ts';
-import { readStatus } from '../../record/status.ts';
-import { testFeed } from '../../record/test-feed.ts';
 import { readAlerts, readWarnings } from '../../store/annotations.ts';
+import { readStatus } from '../../store/status.ts';
 import { deleteProfile, listProfiles, PROFILE, revealed, saveProfile } from '../profiles.ts';
 import { noteOpened } from '../settings.ts';
 import { type Methods, method, ofTrace, text } from './define.ts';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import type { RecordsApi } from '../../../shared/records-api.ts';
-import { batchesOf, recordOf, stopsOf } from '../../queries/records.ts';
+import type { RecordsApi } from '../../../shared/api/records.ts';
+import { batchesOf, recordOf, stopsOf } from '../../queries/records/records.ts';
 import { type Methods, ofTrace, reading } from './define.ts';
 
 const ofBatch = ofTrace.extend({ batch: z.int() });

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { UserError } from '../../../shared/errors.ts';
-import { formatCount } from '../../../shared/numbers.ts';
-import type { ReviewApi } from '../../../shared/review-api.ts';
+import type { ReviewApi } from '../../../shared/api/review.ts';
+import { UserError } from '../../../shared/text/errors.ts';
+import { formatCount } from '../../../shared/text/numbers.ts';
 import { estimateRows } from '../../export/csv.ts';
-import { runSummaries, runsOf } from '../../queries/runs.ts';
+import { runSummaries, runsOf } from '../../queries/runs/runs.ts';
 import { type Methods, method, ofTrace, reading, text, time, zone } from './define.ts';
 
 /** About 2 GB, which must fit the server's temporary folder and then the browser. */

@@ -1,4 +1,4 @@
-import { SECOND } from '../../../shared/time.ts';
+import { SECOND } from '../../../shared/text/time.ts';
 import type { Disturbance } from '../disturbances.ts';
 import { choose, fedOperators, type Site, sources } from './site.ts';
 

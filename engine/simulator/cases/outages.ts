@@ -1,6 +1,6 @@
 import type { CauseKind } from '../../../shared/model/incidents.ts';
 import { childId } from '../../../shared/model/snapshot.ts';
-import { SECOND } from '../../../shared/time.ts';
+import { SECOND } from '../../../shared/text/time.ts';
 import type { Disturbance, Timing } from '../disturbances.ts';
 import type { Link } from '../model/link.ts';
 import type { Pe } from '../model/pe.ts';

@@ -1,5 +1,4 @@
-import type { Millis } from '../../../shared/model/snapshot.ts';
-import { HOUR, SECOND } from '../../../shared/time.ts';
+import { HOUR, type Millis, SECOND } from '../../../shared/text/time.ts';
 import type { Schedule } from '../captures.ts';
 import { Instance } from '../model/instance.ts';
 import { Random } from '../random.ts';

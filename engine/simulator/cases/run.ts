@@ -1,5 +1,4 @@
-import type { Millis } from '../../../shared/model/snapshot.ts';
-import { SECOND } from '../../../shared/time.ts';
+import { type Millis, SECOND } from '../../../shared/text/time.ts';
 import type { Pe } from '../model/pe.ts';
 import type { Scenario } from '../scenario.ts';
 import { Simulation } from '../simulation.ts';

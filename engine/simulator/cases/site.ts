@@ -1,6 +1,6 @@
 import type { CauseKind } from '../../../shared/model/incidents.ts';
-import type { EntityId, Millis } from '../../../shared/model/snapshot.ts';
-import { SECOND } from '../../../shared/time.ts';
+import type { EntityId } from '../../../shared/model/snapshot.ts';
+import { type Millis, SECOND } from '../../../shared/text/time.ts';
 import type { Disturbance } from '../disturbances.ts';
 import type { Host } from '../model/host.ts';
 import type { Link } from '../model/link.ts';

@@ -1,5 +1,4 @@
-import type { Millis } from '../../../shared/model/snapshot.ts';
-import { SECOND } from '../../../shared/time.ts';
+import { type Millis, SECOND } from '../../../shared/text/time.ts';
 import { captureTimes, type Schedule } from '../captures.ts';
 import type { Random } from '../random.ts';
 import type { CaseOptions, FaultName } from './random-case.ts';

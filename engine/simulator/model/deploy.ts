@@ -1,4 +1,4 @@
-import { UserError } from '../../../shared/errors.ts';
+import { UserError } from '../../../shared/text/errors.ts';
 import { Random } from '../random.ts';
 import { CONTROL_PLANE, nodeName, type OperatorSpec, type Scenario } from '../scenario.ts';
 import { Feed } from './feed.ts';

@@ -1,5 +1,5 @@
-import { UserError } from '../../../shared/errors.ts';
-import { SECOND } from '../../../shared/time.ts';
+import { UserError } from '../../../shared/text/errors.ts';
+import { SECOND } from '../../../shared/text/time.ts';
 import { Random } from '../random.ts';
 import type { Scenario } from '../scenario.ts';
 import { Clock } from './clock.ts';

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
-import { messageOf } from '../../../shared/errors.ts';
+import { messageOf } from '../../../shared/text/errors.ts';
 import { type ElementSink, XmlWriter } from '../../sources/streams/xml-writer.ts';
 import type { Disturbance } from '../disturbances.ts';
 import { CaptureDocument, JOB_USER, type Level } from '../document.ts';

@@ -1,7 +1,6 @@
-import { UserError } from '../../../shared/errors.ts';
 import type { DemoFault } from '../../../shared/model/recording.ts';
-import type { Millis } from '../../../shared/model/snapshot.ts';
-import { SECOND } from '../../../shared/time.ts';
+import { UserError } from '../../../shared/text/errors.ts';
+import { type Millis, SECOND } from '../../../shared/text/time.ts';
 import type { Streamtool } from '../../sources/streams/streamtool-process.ts';
 import type { Disturbance } from '../disturbances.ts';
 import { scenario } from '../scenario.ts';

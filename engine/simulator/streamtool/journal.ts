@@ -1,6 +1,6 @@
 import { appendFileSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Millis } from '../../../shared/model/snapshot.ts';
+import type { Millis } from '../../../shared/text/time.ts';
 import type { Disturbance } from '../disturbances.ts';
 import type { ScenarioOptions } from '../scenario.ts';
 

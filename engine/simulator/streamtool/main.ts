@@ -1,7 +1,6 @@
 // The stand-in as a program. Each call plays the journal again, which is exact because the simulation is seeded.
 import { readFileSync } from 'node:fs';
-import type { Millis } from '../../../shared/model/snapshot.ts';
-import { SECOND } from '../../../shared/time.ts';
+import { type Millis, SECOND } from '../../../shared/text/time.ts';
 import type { ElementSink } from '../../sources/streams/xml-writer.ts';
 import { scenario } from '../scenario.ts';
 import { Simulation } from '../simulation.ts';

@@ -1,6 +1,7 @@
 import { z } from 'zod';
-import type { Millis, Snapshot } from '../../../shared/model/snapshot.ts';
-import { parseJson, ShapeError } from '../json.ts';
+import type { Snapshot } from '../../../shared/model/snapshot.ts';
+import type { Millis } from '../../../shared/text/time.ts';
+import { parseJson, ShapeError } from '../../transport/json.ts';
 import { type Branch, snapshotOf } from '../tree.ts';
 import { exceptionsOf, ownerOf } from './exceptions.ts';
 import { jobBranch, runningSince } from './jobs.ts';

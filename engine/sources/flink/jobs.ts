@@ -1,7 +1,6 @@
 import { attributesOfReport } from '../../../shared/model/reports.ts';
-import type { Millis } from '../../../shared/model/snapshot.ts';
-import { sum } from '../../../shared/numbers.ts';
-import { SECOND } from '../../../shared/time.ts';
+import { sum } from '../../../shared/text/numbers.ts';
+import { type Millis, SECOND } from '../../../shared/text/time.ts';
 import type { Branch } from '../tree.ts';
 import { exceptionBranches } from './exceptions.ts';
 import type { Job, JobReplies, Subtask } from './replies.ts';

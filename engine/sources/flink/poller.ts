@@ -1,7 +1,8 @@
 import type { z } from 'zod';
-import type { Millis, Snapshot } from '../../../shared/model/snapshot.ts';
-import { type Endpoint, RequestError } from '../../record/endpoint.ts';
-import type { Arrival } from '../../record/feed.ts';
+import type { Snapshot } from '../../../shared/model/snapshot.ts';
+import type { Millis } from '../../../shared/text/time.ts';
+import { type Endpoint, RequestError } from '../../transport/endpoint.ts';
+import type { Arrival } from '../feed.ts';
 import { type Branch, snapshotOf } from '../tree.ts';
 import { jobBranch } from './jobs.ts';
 import { CHECKPOINTS, EXCEPTIONS, JOB, JOBS, type JobReplies, TASK_MANAGERS, VERTEX } from './replies.ts';

@@ -1,6 +1,6 @@
-import { UserError } from '../../../shared/errors.ts';
-import { textOf } from '../bytes.ts';
-import { ShapeError } from '../json.ts';
+import { UserError } from '../../../shared/text/errors.ts';
+import { textOf } from '../../transport/bytes.ts';
+import { ShapeError } from '../../transport/json.ts';
 import type { Source } from '../source.ts';
 import { archiveSnapshots } from './archive.ts';
 import { Poller } from './poller.ts';

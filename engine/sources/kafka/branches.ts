@@ -1,11 +1,12 @@
-import type { Millis, Snapshot } from '../../../shared/model/snapshot.ts';
-import { inNaturalOrder } from '../../../shared/text.ts';
-import { isoTime } from '../../../shared/time.ts';
+import type { Snapshot } from '../../../shared/model/snapshot.ts';
+import { NOBODY } from '../../../shared/model/vocabulary.ts';
+import { inNaturalOrder } from '../../../shared/text/strings.ts';
+import { isoTime, type Millis } from '../../../shared/text/time.ts';
 import { type Branch, snapshotOf } from '../tree.ts';
 import type { Broker, Cluster } from './cluster.ts';
 import type { Metrics } from './observation.ts';
 import { isTroubled, type Partition } from './partitions.ts';
-import { NOBODY, type PartitionState, vocabulary } from './vocabulary.ts';
+import { type PartitionState, vocabulary } from './vocabulary.ts';
 
 const SCOPE = { kinds: ['broker', 'topic', 'consumerGroup'], state: true, metrics: true };
 const WORST_FIRST: PartitionState[] = [

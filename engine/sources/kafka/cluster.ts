@@ -1,6 +1,7 @@
-import type { Millis } from '../../../shared/model/snapshot.ts';
-import { sum } from '../../../shared/numbers.ts';
-import { inNaturalOrder } from '../../../shared/text.ts';
+import { NOBODY } from '../../../shared/model/vocabulary.ts';
+import { sum } from '../../../shared/text/numbers.ts';
+import { inNaturalOrder } from '../../../shared/text/strings.ts';
+import type { Millis } from '../../../shared/text/time.ts';
 import { withHandlerIdle } from './handler-idle.ts';
 import {
   type Description,
@@ -12,7 +13,7 @@ import {
   type Timed,
 } from './observation.ts';
 import { fromScrapes, isTroubled, judge, type Partition } from './partitions.ts';
-import { type BrokerState, NOBODY } from './vocabulary.ts';
+import type { BrokerState } from './vocabulary.ts';
 
 /** Brokers that lead fewer than this share of the partitions that one of them holds are not all there are. */
 const LED_SHARE = 0.8;

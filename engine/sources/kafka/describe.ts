@@ -1,4 +1,4 @@
-import { ShapeError } from '../json.ts';
+import { ShapeError } from '../../transport/json.ts';
 import { type Description, idOf, type Parsed, type PartitionFacts } from './observation.ts';
 
 const PARTITION_LINE = /\bTopic:\s*\S+\s+Partition:/i;

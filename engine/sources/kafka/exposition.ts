@@ -1,4 +1,4 @@
-import { ShapeError } from '../json.ts';
+import { ShapeError } from '../../transport/json.ts';
 import { meaningOf } from './beans.ts';
 import { numberIn } from './naming.ts';
 import type { Parsed } from './observation.ts';

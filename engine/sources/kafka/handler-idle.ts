@@ -1,4 +1,4 @@
-import { HOUR } from '../../../shared/time.ts';
+import { HOUR } from '../../../shared/text/time.ts';
 import type { Scrape, Timed } from './observation.ts';
 
 const NANOS_PER_MILLI = 1e6;

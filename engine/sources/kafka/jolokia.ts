@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { parseJson, ShapeError } from '../json.ts';
+import { parseJson, ShapeError } from '../../transport/json.ts';
 import type { Parsed } from './observation.ts';
 import { epochMillis, type Sample } from './prometheus.ts';
 import { scrapeOf } from './scrape.ts';

@@ -1,4 +1,4 @@
-import type { Millis } from '../../../shared/model/snapshot.ts';
+import type { Millis } from '../../../shared/text/time.ts';
 
 export type Metrics = Record<string, number>;
 

@@ -1,4 +1,4 @@
-import { inNaturalOrder } from '../../../shared/text.ts';
+import { inNaturalOrder } from '../../../shared/text/strings.ts';
 import { idOf, type PartitionFacts, type Scrape, type Timed } from './observation.ts';
 import type { PartitionState } from './vocabulary.ts';
 

@@ -1,6 +1,6 @@
 import type { Snapshot } from '../../../shared/model/snapshot.ts';
-import { type Endpoint, RequestError } from '../../record/endpoint.ts';
-import type { Arrival } from '../../record/feed.ts';
+import { type Endpoint, RequestError } from '../../transport/endpoint.ts';
+import type { Arrival } from '../feed.ts';
 import { snapshotOfCluster } from './branches.ts';
 import { Cluster } from './cluster.ts';
 import type { Timed } from './observation.ts';

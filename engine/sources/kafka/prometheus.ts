@@ -1,7 +1,6 @@
-import type { Millis } from '../../../shared/model/snapshot.ts';
-import { isSecretName, MASK } from '../../../shared/redact.ts';
-import { SECOND } from '../../../shared/time.ts';
-import { ShapeError } from '../json.ts';
+import { isSecretName, MASK } from '../../../shared/text/redact.ts';
+import { type Millis, SECOND } from '../../../shared/text/time.ts';
+import { ShapeError } from '../../transport/json.ts';
 
 export interface Sample {
   name: string;

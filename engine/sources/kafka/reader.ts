@@ -1,13 +1,13 @@
 import { deserialize, serialize } from 'node:v8';
 import { zstdCompressSync, zstdDecompressSync } from 'node:zlib';
-import type { Millis, Snapshot } from '../../../shared/model/snapshot.ts';
-import { inNaturalOrder } from '../../../shared/text.ts';
-import { SECOND } from '../../../shared/time.ts';
+import type { Snapshot } from '../../../shared/model/snapshot.ts';
+import { inNaturalOrder } from '../../../shared/text/strings.ts';
+import { type Millis, SECOND } from '../../../shared/text/time.ts';
 import { ClockWatch } from '../../clock/clock-watch.ts';
 import { FAR } from '../../clock/placing.ts';
-import { textOf } from '../bytes.ts';
+import { textOf } from '../../transport/bytes.ts';
+import { ShapeError } from '../../transport/json.ts';
 import { timesIn } from '../file-time.ts';
-import { ShapeError } from '../json.ts';
 import type { Found, InputFile, Reader } from '../source.ts';
 import { snapshotOfCluster } from './branches.ts';
 import { Cluster } from './cluster.ts';

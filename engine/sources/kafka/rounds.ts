@@ -1,6 +1,5 @@
-import type { Millis } from '../../../shared/model/snapshot.ts';
-import { median } from '../../../shared/numbers.ts';
-import { MINUTE } from '../../../shared/time.ts';
+import { median } from '../../../shared/text/numbers.ts';
+import { MINUTE, type Millis } from '../../../shared/text/time.ts';
 
 /** One observation, as far as its place in time depends on it. */
 export interface Visit {

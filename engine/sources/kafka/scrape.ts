@@ -1,4 +1,4 @@
-import { sum } from '../../../shared/numbers.ts';
+import { sum } from '../../../shared/text/numbers.ts';
 import { meaningOf } from './beans.ts';
 import { idOf, type Metrics, type PartitionFacts, type Scrape } from './observation.ts';
 import { epochMillis, type Sample, seriesName } from './prometheus.ts';

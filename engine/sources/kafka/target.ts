@@ -1,5 +1,5 @@
-import { type Endpoint, parsedReply, RequestError, type RequestOptions } from '../../record/endpoint.ts';
-import { ShapeError } from '../json.ts';
+import { type Endpoint, parsedReply, RequestError, type RequestOptions } from '../../transport/endpoint.ts';
+import { ShapeError } from '../../transport/json.ts';
 import { BEANS } from './beans.ts';
 import { numberIn } from './naming.ts';
 import type { Observation, Silence, Timed } from './observation.ts';

@@ -1,8 +1,12 @@
-import type { MetricMeaning, Parameter, Status, Vocabulary } from '../../../shared/model/vocabulary.ts';
+import {
+  type MetricMeaning,
+  NOBODY,
+  type Parameter,
+  type Status,
+  type Vocabulary,
+} from '../../../shared/model/vocabulary.ts';
 import { counter, gauge } from '../meanings.ts';
 import { PLAIN_FIELDS } from '../tree.ts';
-
-export const NOBODY = 'none';
 
 const PARTITION_STATES = {
   'in sync': 'up',
@@ -63,6 +67,7 @@ export const vocabulary: Vocabulary = {
     broker: { role: 'node', noun: 'broker', prefix: 'broker', states: BROKER_STATES },
     replication: {
       role: 'link',
+      carries: 'replicas',
       noun: 'replication link',
       prefix: 'to',
       states: { 'in sync': 'up', 'not known': 'up', 'out of sync': 'degraded' },
@@ -76,7 +81,15 @@ export const vocabulary: Vocabulary = {
     partition: { role: 'part', noun: 'partition', prefix: 'partition', states: PARTITION_STATES },
     consumerGroup: { role: 'service', noun: 'consumer group', prefix: 'group' },
   },
-  fields: { ...PLAIN_FIELDS, reason: 'state', launch: 'launched', targetNode: 'follower' },
+  fields: {
+    ...PLAIN_FIELDS,
+    reason: 'state',
+    launch: 'launched',
+    targetNode: 'follower',
+    holders: 'replicas',
+    inSync: 'isr',
+    coordinator: 'controller',
+  },
   summaries: [],
   reasons: { unreachable: 'failure' },
   noReason: 'running',

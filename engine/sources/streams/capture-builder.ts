@@ -1,8 +1,8 @@
 import { type Fragment, SnapshotBuilder, sameAttributes, seriesInfo } from '../../../shared/model/builder.ts';
-import type { Attributes, Millis, Snapshot } from '../../../shared/model/snapshot.ts';
+import type { Attributes, Snapshot } from '../../../shared/model/snapshot.ts';
 import { own } from '../../../shared/model/vocabulary.ts';
-import { formatCount } from '../../../shared/numbers.ts';
-import { SECOND } from '../../../shared/time.ts';
+import { formatCount } from '../../../shared/text/numbers.ts';
+import { type Millis, SECOND } from '../../../shared/text/time.ts';
 import { schemaSpelling } from './spelling.ts';
 import { vocabulary } from './vocabulary.ts';
 import { type ElementSink, SCHEMA_INSTANCE_NAMESPACE, STREAMS_NAMESPACE } from './xml-writer.ts';

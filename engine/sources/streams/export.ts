@@ -1,7 +1,7 @@
 import type { Attributes } from '../../../shared/model/snapshot.ts';
 import { own } from '../../../shared/model/vocabulary.ts';
 import { type EntityState, type Part, rootAttributes, type Sample } from '../../../shared/model/world.ts';
-import { SECOND } from '../../../shared/time.ts';
+import { SECOND } from '../../../shared/text/time.ts';
 import { REASON_SEPARATOR, TEXT_ATTRIBUTE, VALUE_DETAIL } from './capture-builder.ts';
 import { type ElementSink, XmlWriter } from './xml-writer.ts';
 

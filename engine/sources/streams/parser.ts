@@ -1,6 +1,6 @@
 import { SaxesParser } from 'saxes';
-import { messageOf } from '../../../shared/errors.ts';
 import type { Snapshot } from '../../../shared/model/snapshot.ts';
+import { messageOf } from '../../../shared/text/errors.ts';
 import type { Found } from '../source.ts';
 import { CaptureBuilder, MalformedCapture, OversizedCapture } from './capture-builder.ts';
 import type { Document } from './documents.ts';

@@ -1,5 +1,5 @@
 import type { Fragment, SnapshotBuilder } from '../../../shared/model/builder.ts';
-import { SECOND } from '../../../shared/time.ts';
+import { SECOND } from '../../../shared/text/time.ts';
 import { vocabulary } from './vocabulary.ts';
 
 /** What fills a gap between two runs of bytes. */

@@ -1,6 +1,6 @@
-import { UserError } from '../../../shared/errors.ts';
 import type { ControlAction, StreamtoolSettings } from '../../../shared/model/recording.ts';
 import type { Scope } from '../../../shared/model/snapshot.ts';
+import { UserError } from '../../../shared/text/errors.ts';
 
 const ID = /^(0|[1-9]\d*)$/;
 

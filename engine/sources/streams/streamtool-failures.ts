@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from 'node:util';
 import type { CaptureFailure } from '../../../shared/model/recording.ts';
-import { redact } from '../../../shared/redact.ts';
-import type { Outcome } from '../../record/run-program.ts';
+import { redact } from '../../../shared/text/redact.ts';
+import type { Outcome } from '../../transport/run-program.ts';
 
 const MAX_LINES = 6;
 const MAX_LINE_LENGTH = 400;

@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import type { StreamtoolSettings } from '../../../shared/model/recording.ts';
-import type { Arrival, Feed } from '../../record/feed.ts';
-import type { Outcome } from '../../record/run-program.ts';
+import type { Outcome } from '../../transport/run-program.ts';
+import type { Arrival, Feed } from '../feed.ts';
 import { MAX_DOCUMENT_BYTES } from './documents.ts';
 import { streams } from './source.ts';
 import { StreamtoolArguments } from './streamtool-arguments.ts';

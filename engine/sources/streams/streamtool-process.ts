@@ -1,8 +1,8 @@
-import { UserError } from '../../../shared/errors.ts';
 import type { Origin } from '../../../shared/model/recording.ts';
-import { shellQuote } from '../../../shared/shell.ts';
-import { DAY, SECOND } from '../../../shared/time.ts';
-import { type Outcome, type Program, runProgram, withLifeline } from '../../record/run-program.ts';
+import { UserError } from '../../../shared/text/errors.ts';
+import { shellQuote } from '../../../shared/text/shell.ts';
+import { DAY, SECOND } from '../../../shared/text/time.ts';
+import { type Outcome, type Program, runProgram, withLifeline } from '../../transport/run-program.ts';
 import { MAX_DOCUMENT_BYTES } from './documents.ts';
 import { checkedWord } from './streamtool-arguments.ts';
 

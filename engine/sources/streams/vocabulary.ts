@@ -1,4 +1,5 @@
 import type { Vocabulary } from '../../../shared/model/vocabulary.ts';
+import { PLAIN_FIELDS } from '../tree.ts';
 import { metrics } from './metrics.ts';
 
 const REASONS: Vocabulary['reasons'] = {
@@ -117,6 +118,7 @@ export const vocabulary: Vocabulary = {
     },
   },
   fields: {
+    ...PLAIN_FIELDS,
     state: 'state',
     reason: 'reasonCode',
     name: 'name',

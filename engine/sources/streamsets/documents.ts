@@ -1,4 +1,4 @@
-import { ShapeError } from '../json.ts';
+import { ShapeError } from '../../transport/json.ts';
 
 export interface Document {
   text: string;

@@ -1,6 +1,6 @@
 import type { Field } from '../../../shared/model/records.ts';
-import { isSecretName, MASK } from '../../../shared/redact.ts';
-import { ShapeError } from '../json.ts';
+import { isSecretName, MASK } from '../../../shared/text/redact.ts';
+import { ShapeError } from '../../transport/json.ts';
 import { type Scrub, scrubbedTable } from './secrets.ts';
 
 interface SavedField {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Batch } from '../../../shared/model/records.ts';
-import type { Millis } from '../../../shared/model/snapshot.ts';
-import { checked, parseJson, ShapeError } from '../json.ts';
+import type { Millis } from '../../../shared/text/time.ts';
+import { checked, parseJson, ShapeError } from '../../transport/json.ts';
 import { looksPartial } from './batches.ts';
 import { parseExactly } from './documents.ts';
 import { fieldsOf } from './fields.ts';

@@ -1,9 +1,10 @@
-import { list } from '../../../shared/analysis/readings/sentences.ts';
+import { list } from '../../../shared/analysis/answers/sentences.ts';
 import type { Batch } from '../../../shared/model/records.ts';
 import { attributesOfReport, type Report } from '../../../shared/model/reports.ts';
-import { childId, type EntityId, type Millis, ROOT } from '../../../shared/model/snapshot.ts';
+import { childId, type EntityId, ROOT } from '../../../shared/model/snapshot.ts';
 import { own } from '../../../shared/model/vocabulary.ts';
-import { parseJson, ShapeError } from '../json.ts';
+import type { Millis } from '../../../shared/text/time.ts';
+import { parseJson, ShapeError } from '../../transport/json.ts';
 import type { Branch } from '../tree.ts';
 import { batchOf, withCode } from './batches.ts';
 import { type Clues, suspectsOf } from './blame.ts';

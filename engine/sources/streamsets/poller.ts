@@ -1,9 +1,9 @@
 import type { CaptureFailure, ControlAction } from '../../../shared/model/recording.ts';
 import type { Batch } from '../../../shared/model/records.ts';
-import type { Millis, Snapshot } from '../../../shared/model/snapshot.ts';
-import { SECOND } from '../../../shared/time.ts';
-import { RequestError } from '../../record/endpoint.ts';
-import type { Arrival } from '../../record/feed.ts';
+import type { Snapshot } from '../../../shared/model/snapshot.ts';
+import { type Millis, SECOND } from '../../../shared/text/time.ts';
+import { RequestError } from '../../transport/endpoint.ts';
+import type { Arrival } from '../feed.ts';
 import { snapshotOf } from '../tree.ts';
 import { pipelineBranch } from './branches.ts';
 import { snapshotIn } from './pieces.ts';

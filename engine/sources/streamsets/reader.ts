@@ -1,7 +1,7 @@
 import type { World } from '../../../shared/model/world.ts';
 import { ClockWatch } from '../../clock/clock-watch.ts';
-import { textOf } from '../bytes.ts';
-import { ShapeError } from '../json.ts';
+import { textOf } from '../../transport/bytes.ts';
+import { ShapeError } from '../../transport/json.ts';
 import type { Found, InputFile, Reader } from '../source.ts';
 import { restoredPipeline } from './branches.ts';
 import { documentsIn } from './documents.ts';

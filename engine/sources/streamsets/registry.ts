@@ -1,5 +1,4 @@
-import type { Millis } from '../../../shared/model/snapshot.ts';
-import { SECOND } from '../../../shared/time.ts';
+import { type Millis, SECOND } from '../../../shared/text/time.ts';
 import type { Registry } from './replies.ts';
 import type { Stage } from './stages.ts';
 

@@ -1,5 +1,5 @@
 import type { z } from 'zod';
-import { type Endpoint, parsedReply, RequestError, type RequestOptions } from '../../record/endpoint.ts';
+import { type Endpoint, parsedReply, RequestError, type RequestOptions } from '../../transport/endpoint.ts';
 import { STATES } from './replies.ts';
 
 const PREFIX = '/rest/v1';

@@ -1,4 +1,4 @@
-import { isSecretName, MASK, redact, secretsWithin } from '../../../shared/redact.ts';
+import { isSecretName, MASK, redact, secretsWithin } from '../../../shared/text/redact.ts';
 
 /** A shorter one would be found in all sorts of words. */
 const SHORTEST_SECRET = 4;

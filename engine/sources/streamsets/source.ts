@@ -1,4 +1,4 @@
-import { UserError } from '../../../shared/errors.ts';
+import { UserError } from '../../../shared/text/errors.ts';
 import type { Source } from '../source.ts';
 import { isOfDataCollector } from './pieces.ts';
 import { Poller } from './poller.ts';

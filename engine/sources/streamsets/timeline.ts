@@ -1,8 +1,8 @@
 import { basename, dirname } from 'node:path';
 import type { Batch } from '../../../shared/model/records.ts';
-import type { Millis, Snapshot } from '../../../shared/model/snapshot.ts';
-import { sum } from '../../../shared/numbers.ts';
-import { MINUTE } from '../../../shared/time.ts';
+import type { Snapshot } from '../../../shared/model/snapshot.ts';
+import { sum } from '../../../shared/text/numbers.ts';
+import { MINUTE, type Millis } from '../../../shared/text/time.ts';
 import type { ClockWatch, Witness } from '../../clock/clock-watch.ts';
 import { timesIn } from '../file-time.ts';
 import { snapshotOf } from '../tree.ts';

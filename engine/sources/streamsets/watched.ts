@@ -1,7 +1,6 @@
 import type { z } from 'zod';
 import type { Batch } from '../../../shared/model/records.ts';
-import type { Millis } from '../../../shared/model/snapshot.ts';
-import { SECOND } from '../../../shared/time.ts';
+import { type Millis, SECOND } from '../../../shared/text/time.ts';
 import { errorRecordsIn, exportOf } from './pieces.ts';
 import { Pipeline, type Standing, standingOf, statusOfState } from './pipeline.ts';
 import { type Measures, measuresOf, stagesMeasured } from './registry.ts';

@@ -1,8 +1,8 @@
 import { extent, scaleLinear } from 'd3';
 import { memo, useMemo } from 'react';
-import { type Curve, movingAverage } from '../../../shared/curves.ts';
-import type { EntityId, Millis } from '../../../shared/model/snapshot.ts';
-import { MINUTE } from '../../../shared/time.ts';
+import { type Curve, movingAverage } from '../../../shared/model/curves.ts';
+import type { EntityId } from '../../../shared/model/snapshot.ts';
+import { MINUTE, type Millis } from '../../../shared/text/time.ts';
 import { amount } from '../../diagnostics/readings.ts';
 import { clockTime } from '../../format.ts';
 import { useTrace } from '../../state/debugger.ts';

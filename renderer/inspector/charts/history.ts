@@ -1,6 +1,7 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
-import type { Phase } from '../../../shared/diagnostics-api.ts';
-import type { EntityId, Millis } from '../../../shared/model/snapshot.ts';
+import type { Phase } from '../../../shared/api/diagnostics.ts';
+import type { EntityId } from '../../../shared/model/snapshot.ts';
+import type { Millis } from '../../../shared/text/time.ts';
 import { call } from '../../api/client.ts';
 import { useTrace } from '../../state/debugger.ts';
 

@@ -1,8 +1,8 @@
 import { scaleLinear } from 'd3';
 import { memo, type ReactNode } from 'react';
-import type { Curve } from '../../../shared/curves.ts';
-import type { History, Phase } from '../../../shared/diagnostics-api.ts';
-import type { Millis } from '../../../shared/model/snapshot.ts';
+import type { History, Phase } from '../../../shared/api/diagnostics.ts';
+import type { Curve } from '../../../shared/model/curves.ts';
+import type { Millis } from '../../../shared/text/time.ts';
 import { amount } from '../../diagnostics/readings.ts';
 import { restartsIn } from './history.ts';
 import { inView, pathsOf, valueAt } from './lines.ts';

@@ -1,11 +1,11 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { area, type ScaleLinear } from 'd3';
 import { useMemo } from 'react';
-import { type Curve, combined, thinned } from '../../../shared/curves.ts';
-import type { EntityId, Millis } from '../../../shared/model/snapshot.ts';
+import { type Curve, combined, thinned } from '../../../shared/model/curves.ts';
+import type { EntityId } from '../../../shared/model/snapshot.ts';
 import { own, type Vocabulary } from '../../../shared/model/vocabulary.ts';
-import { sum } from '../../../shared/numbers.ts';
-import { indexAtOrBefore } from '../../../shared/time.ts';
+import { sum } from '../../../shared/text/numbers.ts';
+import { indexAtOrBefore, type Millis } from '../../../shared/text/time.ts';
 import { call } from '../../api/client.ts';
 import { useTrace } from '../../state/debugger.ts';
 import type { TimeScale } from './TimePlot.tsx';

@@ -1,6 +1,5 @@
 import { create } from 'zustand';
-import type { Millis } from '../../../shared/model/snapshot.ts';
-import { SECOND } from '../../../shared/time.ts';
+import { type Millis, SECOND } from '../../../shared/text/time.ts';
 import { useDebugger } from '../../state/debugger.ts';
 
 export type Stretch = [from: Millis, to: Millis];

@@ -1,0 +1,207 @@
+import type { Database } from 'better-sqlite3';
+import { ANALYSIS_VERSION, type Analyzer } from '../../shared/analysis/analyzer.ts';
+import type { Thresholds } from '../../shared/analysis/signals/thresholds.ts';
+import type { ImportProgress } from '../../shared/api/api.ts';
+import type { Incident } from '../../shared/model/incidents.ts';
+import { type Scope, type Snapshot, statedScopeKey } from '../../shared/model/snapshot.ts';
+import { type World, worldsOf } from '../../shared/model/world.ts';
+import { MINUTE, type Millis } from '../../shared/text/time.ts';
+import { type Amendment, amend } from '../store/amend.ts';
+import { NewTrace, type NewTraceOptions } from '../store/new-trace.ts';
+import type { SnapshotRow } from '../store/snapshot-reader.ts';
+import { deleteSegments, SNAPSHOTS_PER_SEGMENT, SnapshotWriter } from '../store/snapshot-writer.ts';
+import { expireIndex, indexVersion, invalidateIndex, storedThresholds } from './schema.ts';
+import { Trace } from './trace.ts';
+import { buildIndex, IndexWriter } from './writer.ts';
+
+/** A resumed analysis goes over this much before what is still open, to learn the usual rates again. */
+const REHEARSAL = 10 * MINUTE;
+const REHEARSAL_SNAPSHOTS = 20;
+/** Whatever has since been inferred of it. */
+const OF_SCOPE = "(+scope = :scope OR instr(scope, :scope || ' except ') = 1)";
+const MAX_WAL_BYTES = 16 * 2 ** 20;
+
+interface Beginning extends NewTraceOptions {
+  thresholds?: Partial<Thresholds>;
+  onRemark?(remark: string): void;
+}
+
+/** A trace that grows. Each snapshot is on disk, with its events, when `add` returns. The caller holds the lease. */
+export class LiveTrace {
+  readonly trace: Trace;
+  world: World;
+  readonly #db: Database;
+  #index: IndexWriter;
+
+  /** The file appears with its first snapshot in it, or not at all. */
+  static create(path: string, system: string, first: Snapshot, options: Beginning = {}): LiveTrace {
+    using trace = new NewTrace(path, { system, instance: first.layout.entities[0]!.key }, options);
+    new SnapshotWriter(trace.db).addAlone(first);
+    buildIndex(trace.db, [first], options.thresholds);
+    for (const remark of trace.publish()) options.onRemark?.(remark);
+    return new LiveTrace(path);
+  }
+
+  constructor(path: string, thresholds?: Partial<Thresholds>, onProgress?: (progress: ImportProgress) => void) {
+    this.trace = new Trace(path, { recording: true });
+    this.#db = this.trace.db;
+    this.#db.pragma('journal_mode = WAL');
+    this.#db.pragma(`journal_size_limit = ${MAX_WAL_BYTES}`);
+    this.#db.exec('CREATE INDEX IF NOT EXISTS moved_snapshots ON snapshots (stated_time) WHERE stated_time NOT NULL');
+    this.world = this.trace.reader.worldAt(Number.MAX_SAFE_INTEGER);
+    const stored = storedThresholds(this.#db);
+    const fits = indexVersion(this.#db) === ANALYSIS_VERSION && !thresholds;
+    this.#index = this.write(() =>
+      fits
+        ? this.#resumeIndex()
+        : buildIndex(this.#db, this.trace.reader.replay(onProgress), { ...stored, ...thresholds }),
+    );
+  }
+
+  get analysis(): Analyzer {
+    return this.#index.analyzer;
+  }
+
+  /** One transaction, begun at once so that it never has to give way to someone who adds a note. */
+  write<Result>(change: () => Result): Result {
+    return this.#db.transaction(change).immediate();
+  }
+
+  /** Those that may still change. */
+  openIncidents(): Incident[] {
+    const stored = this.#db
+      .prepare<[], string>('SELECT overview FROM incidents WHERE confirmed AND NOT final')
+      .pluck()
+      .all();
+    return stored.map((text) => JSON.parse(text));
+  }
+
+  /** The snapshots of a scope from a time on, and up to `earlier` before those. Oldest first. */
+  latestOf(scope: Scope, from: Millis, earlier: number): SnapshotRow[] {
+    return this.#db
+      .prepare<object, SnapshotRow>(
+        `SELECT * FROM snapshots WHERE ${OF_SCOPE} AND time >= :from UNION ALL
+         SELECT * FROM (SELECT * FROM snapshots WHERE ${OF_SCOPE} AND time < :from ORDER BY time DESC LIMIT :earlier)
+         ORDER BY time, id`,
+      )
+      .all({ scope: statedScopeKey(scope), from, earlier });
+  }
+
+  /** Those of a scope that give this as their time, wherever they were put. */
+  stating(scope: Scope, time: Millis): SnapshotRow[] {
+    return this.#db
+      .prepare<object, SnapshotRow>(
+        `SELECT * FROM snapshots WHERE ${OF_SCOPE} AND time = :time AND stated_time IS NULL UNION ALL
+         SELECT * FROM snapshots WHERE ${OF_SCOPE} AND stated_time = :time`,
+      )
+      .all({ scope: statedScopeKey(scope), time });
+  }
+
+  /** Whether a snapshot that states about one of these times had to be moved. */
+  hasMovedNear(...times: Millis[]): boolean {
+    const near = this.#db.prepare('SELECT 1 FROM snapshots WHERE stated_time BETWEEN ? AND ?');
+    return times.some((time) => near.get(time - MINUTE, time + MINUTE));
+  }
+
+  /** The stretches without a snapshot that are longer than this, newest first. */
+  holes(longerThan: Millis): { start: Millis; end: Millis }[] {
+    return this.#db
+      .prepare<[Millis], { start: Millis; end: Millis }>(
+        `SELECT * FROM (SELECT lag(time) OVER (ORDER BY time) AS start, time AS end FROM snapshots)
+         WHERE end - start > ? ORDER BY end DESC`,
+      )
+      .all(longerThan);
+  }
+
+  /**
+   * `amendments` are made to stored snapshots first. One that is older than the last of its scope leaves the index out
+   * of date, until `catchUp`.
+   */
+  add(snapshot: Snapshot, amendments: ReadonlyMap<number, Amendment> = new Map()): void {
+    this.write(() => {
+      if (amendments.size > 0) amend(this.#db, amendments);
+      const isLate = this.latestOf(snapshot.scope, snapshot.time + 1, 0).length > 0;
+      new SnapshotWriter(this.#db).addAlone(snapshot);
+      if (isLate || amendments.size > 0) return invalidateIndex(this.#db);
+      this.world = this.world.after(snapshot);
+      this.#index.add(this.world);
+      this.#index.writeOpenIncidents();
+    });
+    if (amendments.size > 0) this.catchUp();
+  }
+
+  catchUp(): void {
+    if (indexVersion(this.#db) === ANALYSIS_VERSION) return;
+    this.#index = this.write(() => buildIndex(this.#db, this.trace.reader.replay(), storedThresholds(this.#db)));
+    this.world = this.trace.reader.worldAt(Number.MAX_SAFE_INTEGER);
+  }
+
+  /** Merges snapshots that were stored alone into chunks, once a scope has `atLeast` of them. */
+  fold(atLeast = SNAPSHOTS_PER_SEGMENT): void {
+    const alone = this.#db
+      .prepare<[], SnapshotRow & { scope: string }>(
+        `SELECT snapshots.* FROM segments JOIN snapshots ON segment = segments.id
+         WHERE json_array_length(times) = 1 ORDER BY time, snapshots.id`,
+      )
+      .all();
+    for (const all of Map.groupBy(alone, ({ scope }) => scope).values()) {
+      if (all.length < atLeast) continue;
+      const rows = all.slice(0, SNAPSHOTS_PER_SEGMENT);
+      this.write(() => {
+        const writer = new SnapshotWriter(this.#db);
+        for (const row of rows) writer.add(this.trace.reader.snapshot(row));
+        writer.flush();
+        deleteSegments(
+          this.#db,
+          rows.map(({ segment }) => segment),
+        );
+      });
+      this.#db.pragma('incremental_vacuum');
+    }
+  }
+
+  /** Drops all that is older than `cutoff`, except the user's notes. */
+  expire(cutoff: Millis): void {
+    const db = this.#db;
+    const segments = db
+      .prepare<[Millis], number>('SELECT DISTINCT segment FROM snapshots WHERE time < ?')
+      .pluck()
+      .all(cutoff);
+    if (segments.length === 0) return;
+    const emptied = this.write(() => {
+      db.prepare('DELETE FROM snapshots WHERE time < ?').run(cutoff);
+      const holdsMore = db.prepare('SELECT 1 FROM snapshots WHERE segment = ? LIMIT 1');
+      const empty = segments.filter((segment) => !holdsMore.get(segment));
+      if (empty.length > 0) deleteSegments(db, empty);
+      const { start } = this.trace.extent();
+      expireIndex(db, start);
+      db.prepare('DELETE FROM alerts WHERE end < ?').run(start);
+      db.prepare('DELETE FROM batches WHERE time < ?').run(start);
+      db.prepare('DELETE FROM failed_captures WHERE after < ?').run(start);
+      return empty.length;
+    });
+    if (emptied > 0) db.pragma('incremental_vacuum');
+  }
+
+  #resumeIndex(): IndexWriter {
+    const { reader } = this.trace;
+    const time = (sql: string) => this.#db.prepare<[], Millis | null>(sql).pluck().get() ?? Number.MAX_SAFE_INTEGER;
+    const oldestOpen = Math.min(this.world.time, time('SELECT min(start) FROM incidents WHERE NOT final'));
+    const enough = time(
+      `SELECT time FROM snapshots WHERE time <= ${oldestOpen} ORDER BY time DESC LIMIT 1 OFFSET ${REHEARSAL_SNAPSHOTS}`,
+    );
+    const from = Math.max(
+      this.trace.extent().start,
+      enough === Number.MAX_SAFE_INTEGER ? 0 : Math.min(oldestOpen - REHEARSAL, enough),
+    );
+    const first = reader.worldAt(from);
+    const index = new IndexWriter(this.#db, storedThresholds(this.#db));
+    const later = reader
+      .rows(from + 1)
+      .values()
+      .map((row) => reader.snapshot(row));
+    index.rehearse(first, worldsOf(later, first));
+    index.writeOpenIncidents();
+    return index;
+  }
+}

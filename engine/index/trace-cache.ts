@@ -1,0 +1,34 @@
+import type { CatalogEntry } from '../../shared/model/scene.ts';
+import type { EntityId } from '../../shared/model/snapshot.ts';
+import type { Trace } from './trace.ts';
+
+/**
+ * Keeps what `make` gives for a trace until the trace changes. `make` then gets the outdated value, to carry over
+ * what still holds.
+ */
+export function untilChanged<Value>(make: (trace: Trace, outdated?: Value) => Value): (trace: Trace) => Value {
+  const kept = new WeakMap<Trace, { version: string; value: Value }>();
+  return (trace) => {
+    const version = trace.version();
+    const known = kept.get(trace);
+    if (known?.version === version) return known.value;
+    const value = make(trace, known?.value);
+    kept.set(trace, { version, value });
+    return value;
+  };
+}
+
+export const catalogOf = untilChanged(
+  (trace): ReadonlyMap<EntityId, CatalogEntry> => new Map(trace.catalog().map((entry) => [entry.entity, entry])),
+);
+
+/** In the order of the catalog. */
+export const childrenOf = untilChanged((trace) => Map.groupBy(trace.catalog(), ({ parent }) => parent));
+
+/** The entities and all that was ever under them. */
+export function subtreeOf(trace: Trace, ...tops: EntityId[]): Set<EntityId> {
+  const children = childrenOf(trace);
+  const subtree = new Set(tops);
+  for (const parent of subtree) for (const { entity } of children.get(parent) ?? []) subtree.add(entity);
+  return subtree;
+}

@@ -1,0 +1,178 @@
+import type { Database } from 'better-sqlite3';
+import { ANALYSIS_VERSION } from '../../shared/analysis/analyzer.ts';
+import type { IncidentSource } from '../../shared/analysis/answers/incident-source.ts';
+import { toIncident } from '../../shared/analysis/answers/incidents.ts';
+import type { Thresholds } from '../../shared/analysis/signals/thresholds.ts';
+import type { ImportProgress } from '../../shared/api/api.ts';
+import type { IncidentRecord } from '../../shared/model/incident-record.ts';
+import type { Incident } from '../../shared/model/incidents.ts';
+import type { CatalogEntry } from '../../shared/model/scene.ts';
+import type { EntityId } from '../../shared/model/snapshot.ts';
+import type { Vocabulary } from '../../shared/model/vocabulary.ts';
+import { World } from '../../shared/model/world.ts';
+import { UserError } from '../../shared/text/errors.ts';
+import type { Millis } from '../../shared/text/time.ts';
+import { sourceNamed } from '../sources/registry/sources.ts';
+import { ColumnReader } from '../store/column-reader.ts';
+import { isLeased } from '../store/lease.ts';
+import { wipeOldText } from '../store/notes.ts';
+import { SnapshotReader } from '../store/snapshot-reader.ts';
+import {
+  closeTraceFile,
+  explainDamage,
+  openTraceFile,
+  readIdentity,
+  whyUnwritable,
+  withTraceFile,
+} from '../store/trace-file.ts';
+import { CatalogView } from './catalog.ts';
+import { type IndexPlace, indexVersion, storedThresholds } from './schema.ts';
+import { buildIndex } from './writer.ts';
+
+export interface OpenOptions {
+  /** Judge by these for now, and leave the trace's own index as it is. */
+  thresholds?: Partial<Thresholds>;
+  onProgress?(progress: ImportProgress): void;
+  /** For the one who holds the lease: the index is theirs to keep, and they look back little. */
+  recording?: boolean;
+}
+
+/** An open trace with an index that fits this version of the analysis. Opening runs no command and contacts no host. */
+export class Trace implements IncidentSource, Disposable {
+  readonly path: string;
+  readonly db: Database;
+  readonly reader: SnapshotReader;
+  readonly columns: ColumnReader;
+  readonly vocabulary: Vocabulary;
+  readonly instance: string;
+  readonly #catalog: CatalogView;
+  #indexedApartAt: number | null = null;
+  #refreshedAt = '';
+
+  constructor(path: string, { thresholds, onProgress, recording }: OpenOptions = {}) {
+    this.path = path;
+    this.db = openTraceFile(path);
+    try {
+      const { system, instance } = readIdentity(this.db);
+      this.vocabulary = sourceNamed(system).vocabulary;
+      this.instance = instance;
+      this.reader = new SnapshotReader(this.db, recording ? 'replay' : 'browse', new World(this.vocabulary.kinds));
+      this.columns = new ColumnReader(this.db, this.reader);
+      this.#catalog = new CatalogView(this.db);
+      const version = indexVersion(this.db);
+      const overridden = Object.keys(thresholds ?? {}).length > 0;
+      if (!recording && (overridden || version !== ANALYSIS_VERSION)) {
+        const place =
+          !overridden && version < ANALYSIS_VERSION && !whyUnwritable(path) && !isLeased(path) ? 'main' : 'temp';
+        this.reindex({ ...storedThresholds(this.db), ...thresholds }, place, onProgress);
+      } else if (!recording) this.refresh();
+    } catch (error) {
+      this.db.close();
+      throw explainDamage(path, error);
+    }
+  }
+
+  reindex(thresholds: Partial<Thresholds>, place: IndexPlace, onProgress?: OpenOptions['onProgress']): void {
+    this.db.transaction(() => {
+      buildIndex(this.db, this.reader.replay(onProgress), thresholds, place);
+      // An earlier version left deleted notes in the file.
+      if (place === 'main') wipeOldText(this.db);
+    })();
+    if (place === 'temp') this.#indexedApartAt = this.revision();
+    this.refresh();
+  }
+
+  extent(): { snapshots: number; start: Millis; end: Millis } {
+    const extent = this.db
+      .prepare<[], { snapshots: number; start: Millis; end: Millis }>(
+        // Only on their own are these look-ups.
+        `SELECT (SELECT count(*) FROM snapshots) AS snapshots, (SELECT min(time) FROM snapshots) AS start,
+           (SELECT max(time) FROM snapshots) AS end`,
+      )
+      .get()!;
+    if (extent.snapshots === 0) throw new UserError(`${this.path} holds no snapshot yet.`);
+    return extent;
+  }
+
+  /** Catches up with what a writer has committed. */
+  refresh(): void {
+    const version = this.version();
+    // In one transaction, or a recorder could drop a row between two queries.
+    if (version !== this.#refreshedAt) this.db.transaction(() => this.#catalog.refresh())();
+    this.#refreshedAt = version;
+  }
+
+  entry(entity: EntityId): CatalogEntry | undefined {
+    return this.#catalog.byId.get(entity);
+  }
+
+  /** Parents first. */
+  catalog(): CatalogEntry[] {
+    this.refresh();
+    return this.#catalog.all();
+  }
+
+  catalogEdition(): string {
+    return this.#catalog.edition;
+  }
+
+  records(from: Millis, to: Millis): IncidentRecord[] {
+    return this.#parsed(
+      'SELECT record FROM incidents WHERE start <= ? AND (end IS NULL OR end >= ?) ORDER BY start, id',
+      to,
+      from,
+    );
+  }
+
+  incidents(zone = 'UTC'): Incident[] {
+    if (zone !== 'UTC') {
+      const records = this.#parsed<IncidentRecord>('SELECT record FROM incidents WHERE confirmed ORDER BY start, id');
+      return records.map((record) => toIncident({ vocabulary: this.vocabulary, zone }, record));
+    }
+    return this.#parsed('SELECT overview FROM incidents WHERE confirmed ORDER BY start, id');
+  }
+
+  /** Changes whenever another connection commits. */
+  revision(): number {
+    return this.db.pragma('data_version', { simple: true }) as number;
+  }
+
+  /** Changes with those commits, and with the writes of this connection. */
+  version(): string {
+    return this.db
+      .prepare<[], string>("SELECT data_version || '.' || total_changes() FROM pragma_data_version")
+      .pluck()
+      .get()!;
+  }
+
+  /** Its index was built apart from the file, which has changed since, or the file's index is being built again. */
+  isOutdated(): boolean {
+    return this.#indexedApartAt === null
+      ? indexVersion(this.db) !== ANALYSIS_VERSION
+      : this.#indexedApartAt !== this.revision();
+  }
+
+  [Symbol.dispose](): void {
+    closeTraceFile(this.db);
+  }
+
+  #parsed<Value>(sql: string, ...parameters: number[]): Value[] {
+    return this.db
+      .prepare<number[], string>(sql)
+      .pluck()
+      .all(...parameters)
+      .map((text) => JSON.parse(text));
+  }
+}
+
+/** False also if it cannot be opened, which whoever tries will then report. */
+export function isReadyToView(path: string): boolean {
+  try {
+    return withTraceFile(
+      path,
+      (db) => indexVersion(db) === ANALYSIS_VERSION && !!db.prepare('SELECT 1 FROM snapshots').get(),
+    );
+  } catch {
+    return false;
+  }
+}

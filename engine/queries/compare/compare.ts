@@ -1,0 +1,188 @@
+import { subjectOf } from '../../../shared/analysis/signals/catalog.ts';
+import type { Comparison, Difference, FieldChange } from '../../../shared/api/review.ts';
+import { healthOf } from '../../../shared/model/health.ts';
+import type { Scene } from '../../../shared/model/scene.ts';
+import type { EntityId } from '../../../shared/model/snapshot.ts';
+import { own } from '../../../shared/model/vocabulary.ts';
+import type { EntityState, World } from '../../../shared/model/world.ts';
+import { UserError } from '../../../shared/text/errors.ts';
+import type { Millis } from '../../../shared/text/time.ts';
+import type { Trace } from '../../index/trace.ts';
+import { catalogOf } from '../../index/trace-cache.ts';
+import { momentAt } from '../events/moment.ts';
+import { paceOf } from '../overview/overview.ts';
+import { keysByName, type Population } from './matching.ts';
+import { flowBetween, movements, Surroundings } from './metrics.ts';
+import { byImportance, tidy } from './ranking.ts';
+
+interface Side extends Population {
+  world: World;
+  scene: Scene;
+  around: Surroundings;
+  /** The headlines of the incidents under way, by the subject at their root. */
+  causes: Map<EntityId, string>;
+  subject(entity: EntityId): EntityId;
+}
+
+/** What differs between two moments of one trace, or of two that are matched by name. */
+export function compare(first: Trace, from: Millis, second: Trace, to: Millis): Comparison {
+  if (first.vocabulary.system !== second.vocabulary.system)
+    throw new UserError(`One trace is of ${first.vocabulary.title} and the other of ${second.vocabulary.title}.`);
+  const isSameRun = first === second;
+  const worlds = [worldIn(first, from), worldIn(second, to)] as const;
+  const kinds = new Set(worlds.flatMap(({ parts }) => [...parts.keys()]));
+  const notCompared = [...kinds].filter((kind) => worlds.some(({ parts }) => !parts.has(kind)));
+  const [before, after] = [sideOf(first, worlds[0], notCompared), sideOf(second, worlds[1], notCompared)];
+  const pairs = pair(before, after, isSameRun);
+  const earlierOf = new Map(pairs.map(([was, is]) => [is.entity, was]));
+  const laterOf = new Map(pairs.map(([was, is]) => [was.entity, is]));
+
+  const subjects = new Map<EntityState, Difference>();
+  const differenceOf = (was: EntityState | undefined, is: EntityState | undefined): Difference => {
+    const state = (is ?? was)!;
+    if (!subjects.has(state)) subjects.set(state, toDifference(before, was, after, is));
+    return subjects.get(state)!;
+  };
+  const holding = (side: Side, { entity }: EntityState): Difference => {
+    const subject = side.world.get(side.subject(entity))!;
+    return side === after
+      ? differenceOf(earlierOf.get(subject.entity), subject)
+      : differenceOf(subject, laterOf.get(subject.entity));
+  };
+  const named = (side: Side, { entity }: EntityState) => ({ entity, name: side.entries.get(entity)!.name });
+
+  for (const [was, is] of pairs) {
+    const isStale = (side: Side, { entity }: EntityState) => isMeasuredStale(side, entity);
+    const difference = holding(after, is);
+    const isExplained = difference.before?.label !== difference.after?.label;
+    const moved =
+      isStale(before, was) || isStale(after, is)
+        ? []
+        : movements(
+            { around: before.around, state: was },
+            { around: after.around, state: is },
+            { isSameRun, isExplained },
+          );
+    const changes = [...changedAttributes(after, was, is, isSameRun), ...moved];
+    difference.changes.push(...changes.map((change) => ({ ...named(after, is), ...change })));
+  }
+  for (const [side, matched] of [
+    [before, laterOf],
+    [after, earlierOf],
+  ] as const) {
+    // What came or went with its parent, or a link with its receiver, is no news of its own.
+    const isLoner = ({ entity, parent }: EntityState) => {
+      const receiver = side.entries.get(entity)!.link?.to;
+      return !matched.has(entity) && matched.has(parent!) && !(receiver && !matched.has(receiver));
+    };
+    for (const state of side.states.filter(isLoner)) {
+      const { changes } = holding(side, state);
+      if (side.subject(state.entity) === state.entity) continue;
+      const [was, is] = side === before ? ['present', 'absent'] : ['absent', 'present'];
+      changes.push({
+        ...named(side, state),
+        type: 'presence',
+        field: side.entries.get(state.entity)!.label,
+        before: was,
+        after: is,
+      });
+    }
+  }
+
+  const differences = [...subjects.values()]
+    .map((difference) => tidy(after.vocabulary, difference))
+    .filter((each) => each.changes.length > 0 || each.cause !== null || each.before?.label !== each.after?.label)
+    .sort(byImportance);
+  return {
+    before: { trace: first.path, time: before.world.time },
+    after: { trace: second.path, time: after.world.time },
+    differences,
+    alike: subjects.size - differences.length,
+    notCompared,
+  };
+}
+
+function worldIn(trace: Trace, time: Millis): World {
+  // The first captures of each scope come a moment apart, and together are the start.
+  const firsts = trace.db.prepare<[], Millis>('SELECT min(time) FROM snapshots GROUP BY scope').pluck().all();
+  const second = paceOf(trace).times[1] ?? Number.POSITIVE_INFINITY;
+  return trace.reader.worldAt(Math.max(time, ...firsts.filter((first) => first < second)));
+}
+
+function sideOf(trace: Trace, world: World, notCompared: string[]): Side {
+  const entries = catalogOf(trace);
+  const subject = (entity: EntityId) => subjectOf(entity, (id) => entries.get(id));
+  const tops = world.root.children.filter(({ kind }) => !notCompared.includes(kind));
+  const underWay = trace
+    .incidents()
+    .filter(({ start, end }) => start <= world.time && (end === null || world.time < end));
+  return {
+    vocabulary: trace.vocabulary,
+    states: [world.root, ...tops.flatMap((top) => top.subtree())],
+    entries,
+    world,
+    scene: momentAt(trace, world.time).scene,
+    around: new Surroundings(trace, world),
+    causes: new Map(underWay.map(({ root }) => [subject(root.entity), root.headline])),
+    subject,
+  };
+}
+
+function pair(before: Side, after: Side, isSameRun: boolean): [EntityState, EntityState][] {
+  const [earlierKeys, laterKeys] = isSameRun ? [] : [keysByName(before, after), keysByName(after, before)];
+  const earlier = new Map(before.states.map((state) => [earlierKeys?.get(state.entity) ?? state.entity, state]));
+  return after.states.flatMap((state): [EntityState, EntityState][] => {
+    const match = earlier.get(laterKeys?.get(state.entity) ?? state.entity);
+    return match ? [[match, state]] : [];
+  });
+}
+
+function toDifference(
+  before: Side,
+  was: EntityState | undefined,
+  after: Side,
+  is: EntityState | undefined,
+): Difference {
+  const standing = ({ vocabulary, entries, scene }: Side, { entity, kind }: EntityState) => ({
+    entity,
+    name: entries.get(entity)!.name,
+    ...healthOf(vocabulary, kind, scene[entity]),
+  });
+  const { entity, name, kind, role } = is ? after.entries.get(is.entity)! : before.entries.get(was!.entity)!;
+  const [formerCause, cause] = [was && before.causes.get(was.entity), is && after.causes.get(is.entity)];
+  return {
+    entity,
+    name,
+    kind,
+    role,
+    before: was ? standing(before, was) : null,
+    after: is ? standing(after, is) : null,
+    cause: cause === formerCause ? null : (cause ?? formerCause)!,
+    flow: was && is && role === 'node' ? flowBetween({ ...before, state: was }, { ...after, state: is }) : null,
+    changes: [],
+  };
+}
+
+/** Stale metrics only repeat what was so at some earlier time. */
+function isMeasuredStale(side: Side, entity: EntityId | null): boolean {
+  const state = entity === null ? undefined : side.world.get(entity);
+  if (!state) return false;
+  return state.attributes[side.vocabulary.fields.stale] === 'true' || isMeasuredStale(side, state.parent);
+}
+
+function changedAttributes({ vocabulary, entries }: Side, was: EntityState, is: EntityState, isSameRun: boolean) {
+  const { launch, submitted, targetNode, targetInput, name } = vocabulary.fields;
+  const ofOneRun = [
+    launch,
+    submitted,
+    targetNode,
+    targetInput,
+    ...(entries.get(is.entity)!.role === 'group' ? [name] : []),
+  ];
+  return [...new Set([...Object.keys(was.attributes), ...Object.keys(is.attributes)])].flatMap((field) => {
+    const [before, after] = [own(was.attributes, field) ?? null, own(is.attributes, field) ?? null];
+    const isId = ofOneRun.includes(field) || (before === was.key && after === is.key);
+    const isNews = before !== after && !vocabulary.summaries.includes(field) && (isSameRun || !isId);
+    return isNews ? [{ type: 'attribute', field, before, after } satisfies Partial<FieldChange>] : [];
+  });
+}

@@ -1,0 +1,100 @@
+import { checkFilter } from '../../../shared/filter/check.ts';
+import { compileFilter, type Filter } from '../../../shared/filter/filter.ts';
+import { declaredNames, type KnownNames, type Target } from '../../../shared/filter/names.ts';
+import { comparisonsIn } from '../../../shared/filter/syntax.ts';
+import type { Attributes } from '../../../shared/model/snapshot.ts';
+import type { Millis } from '../../../shared/text/time.ts';
+import type { Trace } from '../../index/trace.ts';
+import { catalogOf, untilChanged } from '../../index/trace-cache.ts';
+import { decodeMetrics } from '../../store/codec/structure-codec.ts';
+
+/** For each attribute and each kind. Enough for completion, where process ids would only be noise. */
+const VALUES_KEPT = 200;
+
+/** Gathers names as a trace grows, from its layouts, the first capture of each scope, and the events since. */
+class NameCollector {
+  readonly attributes = new Map<string, Set<string>>();
+  readonly metrics = new Set<string>();
+  readonly #scopes = new Set<string>();
+  readonly #layouts = new Set<number>();
+  start = Number.POSITIVE_INFINITY;
+  #end = Number.MIN_SAFE_INTEGER;
+
+  catchUp(trace: Trace): void {
+    const since = this.#end;
+    const select = <Row>(sql: string) => trace.db.prepare<[Millis], Row>(sql).raw().all(since) as Row[];
+    const layouts = 'SELECT DISTINCT layout FROM segments WHERE id IN (SELECT segment FROM snapshots WHERE time >= ?)';
+    for (const [layout] of select<[number]>(layouts)) this.#addLayout(trace, layout);
+    const firsts =
+      'SELECT scope, segment, position, min(time) FROM snapshots WHERE time >= ? GROUP BY scope ORDER BY 4';
+    for (const [scope, segment, position] of select<[string, number, number]>(firsts)) {
+      if (!this.#scopes.has(scope)) this.#addAll(trace.reader.attributes(segment, position));
+      this.#scopes.add(scope);
+    }
+    // One pass over the table, by number: going by time would look each row up.
+    const news = `SELECT DISTINCT field, after, members FROM events WHERE kind IN ('changed', 'restarted', 'arrived')
+      AND seq >= (SELECT seq FROM events WHERE time >= ? ORDER BY time, seq LIMIT 1)`;
+    for (const [field, after, members] of select<(string | null)[]>(news)) {
+      if (members) this.#addAll(Object.values(JSON.parse(members)));
+      else if (field) this.add(field, after ?? null);
+    }
+    const [start, end] = select<(Millis | null)[]>('SELECT min(time), max(time) FROM snapshots WHERE time >= ?')[0]!;
+    this.start = Math.min(this.start, start ?? this.start);
+    this.#end = end ?? since;
+  }
+
+  add(attribute: string, value: string | null): void {
+    const values = this.attributes.get(attribute) ?? new Set();
+    this.attributes.set(attribute, values);
+    if (value && values.size < VALUES_KEPT) values.add(value);
+  }
+
+  #addAll(entities: (Attributes | undefined)[]): void {
+    for (const attributes of entities)
+      for (const [name, value] of Object.entries(attributes ?? {})) this.add(name, value);
+  }
+
+  #addLayout({ db }: Trace, layout: number): void {
+    if (this.#layouts.has(layout)) return;
+    this.#layouts.add(layout);
+    const blob = db.prepare<[number], Buffer>('SELECT data FROM layouts WHERE id = ?').pluck().get(layout)!;
+    for (const { name, isAttribute } of decodeMetrics(blob)) {
+      if (isAttribute) this.add(name, null);
+      else this.metrics.add(name);
+    }
+  }
+}
+
+const collectorOf = untilChanged((trace, outdated?: NameCollector) => {
+  const collector = outdated && outdated.start <= trace.extent().start ? outdated : new NameCollector();
+  collector.catchUp(trace);
+  return collector;
+});
+
+/** What the trace holds, followed by what else its system can report, which a recording may yet show. */
+export const knownNames = untilChanged((trace): KnownNames => {
+  const declared = declaredNames(trace.vocabulary);
+  const collector = collectorOf(trace);
+  for (const [name, values] of Object.entries(declared.attributes)) {
+    for (const value of [null, ...values]) collector.add(name, value);
+  }
+  const kinds = [...Map.groupBy(catalogOf(trace).values(), ({ kind }) => kind)].map(([kind, entries]) => {
+    // The labels of ports and links describe them, and name nothing.
+    const named = entries.filter(({ role }) => !['input', 'output', 'link', 'channel'].includes(role ?? ''));
+    return [kind, [...new Set(named.map(({ label }) => label))].slice(0, VALUES_KEPT)];
+  });
+  return {
+    vocabulary: trace.vocabulary,
+    kinds: { ...declared.kinds, ...Object.fromEntries(kinds) },
+    attributes: Object.fromEntries([...collector.attributes].map(([name, values]) => [name, [...values]])),
+    enumerated: declared.enumerated,
+    metrics: [...new Set([...collector.metrics, ...declared.metrics])],
+  };
+});
+
+/** Compiles a filter and checks its names. Throws FilterError. */
+export function filterFor(trace: Trace, text: string, target: Target): Filter {
+  const filter = compileFilter(text, trace.extent());
+  if (comparisonsIn(filter.expression).length > 0) checkFilter(filter, knownNames(trace), target);
+  return filter;
+}

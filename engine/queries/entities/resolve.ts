@@ -1,0 +1,59 @@
+import type { Named } from '../../../shared/model/incidents.ts';
+import type { EntityId } from '../../../shared/model/snapshot.ts';
+import { hasPorts, kindWithRole } from '../../../shared/model/vocabulary.ts';
+import { UserError } from '../../../shared/text/errors.ts';
+import type { Trace } from '../../index/trace.ts';
+
+const CANDIDATES_SHOWN = 12;
+
+/** Finds the entity that a user means by a full name, the end of one such as `pe:12`, or an operator's or job's name. */
+export function resolveEntity(trace: Trace, text: string): EntityId {
+  if (trace.entry(text)) return text;
+  const catalog = trace.catalog();
+  // A host that was never captured is known only as a cause.
+  const uncaptured = trace
+    .records(0, Number.MAX_SAFE_INTEGER)
+    .flatMap(({ origins }) => origins.filter(({ entity }) => !trace.entry(entity)));
+  const byName = catalog.filter(
+    // A node with ports is named after one of its steps.
+    ({ role }) =>
+      [hasPorts(trace.vocabulary) ? 'step' : 'node', 'group', 'host', 'root', 'collection', 'part'].includes(
+        role ?? '',
+      ),
+  );
+  const lower = text.toLowerCase();
+  const attempts: (() => Named[])[] = [
+    () =>
+      [...catalog, ...uncaptured].filter(
+        ({ entity, name }) => entity === text || entity.endsWith(`/${text}`) || name === text,
+      ),
+    () => byName.filter(({ label }) => label === text),
+    () => byName.filter(({ label }) => label.toLowerCase() === lower),
+    () => byName.filter(({ kind, key }) => key === text && trace.vocabulary.kinds[kind]!.hasOpaqueKey),
+    // The name of a parallel operator without its channel, or any name without its namespace or domain.
+    () =>
+      byName.filter(({ label }) =>
+        [label.replace(/\[\d+\]/g, ''), ...label.split(/::|\./)].some((part) => part.toLowerCase() === lower),
+      ),
+  ];
+  for (const attempt of attempts) {
+    const found = [...new Map(attempt().map((entry) => [entry.entity, entry])).values()];
+    if (found.length === 1) return found[0]!.entity;
+    if (found.length > 1) throw new UserError(`"${text}" could mean any of these:\n${listed(found)}`);
+  }
+  const similar = byName.filter(({ name }) => name.toLowerCase().includes(lower));
+  const hint = similar.length > 0 ? `These are similar:\n${listed(similar)}` : '"headwater state" lists what there is.';
+  throw new UserError(`Nothing in this trace is called "${text}". ${hint}`);
+}
+
+/** The same, where a bare number is a job's id. */
+export function resolveGroup(trace: Trace, text: string): EntityId {
+  const { prefix } = kindWithRole(trace.vocabulary, 'group');
+  return resolveEntity(trace, /^\d+$/.test(text) ? `${prefix}:${text}` : text);
+}
+
+function listed(candidates: Named[]): string {
+  const lines = candidates.slice(0, CANDIDATES_SHOWN).map(({ entity, name }) => `  ${entity}  ${name}`);
+  const more = candidates.length - lines.length;
+  return [...lines, ...(more > 0 ? [`  and ${more} more`] : [])].join('\n');
+}

@@ -1,0 +1,74 @@
+import { randomUUID } from 'node:crypto';
+import { LRUCache } from 'lru-cache';
+import type { ApiReply } from '../../../shared/api/api.ts';
+import { sameAttributes } from '../../../shared/model/builder.ts';
+import type { Condition } from '../../../shared/model/events.ts';
+import type { Scene } from '../../../shared/model/scene.ts';
+import type { Attributes, EntityId } from '../../../shared/model/snapshot.ts';
+import type { EntityState } from '../../../shared/model/world.ts';
+import type { Millis } from '../../../shared/text/time.ts';
+import type { Trace } from '../../index/trace.ts';
+import { untilChanged } from '../../index/trace-cache.ts';
+
+/** What a page was told, without the world behind it, which is many times the size. */
+interface SentScene {
+  entities: EntityId[];
+  attributes: Attributes[];
+  conditions: Map<EntityId, Condition[]>;
+}
+
+/** They outlast changes to the trace, since they are what a page holds, whether or not it is still so. */
+const sentOf = untilChanged(
+  (_, outdated?: LRUCache<string, SentScene>) => outdated ?? new LRUCache<string, SentScene>({ max: 4 }),
+);
+
+/** The scene that `states` make, or only how it differs from an earlier one, if that is still known. */
+export function sceneSince(
+  trace: Trace,
+  states: EntityState[],
+  time: Millis,
+  base = '',
+): Pick<ApiReply<'moment'>, 'scene' | 'sceneId' | 'gone'> {
+  const sent = sentOf(trace);
+  const known = sent.get(base);
+  const now: SentScene = {
+    entities: states.map(({ entity }) => entity),
+    attributes: states.map(({ attributes }) => attributes),
+    conditions: conditionsAt(trace, time),
+  };
+  const sceneId = randomUUID();
+  sent.set(sceneId, now);
+  const { scene, gone } = difference(known ?? { entities: [], attributes: [], conditions: new Map() }, now);
+  return { scene, sceneId, gone: known ? gone : null };
+}
+
+function difference(before: SentScene, after: SentScene): { scene: Scene; gone: EntityId[] } {
+  // Both mostly list the same entities, so only those from the first that differs are looked up by name.
+  let alike = 0;
+  while (alike < before.entities.length && before.entities[alike] === after.entities[alike]) alike++;
+  const unmatched = new Map(
+    before.entities.slice(alike).map((entity, index) => [entity, before.attributes[alike + index]]),
+  );
+
+  const scene: Scene = {};
+  after.entities.forEach((entity, index) => {
+    const [attributes, conditions] = [after.attributes[index]!, after.conditions.get(entity)];
+    const earlier = index < alike ? before.attributes[index] : unmatched.get(entity);
+    if (index >= alike) unmatched.delete(entity);
+    if (!sameAttributes(earlier, attributes) || conditions?.join() !== before.conditions.get(entity)?.join())
+      scene[entity] = { attributes, conditions: conditions ?? [] };
+  });
+  return { scene, gone: [...unmatched.keys()] };
+}
+
+function conditionsAt({ db }: Trace, time: Millis): Map<EntityId, Condition[]> {
+  const rows = db
+    .prepare<{ time: Millis }, [EntityId, Condition]>(
+      'SELECT entity, condition FROM conditions WHERE start <= :time AND (end IS NULL OR end > :time) ORDER BY rowid',
+    )
+    .raw()
+    .all({ time });
+  const conditions = new Map<EntityId, Condition[]>();
+  for (const [entity, condition] of rows) conditions.set(entity, [...(conditions.get(entity) ?? []), condition]);
+  return conditions;
+}

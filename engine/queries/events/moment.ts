@@ -1,0 +1,48 @@
+import type { ApiReply, EntityDetail } from '../../../shared/api/api.ts';
+import type { EntityId } from '../../../shared/model/snapshot.ts';
+import { own, roleOf } from '../../../shared/model/vocabulary.ts';
+import type { EntityState } from '../../../shared/model/world.ts';
+import type { Millis } from '../../../shared/text/time.ts';
+import type { Trace } from '../../index/trace.ts';
+import { sceneSince } from '../entities/scenes.ts';
+import { flowsOf } from '../metrics/flows.ts';
+import { Rates } from '../metrics/rates.ts';
+import { eventsAt } from './events.ts';
+
+export function momentAt(trace: Trace, time: Millis, base?: string): ApiReply<'moment'> {
+  const latest = trace.reader.worldAt(time);
+  const world = latest.parts.size > 0 ? latest : trace.reader.worldAt(trace.extent().start);
+  const states = world.root.subtree();
+  return {
+    time: world.time,
+    ...sceneSince(trace, states, world.time, base),
+    events: eventsAt(trace, world.time),
+    flows: flowsOf(trace, states),
+  };
+}
+
+export function detailsOf(trace: Trace, states: EntityState[]): EntityDetail[] {
+  const { metrics, customDetail } = trace.vocabulary;
+  const rates = new Rates(trace);
+  return states.map((state) => ({
+    entity: state.entity,
+    name: trace.entry(state.entity)?.name ?? state.entity,
+    kind: state.kind,
+    attributes: { ...state.attributes, ...state.allAttributes() },
+    metrics: state.metrics().map(({ series: { name, details }, value, changedAt }) => ({
+      name,
+      value: typeof value === 'bigint' ? String(value) : value,
+      rate: own(metrics, name)?.type === 'counter' ? rates.of(state, [name]) : null,
+      changedAt: Number.isNaN(changedAt) ? null : changedAt,
+      custom: details?.[customDetail] === 'true',
+    })),
+  }));
+}
+
+export function inspect(trace: Trace, entity: EntityId, time: Millis): EntityDetail[] {
+  const world = trace.reader.worldAt(time);
+  const state = world.parts.size > 0 ? world.get(entity) : undefined;
+  if (!state) return [];
+  const role = roleOf(trace.vocabulary, state.kind);
+  return detailsOf(trace, role === 'root' || role === 'group' ? [state] : state.subtree());
+}

@@ -1,0 +1,45 @@
+import { checkField, checkStateFilter } from '../../../shared/filter/check.ts';
+import type { Cursor, WatchValue } from '../../../shared/filter/debugging.ts';
+import { FilterError } from '../../../shared/filter/errors.ts';
+import { CONDITIONS, meaningOf } from '../../../shared/filter/fields.ts';
+import { Parser } from '../../../shared/filter/parser.ts';
+import type { FilterSubject } from '../../../shared/filter/subjects.ts';
+import type { EntityId } from '../../../shared/model/snapshot.ts';
+import type { Trace } from '../../index/trace.ts';
+import { filterFor, knownNames } from '../entities/known-names.ts';
+import { momentsOf } from './filter-moments.ts';
+
+/** A field gives its value; a filter, or the name of a condition, says whether it holds. */
+export function evaluateWatch(trace: Trace, expression: string, entity: EntityId, { time, seq }: Cursor): WatchValue {
+  const moment = momentsOf(trace).memo(time);
+  try {
+    const { read, isRate } = compileWatch(trace, expression);
+    return { value: moment.stateOf(entity) ? read(moment.entity(entity, seq)) : null, isRate, error: null };
+  } catch (error) {
+    if (!(error instanceof FilterError)) throw error;
+    return { value: null, isRate: false, error: { message: error.message, start: error.start, end: error.end } };
+  }
+}
+
+function compileWatch(
+  trace: Trace,
+  text: string,
+): { read(subject: FilterSubject): WatchValue['value']; isRate: boolean } {
+  const condition = CONDITIONS.find((name) => name === text.trim().toLowerCase());
+  const field = condition ? undefined : new Parser(text, trace.extent()).loneField();
+  if (!field) {
+    const filter = filterFor(trace, condition ? `condition = ${condition}` : text, 'entities');
+    checkStateFilter(filter);
+    return { read: filter.test, isRate: false };
+  }
+  checkField(field, knownNames(trace), 'entities');
+  const isList = meaningOf(field, trace.vocabulary).source === 'condition';
+  return {
+    isRate: field.rate,
+    read(subject) {
+      const reading = subject.read(field);
+      const value = (isList ? reading?.join(', ') : reading?.[0]) ?? null;
+      return typeof value === 'bigint' ? String(value) : value;
+    },
+  };
+}

@@ -1,0 +1,111 @@
+import { childrenWithRole } from '../../../shared/analysis/signals/catalog.ts';
+import type { BatchInfo, Stop } from '../../../shared/api/records.ts';
+import type { Field, RecordContent } from '../../../shared/model/records.ts';
+import type { EntityId } from '../../../shared/model/snapshot.ts';
+import { shownValue } from '../../../shared/records/changes.ts';
+import { UserError } from '../../../shared/text/errors.ts';
+import { cutShort } from '../../../shared/text/strings.ts';
+import type { Trace } from '../../index/trace.ts';
+import { contentIn, type RecordRow, readRecords } from '../../store/records.ts';
+
+/** A thousand clones that share an id would else have a million possible parents between them. */
+const PARENTS_KEPT = 20;
+const PREVIEW_LENGTH = 160;
+
+const BATCHES = `
+  SELECT id, time, entity, title, type,
+    (SELECT count(*) FROM records WHERE batch = id) AS records,
+    (SELECT count(*) FROM records WHERE batch = id AND lane = '') AS errors
+  FROM batches WHERE :id IS NULL OR id = :id ORDER BY time, id`;
+
+export function batchesOf(trace: Trace, id: number | null = null): BatchInfo[] {
+  const rows = trace.db.prepare<object, Omit<BatchInfo, 'name'>>(BATCHES).all({ id });
+  if (id !== null && rows.length === 0) throw new UserError(`This trace has no batch ${id}.`);
+  return rows.map((row) => ({ ...row, name: trace.entry(row.entity)?.name ?? row.entity }));
+}
+
+/** The records of a batch, and then their arrivals at nodes that made nothing of them. */
+export function stopsOf(trace: Trace, id: number, previews = true): Stop[] {
+  const batch = batchesOf(trace, id)[0]!;
+  const rows = readRecords(trace.db, id);
+  const lanes = lanesOf(trace, batch);
+  const readersOf = ({ stage, lane }: RecordRow) => lanes.get(stage)?.get(lane) ?? [];
+  const named = (entity: EntityId) => ({ entity, name: trace.entry(entity)?.name ?? entity });
+  const byIdentity = Map.groupBy(rows, ({ identity }) => identity);
+
+  const parents = new Map<RecordRow, { all: RecordRow[]; nearest: RecordRow[] }>();
+  const taken = new Set<string>();
+  for (const siblings of Map.groupBy(rows, ({ stage, parent }) => `${parent} ${stage}`).values()) {
+    const [{ stage, parent, number }] = siblings as [RecordRow];
+    const earlier = (parent === null ? [] : (byIdentity.get(parent) ?? [])).filter((row) => row.number < number);
+    const fed = earlier.filter((row) => readersOf(row).includes(stage));
+    const all = fed.length > 0 ? fed : earlier;
+    for (const [index, row] of siblings.entries())
+      parents.set(row, { all, nearest: nearest(all, index / siblings.length) });
+    taken.add(`${parent} ${stage}`);
+  }
+  const stops = rows.map((row): Stop => {
+    const { all, nearest } = parents.get(row)!;
+    return {
+      ...named(row.stage),
+      number: row.number,
+      fate: row.lane === '' ? 'rejected' : 'sent',
+      lane: row.lane,
+      position: row.position,
+      readers: readersOf(row),
+      parents: nearest.map(({ number }) => number),
+      candidates: all.length,
+      isOrphan: row.parent !== null && all.length === 0,
+      preview: previews ? previewOf(contentIn(row), nearest[0] && contentIn(nearest[0])) : '',
+    };
+  });
+  for (const row of rows) {
+    for (const reader of readersOf(row).filter((each) => !taken.has(`${row.identity} ${each}`))) {
+      const fate = batch.type === 'failure' ? 'waiting' : lanes.get(reader)?.size ? 'consumed' : 'delivered';
+      const arrival = { number: stops.length + 1, readers: [], parents: [row.number], candidates: 1, isOrphan: false };
+      stops.push({ ...stops[row.number - 1]!, ...named(reader), ...arrival, fate });
+    }
+  }
+  return stops;
+}
+
+export function recordOf(trace: Trace, batch: number, number: number): RecordContent {
+  const stored = trace.db.prepare<number[], RecordRow>('SELECT * FROM records WHERE batch = ? AND number = ?');
+  const row = stored.get(batch, number) ?? stored.get(batch, stopsOf(trace, batch, false)[number - 1]?.parents[0] ?? 0);
+  if (!row) throw new UserError(`Batch ${batch} has no record ${number}.`);
+  return contentIn(row);
+}
+
+/** By sender and lane: who read it at the time. */
+function lanesOf(trace: Trace, batch: BatchInfo) {
+  const { reader, vocabulary } = trace;
+  const lanes = new Map<EntityId, Map<string, EntityId[]>>();
+  for (const node of reader.worldAt(batch.time).get(batch.entity)?.children ?? []) {
+    const own = lanes.set(node.entity, new Map()).get(node.entity)!;
+    for (const { entity, attributes } of childrenWithRole(vocabulary, node, 'link')) {
+      const [lane = '', to] = [attributes[vocabulary.fields.stream], trace.entry(entity)?.link?.to];
+      if (to) own.set(lane, [...(own.get(lane) ?? []), to]);
+    }
+  }
+  return lanes;
+}
+
+/** Nodes keep records in order, so the likeliest parent stands as far through its list as the child does. */
+function nearest(candidates: RecordRow[], share: number): RecordRow[] {
+  const at = Math.floor(share * candidates.length + 1e-9);
+  const start = Math.max(0, Math.min(at - PARENTS_KEPT / 2, candidates.length - PARENTS_KEPT));
+  const kept = candidates.slice(start, start + PARENTS_KEPT);
+  return kept.sort((a, b) => Number(b === candidates[at]) - Number(a === candidates[at]));
+}
+
+/** What is new in it comes first, since records that follow each other are alike in the rest. */
+function previewOf({ fields, error }: RecordContent, parent: RecordContent | undefined): string {
+  const before = new Map(parent?.fields.map(({ path, value }) => [path, value]));
+  const isOld = ({ path, value }: Field) => Number(before.get(path) === value);
+  const leaves = fields
+    .filter(({ isContainer }) => !isContainer)
+    .sort((a, b) => isOld(a) - isOld(b))
+    .slice(0, 12);
+  const text = error?.message ?? leaves.map((field) => `${field.path.slice(1) || '/'}=${shownValue(field)}`).join(' ');
+  return cutShort(text, PREVIEW_LENGTH);
+}

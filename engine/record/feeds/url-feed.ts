@@ -1,0 +1,71 @@
+import { list } from '../../../shared/analysis/answers/sentences.ts';
+import type { CaptureFailure, Credentials, UrlSettings } from '../../../shared/model/recording.ts';
+import { withoutFields } from '../../../shared/model/records.ts';
+import { UserError } from '../../../shared/text/errors.ts';
+import type { Arrival, Feed } from '../../sources/feed.ts';
+import { SOURCES } from '../../sources/registry/sources.ts';
+import type { Connection } from '../../sources/source.ts';
+import { Endpoint, RequestError } from '../../transport/endpoint.ts';
+
+/** Finds out at its first poll which system answers, and then leaves the asking to that source. */
+export function urlFeed(settings: UrlSettings, given: Credentials): Feed {
+  const { HEADWATER_USER, HEADWATER_PASSWORD, HEADWATER_TOKEN } = process.env;
+  const user = settings.user ?? HEADWATER_USER;
+  const credentials = given.password || given.token ? given : { password: HEADWATER_PASSWORD, token: HEADWATER_TOKEN };
+  const endpoints = settings.urls.map((url) => new Endpoint(url, { ...settings, user }, credentials));
+  const [first, ...others] = endpoints;
+  if (!first) throw new UserError('Name the URL to attach to.');
+  let connection: Connection | undefined;
+  return {
+    title: others.length > 0 ? `${first.name} and ${others.length} more` : first.name,
+    asks: true,
+    async *poll(signal) {
+      try {
+        connection ??= await connect(endpoints, signal);
+        for await (const arrival of connection.poll(signal))
+          yield settings.recordFields ? arrival : withErrorsOnly(arrival);
+      } catch (error) {
+        yield { failure: failureOf(error) };
+      }
+    },
+    async control(...order) {
+      if (!connection?.control) return { message: `Nothing can be controlled through ${first.name}.`, remedy: null };
+      return connection.control(...order).catch(failureOf);
+    },
+  };
+}
+
+/** Error records are sampled unasked, and hold the data of whoever the system serves. */
+function withErrorsOnly(arrival: Arrival): Arrival {
+  if ('failure' in arrival || !arrival.snapshot.batches) return arrival;
+  const batches = arrival.snapshot.batches.map((batch) =>
+    batch.type === 'errors' ? { ...batch, records: batch.records.map(withoutFields) } : batch,
+  );
+  return { ...arrival, snapshot: { ...arrival.snapshot, batches } };
+}
+
+async function connect(endpoints: Endpoint[], signal: AbortSignal): Promise<Connection> {
+  const attachable = SOURCES.filter(({ connect }) => connect);
+  const errors: RequestError[] = [];
+  for (const source of attachable) {
+    try {
+      const connection = await source.connect!(endpoints, signal);
+      if (connection) return connection;
+    } catch (error) {
+      if (!(error instanceof RequestError)) throw error;
+      errors.push(error);
+      // With several, the next source may get an answer from another.
+      if (error.status === undefined && endpoints.length === 1) break;
+    }
+  }
+  const known = list(attachable.map(({ vocabulary }) => vocabulary.title));
+  throw (
+    errors.find(({ status = 500, remedy }) => status >= 500 || remedy) ??
+    new RequestError(`${endpoints[0]!.name} answers, but not as a system that is known.`, `Known are ${known}.`)
+  );
+}
+
+function failureOf(error: unknown): CaptureFailure {
+  if (!(error instanceof RequestError)) throw error;
+  return { message: error.message, remedy: error.remedy };
+}

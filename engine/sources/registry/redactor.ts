@@ -1,0 +1,74 @@
+import { sameAttributes, seriesInfo } from '../../../shared/model/builder.ts';
+import {
+  type Attributes,
+  childId,
+  type EntityInfo,
+  type Layout,
+  type Snapshot,
+} from '../../../shared/model/snapshot.ts';
+import { isSecretName, MASK, redact } from '../../../shared/text/redact.ts';
+
+const TEXTS_REMEMBERED = 50_000;
+
+/**
+ * Masks the credentials in every name and text of a snapshot. All that is imported or recorded passes through one, so a
+ * source masks only what takes knowledge of its system, or what it is about to cut short.
+ */
+export class Redactor {
+  readonly #layouts = new WeakMap<Layout, Layout>();
+  readonly #tables = new WeakMap<Attributes, Attributes>();
+  /** Most texts are in every capture, thousands of times. */
+  readonly #harmless = new Set<string>();
+
+  clean(snapshot: Snapshot): Snapshot {
+    if (!this.#layouts.has(snapshot.layout)) this.#layouts.set(snapshot.layout, this.#cleanLayout(snapshot.layout));
+    const layout = this.#layouts.get(snapshot.layout)!;
+    const attributes = snapshot.attributes.map((table) => table && this.#cleanTable(table));
+    return { ...snapshot, layout, attributes };
+  }
+
+  #cleanLayout(layout: Layout): Layout {
+    const entities = this.#cleanEntities(layout.entities);
+    const series = layout.series.map((info) => {
+      const [name, details] = [this.#cleanName(info.name), info.details && this.#cleanTable(info.details)];
+      return name === info.name && details === info.details
+        ? info
+        : seriesInfo(info.owner, name, details, info.isAttribute);
+    });
+    const isSame = entities === layout.entities && series.every((info, index) => info === layout.series[index]);
+    return isSame ? layout : { entities, series };
+  }
+
+  #cleanEntities(given: EntityInfo[]): EntityInfo[] {
+    if (given.every(({ key }) => this.#cleanName(key) === key)) return given;
+    const entities: EntityInfo[] = [];
+    const uses = new Map<string, number>();
+    for (const info of given) {
+      const key = this.#cleanName(info.key);
+      const prefix = info.entity.split('/').at(-1)!.split(':')[0]!;
+      const id = info.parent < 0 ? info.entity : childId(entities[info.parent]!.entity, prefix, key);
+      uses.set(id, (uses.get(id) ?? 0) + 1);
+      entities.push({ ...info, key, entity: uses.get(id) === 1 ? id : `${id}%~${uses.get(id)}` });
+    }
+    return entities;
+  }
+
+  #cleanName(name: string): string {
+    if (this.#harmless.has(name)) return name;
+    const clean = redact(name);
+    if (this.#harmless.size >= TEXTS_REMEMBERED) this.#harmless.clear();
+    if (clean === name) this.#harmless.add(name);
+    return clean;
+  }
+
+  #cleanTable(table: Attributes): Attributes {
+    let clean = this.#tables.get(table);
+    if (!clean) {
+      const masked = Object.entries(table).map(([name, text]) => [name, isSecretName(name) ? MASK : redact(text)]);
+      clean = Object.fromEntries(masked) as Attributes;
+      if (sameAttributes(clean, table)) clean = table;
+      this.#tables.set(table, clean);
+    }
+    return clean;
+  }
+}

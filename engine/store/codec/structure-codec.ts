@@ -1,0 +1,146 @@
+import { sameAttributes, seriesInfo } from '../../../shared/model/builder.ts';
+import type { Attributes, EntityInfo, Layout, SeriesInfo, Snapshot } from '../../../shared/model/snapshot.ts';
+import { compress, decompress } from './bytes.ts';
+
+type AttributeRows = Snapshot['attributes'][];
+
+/** An entity's index and its new attributes; null when it leaves. */
+export type AttributeChange = [entity: number, attributes: Attributes | null];
+
+export function attributeChanges(before: Snapshot['attributes'], after: Snapshot['attributes']): AttributeChange[] {
+  const changes: AttributeChange[] = [];
+  for (let entity = 0; entity < Math.max(before.length, after.length); entity++) {
+    if (!sameAttributes(before[entity], after[entity])) changes.push([entity, after[entity] ?? null]);
+  }
+  return changes;
+}
+
+export function withChanges(before: Snapshot['attributes'], changes: AttributeChange[]): Snapshot['attributes'] {
+  if (changes.length === 0) return before;
+  const after = [...before];
+  for (const [entity, attributes] of changes) after[entity] = attributes ?? undefined;
+  return after;
+}
+
+/** Lists that run side by side and hold distances rather than positions, because those repeat and so compress. */
+interface StoredLayout {
+  /** The part of each entity's name that follows its parent's. */
+  names: string[];
+  kinds: string[];
+  /** Null where the key is all that follows the first colon of the name. */
+  keys: (string | null)[];
+  parentDistances: number[];
+  metrics: Omit<SeriesInfo, 'owner'>[];
+  seriesMetrics: number[];
+  ownerSteps: number[];
+}
+
+const afterColon = (name: string) => name.slice(name.indexOf(':') + 1);
+const nameStart = (entities: EntityInfo[], parent: number) => (parent > 0 ? entities[parent]!.entity : '');
+
+const metricKeys = new WeakMap<Attributes, Map<string, string>>();
+
+/** All that tells a metric from another of the same entity, as JSON. */
+export function metricKey(name: string, details: Attributes | undefined, isAttribute: true | undefined): string {
+  if (!details || isAttribute) return JSON.stringify({ name, details, isAttribute });
+  const byName = metricKeys.get(details) ?? metricKeys.set(details, new Map()).get(details)!;
+  return byName.get(name) ?? byName.set(name, JSON.stringify({ name, details })).get(name)!;
+}
+
+export function encodeLayout({ entities, series }: Layout): Buffer {
+  const metrics = new Map<string, number>();
+  const names = entities.map(({ entity, parent }) => entity.slice(nameStart(entities, parent).length));
+  const seriesMetrics = series.map(({ name, details, isAttribute }) => {
+    const metric = metricKey(name, details, isAttribute);
+    if (!metrics.has(metric)) metrics.set(metric, metrics.size);
+    return metrics.get(metric)!;
+  });
+  const stored: StoredLayout = {
+    names,
+    kinds: entities.map(({ kind }) => kind),
+    keys: entities.map(({ key }, index) => (key === afterColon(names[index]!) ? null : key)),
+    parentDistances: entities.map(({ parent }, index) => index - parent),
+    metrics: [...metrics.keys()].map((metric) => JSON.parse(metric)),
+    seriesMetrics,
+    ownerSteps: series.map(({ owner }, index) => owner - (series[index - 1]?.owner ?? 0)),
+  };
+  return compress(JSON.stringify(stored));
+}
+
+/** The names of a layout's series, without decoding the rest. */
+export function decodeMetrics(blob: Uint8Array): StoredLayout['metrics'] {
+  const json = decompress(blob);
+  // Only lists of texts and numbers lie on either side, and a text cannot hold a bare quote.
+  const [opening, closing] = [',"metrics":', ',"seriesMetrics":'];
+  return JSON.parse(json.toString('utf8', json.indexOf(opening) + opening.length, json.lastIndexOf(closing)));
+}
+
+/** Segments mostly begin with the same jobs, so each layout takes over what it can from the one decoded before it. */
+export class LayoutDecoder {
+  #last: { stored: StoredLayout; layout: Layout } | undefined;
+
+  decode(blob: Uint8Array): Layout {
+    const stored: StoredLayout = JSON.parse(decompress(blob).toString());
+    const last = this.#last;
+    const alike = (...lists: Exclude<keyof StoredLayout, 'metrics'>[]) =>
+      Math.min(...lists.map((list) => commonLength(stored[list], last?.stored[list] ?? [])));
+
+    const entities = last?.layout.entities.slice(0, alike('names', 'kinds', 'keys', 'parentDistances')) ?? [];
+    for (let index = entities.length; index < stored.names.length; index++) {
+      const [name, parent] = [stored.names[index]!, index - stored.parentDistances[index]!];
+      entities.push({
+        entity: nameStart(entities, parent) + name,
+        kind: stored.kinds[index]!,
+        key: stored.keys[index] ?? afterColon(name),
+        parent,
+      });
+    }
+    const sameMetrics = JSON.stringify(stored.metrics) === JSON.stringify(last?.stored.metrics);
+    const series = (sameMetrics && last?.layout.series.slice(0, alike('seriesMetrics', 'ownerSteps'))) || [];
+    for (let index = series.length; index < stored.seriesMetrics.length; index++) {
+      const { name, details, isAttribute } = stored.metrics[stored.seriesMetrics[index]!]!;
+      series.push(seriesInfo((series[index - 1]?.owner ?? 0) + stored.ownerSteps[index]!, name, details, isAttribute));
+    }
+    this.#last = { stored, layout: { entities, series } };
+    return this.#last.layout;
+  }
+}
+
+function commonLength(one: unknown[], other: unknown[]): number {
+  let length = 0;
+  while (length < one.length && one[length] === other[length]) length++;
+  return length;
+}
+
+/** The first row whole, and then what changed. */
+export function encodeAttributes(rows: AttributeRows): Buffer {
+  const changes = rows.slice(1).map((row, index) => attributeChanges(rows[index]!, row));
+  return compress(JSON.stringify({ first: rows[0], changes }));
+}
+
+/**
+ * Returns a function of the row. Only the row last asked for is kept, and the next is quick to reach from it. What is
+ * as in `similar` is shared with that, which spares the garbage collector most of its work on a seek.
+ */
+export function decodeAttributes(
+  blob: Uint8Array,
+  similar: Snapshot['attributes'],
+): (row: number) => Snapshot['attributes'] {
+  const { first: whole, changes }: { first: (Attributes | null)[]; changes: AttributeChange[][] } = JSON.parse(
+    decompress(blob).toString(),
+  );
+  const first = { row: 0, attributes: sharing(whole, similar) };
+  let last = first;
+  return (row) => {
+    const from = last.row <= row ? last : first;
+    last = { row, attributes: withChanges(from.attributes, changes.slice(from.row, row).flat()) };
+    return last.attributes;
+  };
+}
+
+function sharing(decoded: (Attributes | null)[], similar: Snapshot['attributes']): Snapshot['attributes'] {
+  return decoded.map((given, entity) => {
+    const attributes = given ?? undefined;
+    return sameAttributes(attributes, similar[entity]) ? similar[entity] : attributes;
+  });
+}

@@ -1,0 +1,158 @@
+import { readFileSync } from 'node:fs';
+import { STATUS_CODES } from 'node:http';
+import { CookieJar } from 'tough-cookie';
+import { Agent, request } from 'undici';
+import type { z } from 'zod';
+import type { CaptureFailure, Credentials, UrlSettings } from '../../shared/model/recording.ts';
+import { messageOf, UserError } from '../../shared/text/errors.ts';
+import { SECOND } from '../../shared/text/time.ts';
+import { MAX_TEXT_BYTES } from './bytes.ts';
+import { parseJson, ShapeError } from './json.ts';
+
+const DEFAULT_TIMEOUT_SECONDS = 20;
+const CONNECTIONS = 4;
+const QUOTED_LENGTH = 300;
+
+const LOG_IN =
+  'Give a user and password, or a token: in the attach dialog, or in HEADWATER_USER, HEADWATER_PASSWORD and HEADWATER_TOKEN.';
+
+export class RequestError extends Error implements CaptureFailure {
+  readonly remedy: string | null;
+  /** Undefined if nothing answered. */
+  readonly status: number | undefined;
+
+  constructor(message: string, remedy: string | null, status?: number) {
+    super(message);
+    [this.remedy, this.status] = [remedy, status];
+  }
+}
+
+export interface RequestOptions {
+  signal: AbortSignal;
+  method?: 'GET' | 'POST' | 'PUT' | 'DELETE';
+  headers?: Record<string, string>;
+  body?: string;
+  /** It does not wait behind other requests, which may hang. */
+  isUrgent?: boolean;
+}
+
+/** A URL that a user named. Requests go there and nowhere else: a redirect would take the credentials along. */
+export class Endpoint {
+  /** For people and traces: without the query, which may hold a secret. */
+  readonly name: string;
+  readonly host: string;
+  /** For a system that wants it in a header of its own, too. */
+  readonly token: string | undefined;
+  readonly #url: URL;
+  readonly #agents: { usual: Agent; urgent: Agent };
+  /** Without its cookie, a server may keep a session for each request. */
+  readonly #cookies = new CookieJar();
+  readonly #authorization: string | undefined;
+  readonly #secrets: string[];
+  readonly #timeoutSeconds: number;
+
+  constructor(url: string, settings: UrlSettings, { password, token }: Credentials) {
+    const { user, caFile, timeoutSeconds = DEFAULT_TIMEOUT_SECONDS } = settings;
+    this.#url = checkedUrl(url);
+    this.name = (this.#url.origin + this.#url.pathname).replace(/\/$/, '');
+    this.host = this.#url.host;
+    this.token = token;
+    const basic = user && Buffer.from(`${user}:${password ?? ''}`).toString('base64');
+    this.#authorization = token ? `Bearer ${token}` : basic && `Basic ${basic}`;
+    this.#secrets = [password, token, basic, this.#url.search.slice(1)].flatMap((secret) => secret || []);
+    this.#timeoutSeconds = timeoutSeconds;
+    const timeout = timeoutSeconds * SECOND;
+    const limits = {
+      connect: { ca: caFile && readAuthority(caFile), timeout },
+      headersTimeout: timeout,
+      bodyTimeout: timeout,
+      maxResponseSize: MAX_TEXT_BYTES,
+    };
+    this.#agents = { usual: new Agent({ ...limits, connections: CONNECTIONS }), urgent: new Agent(limits) };
+  }
+
+  /** `path` continues the URL's own, and may have a query. Throws a RequestError unless the status is 2xx. */
+  async text(path: string, { headers, isUrgent, ...options }: RequestOptions): Promise<string> {
+    const { origin, pathname, search } = this.#url;
+    const url = new URL(origin + (path ? pathname.replace(/\/$/, '') + path : pathname));
+    url.search = [search, url.search].flatMap((query) => query.slice(1) || []).join('&');
+    const shown = this.name + path;
+    const { status, text } = await request(url, {
+      ...options,
+      dispatcher: isUrgent ? this.#agents.urgent : this.#agents.usual,
+      headers: {
+        authorization: this.#authorization,
+        cookie: this.#cookies.getCookieStringSync(url.href) || undefined,
+        ...headers,
+      },
+    })
+      .then(async ({ statusCode, headers, body }) => {
+        for (const cookie of [headers['set-cookie'] ?? []].flat())
+          this.#cookies.setCookieSync(cookie, url.href, { ignoreError: true });
+        return { status: statusCode, text: await body.text() };
+      })
+      .catch((error) => {
+        options.signal.throwIfAborted();
+        throw this.#unanswered(shown, error);
+      });
+    if (status < 300) return text;
+    const answer = `${shown} answered ${status} ${STATUS_CODES[status] ?? ''}`.trim();
+    if (status === 401 || status === 403 || [302, 303].includes(status))
+      throw new RequestError(`${answer}.`, LOG_IN, status);
+    if (status < 400)
+      throw new RequestError(`${answer}.`, 'Redirects are not followed. Give the final address.', status);
+    const said = text.startsWith('<') ? '' : this.#withoutSecrets(text).replace(/\s+/g, ' ').slice(0, QUOTED_LENGTH);
+    throw new RequestError(said ? `${answer}: ${said}` : `${answer}.`, null, status);
+  }
+
+  /** An empty reply is given to `shape` as null. */
+  async json<Value>(path: string, shape: z.ZodType<Value>, options: RequestOptions): Promise<Value> {
+    const text = await this.text(path, options);
+    return parsedReply(`The reply of ${this.name}${path}`, () => parseJson(text.trim() || 'null', shape));
+  }
+
+  #unanswered(shown: string, error: Error & { code?: string }): RequestError {
+    const { code = '' } = error;
+    if (code.endsWith('TIMEOUT'))
+      return new RequestError(`${shown} did not answer within ${this.#timeoutSeconds} s.`, null);
+    const remedy = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY/.test(code)
+      ? 'If a private authority signed its certificate, name that authority’s file: --ca, or in the attach dialog.'
+      : 'Check the address, and that the system is running.';
+    return new RequestError(`${shown} cannot be read: ${this.#withoutSecrets(messageOf(error) || code)}.`, remedy);
+  }
+
+  #withoutSecrets(text: string): string {
+    const cookies = this.#cookies.getCookiesSync(this.#url.href, { allPaths: true }).map(({ value }) => value);
+    // A short one is a setting, and would be found in all sorts of words.
+    return [...this.#secrets, ...cookies.filter(({ length }) => length >= 8)].reduce(
+      (result, secret) => result.replaceAll(secret, '***'),
+      text,
+    );
+  }
+}
+
+/** A reply of the wrong shape fails the request. `subject` begins the message. */
+export function parsedReply<Value>(subject: string, parse: () => Value): Value {
+  try {
+    return parse();
+  } catch (error) {
+    if (!(error instanceof ShapeError)) throw error;
+    throw new RequestError(`${subject} cannot be used: ${error.message}.`, null, 200);
+  }
+}
+
+/** The messages leave the URL out, since it may hold a password. */
+export function checkedUrl(text: string): URL {
+  const url = URL.parse(text);
+  if (!url || !/^https?:$/.test(url.protocol)) throw new UserError('The URL must begin with http:// or https://.');
+  if (url.username || url.password) throw new UserError(`The URL must not hold a user or password. ${LOG_IN}`);
+  return url;
+}
+
+function readAuthority(path: string): Buffer {
+  try {
+    return readFileSync(path);
+  } catch (error) {
+    throw new UserError(`The certificate authority’s file cannot be read: ${messageOf(error)}`);
+  }
+}

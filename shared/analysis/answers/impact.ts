@@ -1,0 +1,104 @@
+import { type IncidentRecord, largestEstimate, type Victim } from '../../model/incident-record.ts';
+import type { Affected, ImpactAnswer, Toll } from '../../model/incidents.ts';
+import type { EntityId } from '../../model/snapshot.ts';
+import { sum } from '../../text/numbers.ts';
+import type { Millis } from '../../text/time.ts';
+import { harmed, type IncidentSource, mainSpell, nameIn, spanOfHarm, subjectIn } from './incident-source.ts';
+import { sentence, whatFollowed, whatHappened, whatItCost } from './sentences.ts';
+import { matchesFor } from './why.ts';
+
+/** What an entity's trouble at about `time` reached, over the whole of its incident. */
+export function impact(book: IncidentSource, entity: EntityId, time: Millis): ImpactAnswer {
+  const { vocabulary } = book;
+  const name = nameIn(book, entity);
+  const [match] = matchesFor(book, entity, time);
+  if (!match) {
+    const toll = { dropped: 0, lost: 0, delayed: 0 };
+    return {
+      entity,
+      name,
+      time,
+      incident: null,
+      summary: `${name} had no trouble at this time.`,
+      affected: [],
+      affects: null,
+      toll,
+    };
+  }
+  const { record } = match;
+  // Another reading of the same incident has the same effects.
+  const through = record.alternatives.some((other) => other.entity === subjectIn(book, entity))
+    ? undefined
+    : match.through;
+  const reached = through
+    ? beyond(book, record, subjectIn(book, entity), through.victim)
+    : harmed(record).map((victim) => ({ victim, hops: mainSpell(victim).depth }));
+  const affected = reached
+    .map(({ victim, hops }) => toAffected(victim, hops))
+    .sort((a, b) => a.hops - b.hops || a.time - b.time);
+  const toll = through ? tollOf(affected) : record.toll;
+  const followed =
+    whatFollowed(
+      vocabulary,
+      reached.map(({ victim }) => victim),
+    ) || 'it reached nothing else';
+  const lead = through ? `${name} was itself a victim of ${record.root.name}` : whatHappened(book, record);
+  const summary = sentence(
+    lead,
+    through && reached.length > 0 ? `through it, ${followed}` : followed,
+    whatItCost(vocabulary, toll),
+  );
+  return {
+    entity,
+    name,
+    time,
+    incident: record.confirmed ? record.id : null,
+    summary,
+    affected,
+    affects: record.affects,
+    toll,
+  };
+}
+
+/** The victims to which the trouble came by way of a victim, a link, or a job that it entered. */
+function beyond(book: IncidentSource, record: IncidentRecord, subject: EntityId, matched: Victim) {
+  const victims = harmed(record);
+  const overLink = victims.filter(({ spells }) => spells.some(({ link }) => link === subject));
+  const inside = victims.filter(({ group }) => group === subject);
+  const first = book.entry(subject)?.link ? overLink : inside;
+  const hops = new Map<Victim, number>(first.length > 0 ? first.map((victim) => [victim, 1]) : [[matched, 0]]);
+  for (const [from, distance] of hops) {
+    for (const victim of victims) {
+      if (!hops.has(victim) && victim.entity !== subject && mainSpell(victim).via === from.entity)
+        hops.set(victim, distance + 1);
+    }
+  }
+  return [...hops].filter(([, distance]) => distance > 0).map(([victim, distance]) => ({ victim, hops: distance }));
+}
+
+function toAffected(victim: Victim, hops: number): Affected {
+  const { entity, name, toll } = victim;
+  const { start, end } = spanOfHarm(victim);
+  const { effect, summary, via, link, evidence } = mainSpell(victim);
+  return {
+    entity,
+    name,
+    effect,
+    summary,
+    time: start,
+    recovered: end,
+    via,
+    link,
+    hops,
+    evidence,
+    toll,
+  };
+}
+
+function tollOf(affected: Affected[]): Toll {
+  return {
+    dropped: sum(affected, ({ toll }) => toll.dropped),
+    lost: largestEstimate(affected.map(({ toll }) => toll.lost)),
+    delayed: largestEstimate(affected.map(({ toll }) => toll.delayed)),
+  };
+}

@@ -1,0 +1,123 @@
+import type { IncidentRecord, Span, Spell, Victim } from '../../model/incident-record.ts';
+import type { CatalogEntry } from '../../model/scene.ts';
+import type { EntityId } from '../../model/snapshot.ts';
+import type { Vocabulary } from '../../model/vocabulary.ts';
+import { type Millis, SECOND } from '../../text/time.ts';
+import { subjectOf } from '../signals/catalog.ts';
+
+/** How sentences are put. Their times are in `zone`, by default UTC. */
+export interface Wording {
+  vocabulary: Vocabulary;
+  zone?: string;
+}
+
+/** What the readings look things up in. */
+export interface IncidentSource extends Wording {
+  entry(entity: EntityId): CatalogEntry | undefined;
+  /** At least those that overlap the stretch of time. */
+  records(from: Millis, to: Millis): IncidentRecord[];
+}
+
+/** "The last few snapshots". */
+const RECENT_CAPTURES = 3;
+const RECENT_AT_LEAST = 15 * SECOND;
+/** No trace is captured so seldom that three captures take longer. */
+export const WIDEST_LOOK: Millis = 3600 * SECOND;
+
+export function inZone(book: IncidentSource, zone: string | undefined): IncidentSource {
+  return {
+    vocabulary: book.vocabulary,
+    zone,
+    entry: (entity) => book.entry(entity),
+    records: (from, to) => book.records(from, to),
+  };
+}
+
+export function nameIn(book: IncidentSource, entity: EntityId): string {
+  return (
+    book.entry(entity)?.name ??
+    book
+      .records(0, Number.MAX_SAFE_INTEGER)
+      .flatMap(({ origins }) => origins)
+      .find((origin) => origin.entity === entity)?.name ??
+    entity
+  );
+}
+
+export function subjectIn(book: IncidentSource, entity: EntityId): EntityId {
+  return subjectOf(entity, (id) => book.entry(id));
+}
+
+/** 0 while the span holds, the time since it ended if that was lately, and otherwise null. */
+function ageOf({ start, since, end }: Span, time: Millis, { interval }: IncidentRecord): Millis | null {
+  if (time < start && (since === null || time <= since)) return null;
+  if (end === null || time < end) return 0;
+  return time - end < Math.max(RECENT_AT_LEAST, (RECENT_CAPTURES - 1) * interval) ? time - end + 1 : null;
+}
+
+/** The one that holds at `time` or ended last before it, if lately. */
+export function recentSpan<Item extends Span>(spans: Item[], time: Millis, record: IncidentRecord) {
+  const recent = spans.flatMap((span) => {
+    const age = ageOf(span, time, record);
+    return age === null ? [] : [{ span, age }];
+  });
+  // A span that has shown outranks one that is only about to.
+  return recent.sort((a, b) => a.age - b.age || Number(a.span.start > time) - Number(b.span.start > time))[0];
+}
+
+export function isOrigin({ root, origins }: IncidentRecord, entity: EntityId): boolean {
+  return root.entity === entity || origins.some((origin) => origin.entity === entity);
+}
+
+/** The victims from the root down to `victim`, each with the spell through which the trouble came at about `time`. */
+export function pathTo(
+  record: IncidentRecord,
+  victim: Victim,
+  spell: Spell,
+  time: Millis,
+): { victim: Victim; spell: Spell }[] {
+  const path = [{ victim, spell }];
+  const victims = new Map(record.victims.map((each) => [each.entity, each]));
+  for (;;) {
+    const { via } = path[0]!.spell;
+    const next = victims.get(via);
+    if (!next || isOrigin(record, via) || path.some((hop) => hop.victim === next)) return path;
+    const leadsBack = (candidate: Spell) => path.some((hop) => hop.victim.entity === candidate.via);
+    const onward = next.spells.filter((candidate) => !leadsBack(candidate));
+    if (onward.length === 0) return path;
+    path.unshift({
+      victim: next,
+      spell: recentSpan(onward, time, record)?.span ?? onward.findLast(({ start }) => start <= time) ?? onward[0]!,
+    });
+  }
+}
+
+/** The spell that says most about what a victim went through. */
+export function mainSpell({ spells }: Victim): Spell {
+  const gravity = ({ effect }: Spell) =>
+    [
+      'losing',
+      'reporting',
+      'under-replicated',
+      'offline',
+      'starved',
+      'backpressured',
+      'blocked',
+      'dropping',
+      'down',
+      'failed',
+    ].indexOf(effect);
+  return spells.toSorted((a, b) => gravity(b) - gravity(a) || b.loss - a.loss)[0]!;
+}
+
+/** From when to when it suffered. What ended in an outage was something milder before, and is dated by the outage. */
+export function spanOfHarm(victim: Victim): Pick<Span, 'start' | 'end'> {
+  const { effect } = mainSpell(victim);
+  const spells = victim.spells.filter((spell) => spell.effect === effect || !['offline', 'failed'].includes(effect));
+  return { start: spells[0]!.start, end: spells.at(-1)!.end };
+}
+
+/** Leaves out senders that merely lost a receiver and ran on. */
+export function harmed({ victims }: IncidentRecord): Victim[] {
+  return victims.filter((victim) => mainSpell(victim).effect !== 'losing');
+}

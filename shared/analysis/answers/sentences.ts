@@ -1,0 +1,107 @@
+import type { IncidentRecord, Victim } from '../../model/incident-record.ts';
+import type { Effect, Toll } from '../../model/incidents.ts';
+import { kindWithRole, type Role, type Vocabulary } from '../../model/vocabulary.ts';
+import { counted, formatCount } from '../../text/numbers.ts';
+import { clockTime, DAY, dateAndTime } from '../../text/time.ts';
+import { mainSpell, type Wording } from './incident-source.ts';
+
+const LINK_KINDS = ['link-broken', 'link-never-connected', 'link-flapping', 'network', 'unseen-receiver'];
+
+const OUTCOMES: Record<Effect, string> = {
+  down: 'went down',
+  failed: 'failed',
+  blocked: 'could not send',
+  backpressured: 'backed up',
+  dropping: 'shed input',
+  starved: 'starved',
+  offline: 'went offline',
+  'under-replicated': 'became under-replicated',
+  reporting: 'reported it',
+  losing: 'lost a receiver',
+};
+
+export function list(phrases: string[]): string {
+  return phrases.length < 2
+    ? phrases.join('')
+    : `${phrases.slice(0, -1).join(', ')}${phrases.length > 2 ? ',' : ''} and ${phrases.at(-1)}`;
+}
+
+/** "Enrich (PE 12) crashed between 14:02:30 and 14:02:40". */
+export function whatHappened(
+  { vocabulary, zone }: Wording,
+  record: IncidentRecord,
+  name = record.root.name,
+  headline = record.headline,
+): string {
+  const { earliest, latest, start, kind, detail } = record;
+  const at = (time: number) => (start - time > DAY / 2 ? dateAndTime(time, zone) : clockTime(time, zone));
+  const when =
+    kind === 'link-never-connected'
+      ? ''
+      : earliest === null
+        ? ` at some time before ${at(latest)}`
+        : at(earliest) === at(latest)
+          ? ` at ${at(latest)}`
+          : ` between ${at(earliest)} and ${at(latest)}`;
+  const isOwn = headline === record.headline;
+  const lead = LINK_KINDS.includes(kind) && isOwn ? `The ${kindWithRole(vocabulary, 'link').noun} ` : '';
+  return `${lead}${name} ${headline}${when}${detail && isOwn ? ` (${detail})` : ''}`;
+}
+
+/** "Parse (PE 11) could not send, 2 PEs backed up, and 4 PEs starved". */
+export function whatFollowed(vocabulary: Vocabulary, victims: Victim[]): string {
+  const nounOf = (role: Victim['role']) => kindWithRole(vocabulary, role ?? 'node').noun;
+  const collections = new Map(victims.filter(({ role }) => role === 'collection').map((each) => [each.entity, each]));
+  const told = victims.some(({ role }) => role === 'part')
+    ? victims.filter(({ role }) => role !== 'collection')
+    : victims;
+  const byEffect = Map.groupBy(told, (victim) => mainSpell(victim).effect);
+  const subject = (those: Victim[]) => {
+    const { name, role, group } = those[0]!;
+    if (those.length === 1) return name;
+    const many = counted(those.length, nounOf(role));
+    if (role !== 'part' || !collections.has(group)) return many;
+    const { size } = new Set(those.map((part) => part.group));
+    return `${many} of ${size === 1 ? collections.get(group)!.name : counted(size, nounOf('collection'))}`;
+  };
+  return list(
+    Object.entries(OUTCOMES).flatMap(([effect, outcome]) => {
+      const those = byEffect.get(effect as Effect) ?? [];
+      return those.length === 0 ? [] : `${subject(those)} ${outcome}`;
+    }),
+  );
+}
+
+/** "4 PEs", or "12 partitions, 2 topics, and 2 brokers". */
+export function howMany(vocabulary: Vocabulary, victims: { role?: Role | null }[]): string {
+  const byRole = [...Map.groupBy(victims, ({ role }) => role ?? 'node')];
+  const counts = byRole.map(([role, { length }]) => counted(length, kindWithRole(vocabulary, role).noun));
+  return list(counts) || counted(0, kindWithRole(vocabulary, 'node').noun);
+}
+
+export function outcomeOf(effect: Effect): string {
+  return OUTCOMES[effect];
+}
+
+/** "Parse (PE 11) could not send and Score (PE 13) starved". */
+export function whatBefell(victims: { name: string; effect: Effect }[]): string {
+  const byEffect = [...Map.groupBy(victims, ({ effect }) => effect)];
+  return list(byEffect.map(([effect, those]) => `${list(those.map(({ name }) => name))} ${OUTCOMES[effect]}`));
+}
+
+/** "1,200 tuples were dropped and about 40,000 delayed", or nothing. */
+export function whatItCost({ items }: Vocabulary, { dropped, lost, delayed }: Toll): string {
+  const about = (count: number) => `about ${formatCount(Number(count.toPrecision(2)))}`;
+  const parts = [
+    [dropped && formatCount(dropped), 'dropped'],
+    [lost && about(lost), 'lost'],
+    [delayed && about(delayed), 'delayed'],
+  ].filter(([amount]) => amount);
+  return list(
+    parts.map(([amount, fate], index) => (index === 0 ? `${amount} ${items} were ${fate}` : `${amount} ${fate}`)),
+  );
+}
+
+export function sentence(...clauses: string[]): string {
+  return `${clauses.filter(Boolean).join('; ')}.`;
+}

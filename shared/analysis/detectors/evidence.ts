@@ -1,0 +1,134 @@
+import type { Factor } from '../../model/incident-record.ts';
+import type { Evidence, Named } from '../../model/incidents.ts';
+import { own } from '../../model/vocabulary.ts';
+import { formatCount, formatRate } from '../../text/numbers.ts';
+import { type Millis, SECOND } from '../../text/time.ts';
+import type { Link, Node, Reported, Step, Tracked } from '../signals/graph.ts';
+import type { Meter, Reading } from '../signals/meter.ts';
+import type { Onset, Scan } from './finding.ts';
+
+/** Metrics are collected about this often, so a change is stamped up to this much after it happened. */
+export const COLLECTION_LAG: Millis = 3 * SECOND;
+/** A broken link may go unnoticed for a heartbeat before that. */
+export const NOTICE_LAG: Millis = 2 * COLLECTION_LAG;
+
+export const FACTORS = {
+  reported: { reason: 'The system itself reports it.', weight: 0.85 },
+  inferred: { reason: 'It is inferred from a pattern that has one usual cause.', weight: 0.7 },
+  suspected: { reason: 'It is inferred from indirect signs.', weight: 0.55 },
+  noBaseline: { reason: 'The trace holds no healthy time to compare with.', weight: -0.1 },
+} satisfies Record<string, Factor>;
+
+export const corroboration = (reason: string): Factor => ({ reason, weight: 0.1 });
+
+function evidence(
+  of: Named,
+  time: Millis,
+  field: string,
+  before: string | null,
+  after: string,
+  note?: string,
+): Evidence {
+  return { entity: of.entity, name: of.name, field, before, after, time, basis: 'observed', ...(note && { note }) };
+}
+
+/** Dated by the capture in which the attribute took its value. Nothing if the entity lacks it. */
+export function attributeEvidence(tracked: Tracked, field: string): Evidence[] {
+  const after = tracked.state.attributes[field];
+  const { before, time } = tracked.changes?.[field] ?? { before: null, time: tracked.firstSeen };
+  return after === undefined ? [] : [evidence(tracked, time, field, before, after)];
+}
+
+export function stateEvidence({ vocabulary }: Scan, tracked: Tracked): Evidence[] {
+  return attributeEvidence(tracked, vocabulary.fields.state);
+}
+
+export function reasonEvidence({ vocabulary }: Scan, tracked: Tracked): Evidence[] {
+  return attributeEvidence(tracked, vocabulary.fields.reason).filter(({ after }) => after !== vocabulary.noReason);
+}
+
+export function reportEvidence({ vocabulary, graph }: Scan, report: Reported): Evidence {
+  const { kind, owner, message, part, time, stackTrace } = report;
+  const { noun } = own(vocabulary.kinds, kind)!;
+  return { ...evidence(owner, Math.min(time, graph.time), noun, null, message, part && `in ${part}`), stackTrace };
+}
+
+/** Of a step that has no time to spare. */
+export function saturationEvidence(step: Step): Evidence[] {
+  const { engaged, calmEngaged, fields } = step.time;
+  if (engaged === null) return [];
+  const idle = (percent: number) => `${Math.round(100 - percent)}%`;
+  const before = calmEngaged === null ? null : idle(calmEngaged);
+  const found = evidence(
+    step,
+    step.seenAt,
+    `share of ${fields.idle}`,
+    before,
+    idle(engaged),
+    'of its time, without input',
+  );
+  return [{ ...found, basis: 'inferred' }];
+}
+
+export function readingEvidence(of: Tracked, before: number | null, reading: Reading | undefined, note?: string) {
+  if (!reading) return [];
+  return [
+    evidence(
+      of,
+      of.seenAt,
+      reading.name,
+      before === null ? null : formatCount(before),
+      formatCount(reading.value),
+      note,
+    ),
+  ];
+}
+
+export function rateEvidence(of: Tracked, { field, rate, usual }: Meter, note?: string): Evidence[] {
+  if (rate === null) return [];
+  const found = evidence(
+    of,
+    of.seenAt,
+    `rate of ${field}`,
+    usual === null ? null : formatRate(usual),
+    formatRate(rate),
+    note,
+  );
+  return [{ ...found, basis: 'inferred' }];
+}
+
+export function riseEvidence(of: Named, time: Millis, { field, count, delta }: Meter, note?: string): Evidence[] {
+  return delta > 0 && count !== null
+    ? [evidence(of, time, field, formatCount(count - delta), formatCount(count), note)]
+    : [];
+}
+
+export function congestionEvidence(link: Link): Evidence[] {
+  return readingEvidence(link, link.calmCongestion, link.congestion, 'percent of the time that the sender waited');
+}
+
+export function breakEvidence(link: Link): Evidence[] {
+  return riseEvidence(link.from, link.seenAt, link.breaks, `on output ${link.output.key}`);
+}
+
+export function queueEvidence(node: Node, fullShare: number): Evidence[] {
+  return node.steps.flatMap((step) =>
+    step.queue && step.queue.queued.value >= fullShare * step.queue.capacity
+      ? readingEvidence(step, null, step.queue.queued, `of ${formatCount(step.queue.capacity)} places`)
+      : [],
+  );
+}
+
+/** Between the capture before and this one. */
+export function sinceLastCapture({ graph }: Scan): Onset {
+  return { earliest: graph.previous, latest: graph.time };
+}
+
+/** Narrows an onset by a metric that changed within `lag` of it. The stamp may also reach back before the trace. */
+export function narrowed(onset: Onset, stamp: Millis | null, lag: Millis): Onset {
+  if (stamp === null || stamp > onset.latest) return onset;
+  const { earliest } = onset;
+  if (earliest === null || stamp > earliest) return { earliest: Math.max(earliest ?? 0, stamp - lag), latest: stamp };
+  // The metric saw it before the state did, if the stamp is about this at all.
+  return stamp > earliest - lag ? { earliest: stamp - lag, latest: stamp } : onset;
+}

@@ -1,0 +1,153 @@
+import type { Alternative, Factor, Span, Spell, Victim } from '../../model/incident-record.ts';
+import type { CauseKind, Evidence, Named, Severity, Toll } from '../../model/incidents.ts';
+import type { EntityId } from '../../model/snapshot.ts';
+import type { Vocabulary } from '../../model/vocabulary.ts';
+import type { Millis } from '../../text/time.ts';
+import type { FlowGraph, Group, Link, Node } from '../signals/graph.ts';
+import type { Thresholds } from '../signals/thresholds.ts';
+
+/** Where a finding touches the graph, and so how its trouble sets out. */
+export type Seed =
+  /** Neither takes nor sends. Unless it is the root, `as` says how it came to that. */
+  | { type: 'down'; node: Node; as?: SeedVictim }
+  /** Takes and sends too slowly. */
+  | { type: 'slow'; node: Node; as?: SeedVictim }
+  /** Sends nothing, but holds nobody up. */
+  | { type: 'silent'; node: Node; as?: SeedVictim }
+  /** Carries nothing, or too little. */
+  | { type: 'cut'; link: Link; via?: EntityId };
+
+export type SeedVictim = Pick<Spell, 'effect' | 'summary' | 'via' | 'link' | 'depth' | 'evidence'>;
+
+/** What a detector knows a victim to suffer, where that does not follow from the flow. */
+export interface Harm extends Omit<Spell, keyof Span | 'evidence'> {
+  victim: Omit<Victim, 'spells' | 'toll'>;
+  evidence(): Evidence[];
+}
+
+/** It began after `earliest`, which is null if nothing says, and by `latest`. */
+export interface Onset {
+  earliest: Millis | null;
+  latest: Millis;
+}
+
+/** Whose log to read, or between which hosts to test. */
+export interface Place {
+  node?: { key: string; name: string; launch: string | null };
+  hosts: string[];
+  group?: Group;
+}
+
+/** What a detector says of a cause. It may say more, or otherwise, as captures come. */
+export interface Diagnosis {
+  kind: CauseKind;
+  root: Named;
+  /** By default the root alone. */
+  origins?: Named[];
+  headline: string;
+  detail?: string;
+  evidence: Evidence[];
+  factors: Factor[];
+  alternatives?: Alternative[];
+  notCaptured?: string[];
+  place: Place;
+  /** Where its victims and its length do not tell. */
+  severity?: Severity;
+}
+
+/** A possible cause, followed from its first sign. It is an incident once confirmed. */
+export class Finding {
+  readonly id: number;
+  diagnosis: Diagnosis;
+  onset: Onset;
+  start: Millis;
+  end: Millis | null = null;
+  confirmed = false;
+  /** It looks like something harmless that has happened before, so it is not even a provisional answer. */
+  expected = false;
+  /** It is known only now that it is over. */
+  isPast = false;
+  /** Gone from the analysis: over for good, or explained away. */
+  state: 'open' | 'closed' | 'discarded' = 'open';
+  /** Kept open until then, in case it comes back. */
+  keepUntil: Millis = 0;
+  /** The last capture in which a detector renewed it, and in which that was for the root's own trouble. */
+  activeAt: Millis = 0;
+  rootActiveAt: Millis = 0;
+  seeds: Seed[] = [];
+  /** As of `activeAt`. */
+  harms: Harm[] = [];
+  readonly spans: Span[] = [];
+  readonly victims = new Map<EntityId, Victim>();
+  readonly groups = new Map<EntityId, Named>();
+  readonly toll: Toll = { dropped: 0, lost: 0, delayed: 0 };
+  /** What the root itself held back. */
+  rootDelay = 0;
+
+  constructor(id: number, diagnosis: Diagnosis, onset: Onset, time: Millis) {
+    this.id = id;
+    this.diagnosis = diagnosis;
+    this.onset = onset;
+    this.start = time;
+  }
+
+  /** Says that the root is in trouble at this capture. */
+  renew(time: Millis, ...seeds: Seed[]): void {
+    this.extend(time, ...seeds);
+    this.rootActiveAt = time;
+  }
+
+  /** Says that something which the root brought down is still down. */
+  extend(time: Millis, ...seeds: Seed[]): void {
+    if (this.activeAt !== time) this.seeds = [];
+    this.activeAt = time;
+    this.seeds.push(...seeds);
+  }
+
+  /** For trouble that repeats: if the trace opens on it, what was seen first need not have been the first. */
+  mayPredateTrace({ opening }: FlowGraph): void {
+    if (opening.includes(this.start)) this.onset.earliest = null;
+  }
+
+  discard(): void {
+    this.state = 'discarded';
+  }
+}
+
+/** How a node was held up as of the capture before. */
+export interface Hold {
+  finding: Finding;
+  spell: Pick<Spell, 'via' | 'link' | 'depth'>;
+  since: Millis;
+  until: Millis;
+}
+
+/** What a detector has to go on. Detectors run in a fixed order, and each explains things away for the later ones. */
+export interface Scan {
+  readonly time: Millis;
+  readonly graph: FlowGraph;
+  readonly vocabulary: Vocabulary;
+  readonly thresholds: Thresholds;
+  /** Nodes that an earlier detector has accounted for at this capture. */
+  readonly explained: Map<Node, Finding>;
+  readonly holds: ReadonlyMap<Node, Hold>;
+  open(diagnosis: Diagnosis, onset: Onset): Finding;
+}
+
+export interface Detector {
+  scan(scan: Scan): void;
+}
+
+/** Drops a detector's memory of findings that have gone. */
+export function forgetFinished<Key>(memory: Map<Key, { finding: Finding }>): void {
+  for (const [key, { finding }] of memory) if (finding.state !== 'open') memory.delete(key);
+}
+
+export const named = ({ entity, name }: Named): Named => ({ entity, name });
+
+/** Where chains from this cause begin. */
+export const originOf = ({ origins, root }: Diagnosis): EntityId => (origins?.[0] ?? root).entity;
+
+export function placeOf(node: Node, launch = node.launch, host = node.hostKey): Place {
+  return { node: { key: node.key, name: node.name, launch }, hosts: [host], group: node.group };
+}

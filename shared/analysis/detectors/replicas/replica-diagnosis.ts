@@ -1,0 +1,148 @@
+import type { Alternative } from '../../../model/incident-record.ts';
+import type { CauseKind, Evidence } from '../../../model/incidents.ts';
+import { kindWithRole, type Replication } from '../../../model/vocabulary.ts';
+import { counted, formatShare, plural, sum } from '../../../text/numbers.ts';
+import { type Group, isUp, type Node, type ReplicatedPart } from '../../signals/graph.ts';
+import { isSaturated } from '../../signals/pressure.ts';
+import { attributeEvidence, corroboration, FACTORS, readingEvidence, stateEvidence } from '../evidence.ts';
+import { type Diagnosis, named, placeOf, type Scan } from '../finding.ts';
+import { type Charge, keysIn, readingOf } from './replica-blame.ts';
+import { partEvidence } from './replica-harms.ts';
+
+/** A node may show several of these in one incident, which is then named for the last in this list. */
+export const BY_GRAVITY: CauseKind[] = ['restart', 'saturated', 'unreachable', 'replica-missing'];
+
+const NAMED = { reason: 'The lists of replicas name it as missing.', weight: FACTORS.reported.weight };
+
+/** Undefined if nothing is wrong with it. One that merely was not captured is no cause unless something misses it. */
+export function diagnoseNode(scan: Scan, fields: Replication, node: Node, charge?: Charge): Diagnosis | undefined {
+  const { vocabulary, thresholds } = scan;
+  const common = { root: named(node), place: placeOf(node) };
+  const isUnreachable = node.status === 'unknown' && node.reason === 'failure';
+  const idle = idleEvidence(scan, node);
+  const launch = node.replaced ? attributeEvidence(node, vocabulary.fields.launch) : [];
+
+  if (charge || node.status === 'failed') {
+    // Short of not answering, its state is read from what the others say of it.
+    const basis = isUnreachable ? ('observed' as const) : ('inferred' as const);
+    const own = node.status === 'up' ? [] : stateEvidence(scan, node).map((found) => ({ ...found, basis }));
+    const lag = readingOf(scan, node, 'replicaLag');
+    return {
+      ...common,
+      ...extentOf(scan, charge),
+      kind: 'replica-missing',
+      headline: headlineOf(node, isUnreachable, charge),
+      evidence: [
+        ...own,
+        ...launch,
+        ...idle,
+        ...(lag?.value ? readingEvidence(node, null, lag) : []),
+        ...(charge ? chargeEvidence(scan, fields, charge) : []),
+      ],
+      factors: [
+        charge ? (charge.inference ?? NAMED) : FACTORS.reported,
+        ...(isUnreachable ? [corroboration('It gives no answer, while others do.')] : []),
+      ],
+      alternatives: charge ? cutOffLeader(fields, node, charge) : [],
+      notCaptured: [
+        ...(charge?.inference ? [unlisted(scan, charge)] : []),
+        ...(node.status === 'degraded' ? ['Nothing tells whether it is down or only behind.'] : []),
+      ],
+    };
+  }
+  if (isUnreachable) {
+    return {
+      ...common,
+      kind: 'unreachable',
+      headline: 'stopped answering',
+      evidence: stateEvidence(scan, node),
+      factors: [FACTORS.inferred],
+      notCaptured: ['Nothing else misses it, so it may be only its metrics that cannot be reached.'],
+    };
+  }
+  if (isSaturated(node, thresholds)) {
+    return {
+      ...common,
+      kind: 'saturated',
+      headline: 'ran short of idle time',
+      detail: `${idle[0]!.field} ${idle[0]!.after}`,
+      evidence: idle,
+      factors: [FACTORS.reported],
+      severity: 'major',
+    };
+  }
+  if (!node.replaced) return undefined;
+  return { ...common, kind: 'restart', headline: 'was restarted', evidence: launch, factors: [FACTORS.reported] };
+}
+
+export function diagnoseUnknown(scan: Scan, fields: Replication, whole: Group, charge: Charge): Diagnosis {
+  const { noun } = kindWithRole(scan.vocabulary, 'node');
+  return {
+    ...extentOf(scan, charge),
+    kind: 'replica-unknown',
+    root: named(whole),
+    headline: `lost replicas on an unknown ${noun}`,
+    evidence: chargeEvidence(scan, fields, charge),
+    factors: [FACTORS.reported, { reason: `The captures do not single out a ${noun}.`, weight: -0.3 }],
+    notCaptured: [unlisted(scan, charge)],
+    place: { hosts: [], group: whole },
+  };
+}
+
+function headlineOf({ status }: Node, isUnreachable: boolean, charge: Charge | undefined): string {
+  if (isUnreachable) return 'stopped answering';
+  if (status === 'failed') return 'went offline';
+  if (status === 'unknown') return 'dropped out of sight';
+  return charge?.inference ? 'seems to have fallen out of sync' : 'fell out of sync';
+}
+
+/** A leader that its followers cannot reach drops them all, while they keep up with every other. */
+function cutOffLeader(fields: Replication, { inbound }: Node, { parts }: Charge): Alternative[] {
+  const [link, another] = inbound.filter((each) => !isUp(each));
+  const isAloneIn = (part: ReplicatedPart) =>
+    keysIn(part, fields.inSync).length === 1 && keysIn(part, fields.missing).length > 1;
+  if (!link || another || !inbound.some(isUp) || parts.length === 0 || !parts.every(isAloneIn)) return [];
+  const reason = 'It has lost all its followers, and they are in sync with other leaders.';
+  return [{ ...named(link.from), kind: 'unreachable', headline: 'was cut off from its followers', reason }];
+}
+
+function idleEvidence({ thresholds: { idleShare } }: Scan, node: Node): Evidence[] {
+  return node.idle
+    .filter(({ value }) => value < idleShare)
+    .flatMap((reading) =>
+      readingEvidence(node, null, reading, `less than ${idleShare} of its time`).map((found) => ({
+        ...found,
+        after: formatShare(reading.value),
+      })),
+    );
+}
+
+/** One part stands for all, since each has its own evidence as a victim. */
+function chargeEvidence(scan: Scan, fields: Replication, { parts, tallies }: Charge): Evidence[] {
+  const part = parts.find(({ status }) => status === 'degraded') ?? parts[0];
+  if (part) return partEvidence(scan, fields, part);
+  return tallies.flatMap(({ node, reading }) => readingEvidence(node, null, reading));
+}
+
+/** Parts that are known only by their number are no victims, so the number is told here. */
+function extentOf({ vocabulary }: Scan, charge: Charge | undefined): Pick<Diagnosis, 'detail' | 'severity'> {
+  const { parts = [], tallies = [] } = charge ?? {};
+  const { noun } = kindWithRole(vocabulary, 'part');
+  const offline = Math.max(0, ...tallies.map(({ isOffline, reading }) => (isOffline ? reading.value : 0)));
+  const short = sum(tallies, ({ isOffline, reading }) => (isOffline ? 0 : reading.value));
+  const phrases = [
+    offline && `${counted(offline, noun)} offline`,
+    short && parts.length === 0 && `${counted(short, noun)} under-replicated`,
+  ];
+  return {
+    detail: phrases.filter(Boolean).join(', ') || undefined,
+    severity: offline || parts.some(({ status }) => status === 'failed') ? 'critical' : undefined,
+  };
+}
+
+function unlisted({ vocabulary }: Scan, { parts }: Charge): string {
+  const nouns = plural(kindWithRole(vocabulary, 'part').noun);
+  return parts.length > 0
+    ? 'The captures count the replicas that are in sync, but do not list them.'
+    : `The captures count the ${nouns} in trouble, but do not say which they are or what they lack.`;
+}

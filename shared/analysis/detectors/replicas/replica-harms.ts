@@ -1,0 +1,84 @@
+import type { Named } from '../../../model/incidents.ts';
+import { kindWithRole, type Replication } from '../../../model/vocabulary.ts';
+import { counted, plural } from '../../../text/numbers.ts';
+import type { Node, ReplicatedPart } from '../../signals/graph.ts';
+import { attributeEvidence, readingEvidence, stateEvidence } from '../evidence.ts';
+import { type Harm, named, type Scan } from '../finding.ts';
+import { type Charge, keysIn, readingOf } from './replica-blame.ts';
+
+/** What a part has lost when it is offline: all, by the last node that was in sync, and nearly all by any before. */
+const OFFLINE_LOSS = { last: 1, earlier: 0.9 };
+
+const effectOn = ({ status }: ReplicatedPart) => (status === 'failed' ? 'offline' : 'under-replicated');
+
+/** The parts of a charge, their collections, and the nodes that count them. `culprit` is null if unknown. */
+export function harmsOf(scan: Scan, fields: Replication, root: Named, culprit: Node | null, charge: Charge): Harm[] {
+  const { noun } = kindWithRole(scan.vocabulary, 'part');
+  const direct = { via: root.entity, link: null, depth: 1 };
+  const replica = culprit ? `its replica on ${culprit.name}` : 'a replica';
+  const harmOfPart = (part: ReplicatedPart): Harm => {
+    const effect = effectOn(part);
+    const wasLast = keysIn(part, fields.inSync).includes(culprit?.key ?? '');
+    return {
+      ...direct,
+      victim: { ...named(part), role: 'part', group: part.collection.entity },
+      effect,
+      summary: effect === 'offline' ? `had no leader${culprit ? `, and lacked ${replica}` : ''}` : `lacked ${replica}`,
+      loss: effect === 'offline' ? OFFLINE_LOSS[wasLast ? 'last' : 'earlier'] : 0,
+      evidence: () => partEvidence(scan, fields, part),
+    };
+  };
+
+  const collections = [...Map.groupBy(charge.parts, ({ collection }) => collection)].map(
+    ([collection, parts]): Harm => {
+      const worst = parts.find(({ status }) => status === 'failed') ?? parts[0]!;
+      const { effect, loss } = harmOfPart(worst);
+      const { length } = parts.filter((part) => effectOn(part) === effect);
+      return {
+        victim: { ...named(collection), role: 'collection', group: collection.state.parent! },
+        effect,
+        summary: `had ${length} of its ${counted(collection.state.children.length, noun)} ${effect}`,
+        via: worst.entity,
+        link: null,
+        depth: 2,
+        loss,
+        evidence: () => stateEvidence(scan, collection),
+      };
+    },
+  );
+
+  const led = Map.groupBy(charge.parts, ({ state }) => state.attributes[fields.leader]);
+  const reporters = [...scan.graph.nodes.values()].flatMap((node): Harm[] => {
+    const tallies = charge.tallies.filter((tally) => tally.node === node);
+    const own = led.get(node.key)?.length ?? tallies.find(({ isOffline }) => !isOffline)?.reading.value;
+    const offline = tallies.find(({ isOffline }) => isOffline)?.reading;
+    if (!own && !offline) return [];
+    const phrases = [
+      own && `led ${counted(own, noun)} that lacked a replica${culprit ? ` on ${culprit.name}` : ''}`,
+      offline && `counted ${offline.value} offline ${offline.value === 1 ? noun : plural(noun)}`,
+    ];
+    return [
+      {
+        ...direct,
+        victim: { ...named(node), group: node.group.entity },
+        effect: 'reporting',
+        summary: phrases.filter(Boolean).join(', and '),
+        link: node.outbound.find(({ to }) => culprit && to === culprit)?.entity ?? null,
+        loss: offline ? OFFLINE_LOSS.last : 0,
+        evidence: () =>
+          [own ? readingOf(scan, node, 'underReplicatedParts') : undefined, offline].flatMap((reading) =>
+            readingEvidence(node, null, reading),
+          ),
+      },
+    ];
+  });
+  return [...charge.parts.map(harmOfPart), ...collections, ...reporters];
+}
+
+export function partEvidence(scan: Scan, { leader, holders, inSync }: Replication, part: ReplicatedPart) {
+  const lists = [holders, inSync].flatMap((field) => attributeEvidence(part, field));
+  return [
+    ...(part.state.attributes[inSync] === undefined ? stateEvidence(scan, part) : lists),
+    ...(part.status === 'failed' ? attributeEvidence(part, leader) : []),
+  ];
+}

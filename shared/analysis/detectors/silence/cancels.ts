@@ -1,0 +1,63 @@
+import type { Evidence } from '../../../model/incidents.ts';
+import { type Group, isUp, type Link } from '../../signals/graph.ts';
+import { FACTORS, NOTICE_LAG, sinceLastCapture, stateEvidence } from '../evidence.ts';
+import { type Detector, type Finding, forgetFinished, named, type Scan } from '../finding.ts';
+
+/** Cancelled jobs that leave their importers without input. */
+export class CancelDetector implements Detector {
+  /** The links out of each running job that carried something. */
+  #exports = new Map<Group, Link[]>();
+  readonly #cancels = new Map<Group, { finding: Finding; links: Link[]; hurtSamples: number }>();
+
+  scan(scan: Scan): void {
+    forgetFinished(this.#cancels);
+    for (const [group, links] of this.#exports) {
+      if (group.seenAt === scan.time && group.status !== 'stopped') continue;
+      const diagnosis = {
+        kind: 'job-cancelled' as const,
+        root: named(group),
+        headline: 'was cancelled',
+        evidence: group.seenAt === scan.time ? stateEvidence(scan, group) : [departure(scan, group)],
+        factors: [FACTORS.reported],
+        place: { hosts: [], group },
+      };
+      this.#cancels.set(group, { finding: scan.open(diagnosis, sinceLastCapture(scan)), links, hurtSamples: 0 });
+    }
+    for (const [group, cancel] of this.#cancels) {
+      const { finding } = cancel;
+      const importing = cancel.links.filter(({ to }) => to?.seenAt === scan.time && isUp(to.group));
+      const hurt = importing.filter((link) => isHurt(scan, link));
+      if (hurt.some(({ to }) => to!.measured && to!.intake.ratio !== null)) cancel.hurtSamples++;
+      finding.confirmed ||= cancel.hurtSamples > 1;
+      finding.expected = cancel.hurtSamples === 0;
+      // Rates show it only once a whole collection has passed without the job.
+      const settling = scan.time - finding.start <= 2.5 * Math.max(scan.graph.interval, NOTICE_LAG);
+      if (hurt.length > 0 || settling) {
+        finding.renew(scan.time, ...importing.map((link) => ({ type: 'cut' as const, link, via: group.entity })));
+      }
+    }
+    const crossing = [...scan.graph.links.values()].filter(
+      ({ from, to, flow }) =>
+        to && to.group !== from.group && isUp(from.group) && !from.finished && (flow.usual ?? flow.rate) !== 0,
+    );
+    this.#exports = Map.groupBy(crossing, ({ from }) => from.group);
+  }
+}
+
+/** The importer relied on the link, and has not found other input. */
+function isHurt({ thresholds }: Scan, { flow, to }: Link): boolean {
+  const { usual, ratio } = to!.intake;
+  const relied = !usual || flow.usual === null || flow.usual >= thresholds.starvedShare * usual;
+  return relied && (ratio ?? 0) < thresholds.slowShare;
+}
+
+function departure({ vocabulary, time }: Scan, group: Group): Evidence {
+  return {
+    ...named(group),
+    field: vocabulary.fields.state,
+    before: group.state.attributes[vocabulary.fields.state] ?? null,
+    after: 'gone',
+    time,
+    basis: 'observed',
+  };
+}

@@ -1,0 +1,126 @@
+import type { Span, Spell, Victim } from '../../model/incident-record.ts';
+import type { Toll } from '../../model/incidents.ts';
+import { type Millis, SECOND } from '../../text/time.ts';
+import { type Finding, type Harm, named, type Scan } from '../detectors/finding.ts';
+import { isUp, type Node } from '../signals/graph.ts';
+import type { Reach, Spread } from './spread.ts';
+
+/** Something that flaps for days keeps its first spans and its latest. */
+const SPANS_KEPT = 40;
+/** Evidence is taken again when the loss has deepened by this much, since the first sample straddles the start. */
+const DEEPER = 0.1;
+
+/** Enters one capture's spread into its finding: who suffers now, who has recovered, and what it has cost. */
+export function enter(scan: Scan, finding: Finding, spread: Spread | undefined): void {
+  const { time } = scan;
+  const reaches = spread ? [...new Map([...spread.losing, ...spread.reached]).values()] : [];
+  const suffering = new Set<Victim>();
+  for (const reach of reaches) {
+    const { node } = reach;
+    if (reach.effect !== 'losing') finding.groups.set(node.group.entity, named(node.group));
+    const victim = reach.effect ? enterVictim(scan, finding, harmOf(reach)) : undefined;
+    if (victim && !isBack(reach, victim, time)) suffering.add(victim);
+    addToll(finding, reach, victim);
+  }
+  if (finding.activeAt === time) for (const harm of finding.harms) suffering.add(enterVictim(scan, finding, harm));
+  for (const { offered } of spread?.lossy ?? []) {
+    // An output left without any receiver may stop counting what it is given.
+    const rate = offered.rate || (offered.usual ?? offered.rate);
+    add(finding.toll, 'lost', rate === null ? null : (rate * (time - (scan.graph.previous ?? time))) / SECOND);
+  }
+  for (const victim of finding.victims.values()) if (!suffering.has(victim)) endSpan(victim.spells, time);
+
+  if (finding.rootActiveAt !== time) endSpan(finding.spans, time);
+  else if (finding.spans.at(-1)?.end !== null) {
+    append(finding.spans, {
+      start: finding.spans.length ? time : finding.start,
+      since: sinceOf(scan, finding),
+      end: null,
+    });
+  }
+  finding.end = finding.activeAt === time || suffering.size > 0 ? null : (finding.end ?? time);
+  if (!finding.isPast) return;
+  finding.end ??= time;
+  for (const span of [...finding.spans, ...finding.victims.values().flatMap(({ spells }) => spells)])
+    Object.assign(span, { start: finding.start, since: null, end: finding.end });
+}
+
+/** The capture that shows its new launch is the last word on an outage, not part of it. */
+function isBack({ node, effect }: Reach, { spells }: Victim, time: Millis): boolean {
+  return effect === 'down' && isUp(node) && !node.stale && spells.at(-1)!.start < time;
+}
+
+function harmOf({ node, effect, summary, via, link, depth, loss, evidence }: Reach): Harm {
+  const victim = { ...named(node), group: node.group.entity };
+  return { victim, effect: effect!, summary, via, link: link?.entity ?? null, depth, loss, evidence };
+}
+
+function enterVictim(scan: Scan, finding: Finding, harm: Harm): Victim {
+  const { effect, summary, via, link, depth, loss } = harm;
+  const victim = finding.victims.get(harm.victim.entity) ?? {
+    ...harm.victim,
+    spells: [],
+    toll: { dropped: 0, lost: 0, delayed: 0 },
+  };
+  finding.victims.set(victim.entity, victim);
+  const last = victim.spells.at(-1);
+  if (last?.end === null && last.effect === effect) {
+    const evidence =
+      loss >= last.loss + DEEPER || scan.graph.previous === last.start || !last.evidence.length ? harm.evidence() : [];
+    if (evidence.length > 0 && loss >= last.loss) deepen(last, { summary, via, link, depth, loss, evidence });
+  } else {
+    endSpan(victim.spells, scan.time);
+    const span = { start: scan.time, since: sinceOf(scan, finding), end: null };
+    append(victim.spells, { ...span, effect, summary, via, link, depth, loss, evidence: harm.evidence() });
+  }
+  return victim;
+}
+
+/** What was observed keeps the time when it first was; what is inferred from rates is replaced. */
+function deepen(spell: Spell, later: Omit<Spell, keyof Span | 'effect'>): void {
+  const kept = spell.via === later.via ? spell.evidence.filter(({ basis }) => basis === 'observed') : [];
+  const added = later.evidence.filter(
+    (item) => !kept.some(({ entity, field }) => entity === item.entity && field === item.field),
+  );
+  Object.assign(spell, later, { evidence: [...kept, ...added] });
+}
+
+function sinceOf({ graph, time }: Scan, { onset, spans, start }: Finding): Millis | null {
+  if (spans.length === 0 && start === time && onset.earliest !== null && graph.previous !== null) return onset.earliest;
+  return graph.previous;
+}
+
+function addToll(finding: Finding, { node, fate, effect, loss }: Reach, victim: Victim | undefined): void {
+  if (effect === 'losing') return;
+  const dropped = node.dropped.delta;
+  finding.toll.dropped += dropped;
+  if (victim) victim.toll.dropped += dropped;
+  if (fate === 'dropped') return;
+  const missed = shortfall(node, loss);
+  if (victim) add(victim.toll, fate, missed);
+  else if (fate === 'delayed' && missed) finding.rootDelay += missed;
+}
+
+/** What it took in less than usual since its last collection; null without a baseline. */
+function shortfall({ intake, measured, collectedAt, collectedBefore }: Node, loss: number): number | null {
+  if (intake.usual === null) return null;
+  if (!measured || intake.rate === null || collectedAt === null || collectedBefore === null) return 0;
+  const missing = Math.min(Math.max(0, intake.usual - intake.rate), intake.usual * loss);
+  return (missing * (collectedAt - collectedBefore)) / SECOND;
+}
+
+function add(toll: Toll, part: 'lost' | 'delayed', amount: number | null): void {
+  toll[part] = amount === null ? toll[part] || null : (toll[part] ?? 0) + amount;
+}
+
+function endSpan(spans: Span[], time: Millis): void {
+  const last = spans.at(-1);
+  if (last?.end === null) last.end = time;
+}
+
+function append<Item extends Span>(spans: Item[], span: Item): void {
+  spans.push(span);
+  if (spans.length <= SPANS_KEPT) return;
+  const [dropped] = spans.splice(SPANS_KEPT / 2, 1);
+  spans[SPANS_KEPT / 2 - 1]!.end = dropped!.end;
+}

@@ -1,0 +1,66 @@
+import { type IncidentRecord, largestEstimate, type Victim } from '../../model/incident-record.ts';
+import type { Severity, Toll } from '../../model/incidents.ts';
+import { hasToll, type Vocabulary } from '../../model/vocabulary.ts';
+import { type Millis, SECOND } from '../../text/time.ts';
+import { type Finding, named } from '../detectors/finding.ts';
+import type { FlowGraph } from '../signals/graph.ts';
+import { nextSteps } from './next-steps.ts';
+
+/** Trouble that is over this soon is minor, unless it cost data. */
+const BRIEF = 30 * SECOND;
+const STOPPED_LOSS = 0.9;
+
+export function toRecord(finding: Finding, graph: FlowGraph, vocabulary: Vocabulary, now: Millis): IncidentRecord {
+  const { id, confirmed, start, end, onset, diagnosis } = finding;
+  const told = (toll: Toll) => (hasToll(vocabulary) ? rounded(toll) : { dropped: 0, lost: null, delayed: null });
+  const victims = [...finding.victims.values()].map((victim) => ({ ...victim, toll: told(victim.toll) }));
+  const groups = new Map(finding.groups);
+  if (diagnosis.place.group) groups.set(diagnosis.place.group.entity, named(diagnosis.place.group));
+  const toll = told({
+    ...finding.toll,
+    delayed: largestEstimate([finding.rootDelay, ...victims.map((victim) => victim.toll.delayed)]),
+  });
+  return {
+    id,
+    confirmed,
+    kind: diagnosis.kind,
+    root: diagnosis.root,
+    origins: diagnosis.origins ?? [diagnosis.root],
+    headline: diagnosis.headline,
+    detail: diagnosis.detail ?? null,
+    start,
+    end,
+    ...onset,
+    spans: finding.spans,
+    evidence: diagnosis.evidence,
+    factors: diagnosis.factors,
+    alternatives: diagnosis.alternatives ?? [],
+    notCaptured: [
+      ...(diagnosis.notCaptured ?? []),
+      ...(onset.earliest === null ? ['It began before the first capture.'] : []),
+      ...(graph.hasMetrics || graph.nodes.size === 0
+        ? []
+        : ['Metrics were not captured, so its spread is inferred from states alone.']),
+      ...(graph.hasState || graph.nodes.size === 0
+        ? []
+        : ['States were not captured, so a stopped process shows only when it is launched again.']),
+    ],
+    nextSteps: nextSteps(vocabulary, diagnosis, onset),
+    victims,
+    groups: [...groups.values()],
+    affects: hasToll(vocabulary) ? 'items' : 'replicas',
+    toll,
+    severity: diagnosis.severity ?? severityOf(victims, toll, (end ?? now) - start, end === null),
+    interval: graph.interval,
+  };
+}
+
+function rounded({ dropped, lost, delayed }: Toll): Toll {
+  return { dropped, lost: lost && Math.round(lost), delayed: delayed && Math.round(delayed) };
+}
+
+function severityOf(victims: Victim[], toll: Toll, length: Millis, ongoing: boolean): Severity {
+  if (toll.dropped > 0 || toll.lost) return 'critical';
+  if (victims.length === 0 || (length < BRIEF && !ongoing)) return 'minor';
+  return victims.some(({ spells }) => spells.some(({ loss }) => loss >= STOPPED_LOSS)) ? 'critical' : 'major';
+}

@@ -1,0 +1,52 @@
+import { type Millis, SECOND } from '../../text/time.ts';
+import { COLLECTION_LAG } from '../detectors/evidence.ts';
+import type { Link, Node } from './graph.ts';
+import type { Thresholds } from './thresholds.ts';
+
+/** A node that works off a backlog runs at about its usual rate or above. */
+const RECOVERED_SHARE = 0.92;
+/** Without a usual rate, a jump like this from the rate during trouble is the recovery. */
+const RECOVERY_FACTOR = 1.5;
+/** Replay after a reset repeats work, so more may come back than was missed. */
+const REPAYMENT_SHARE = 0.5;
+const CALM_SAMPLES_TO_FORGET = 3;
+
+/** Learns what is usual from a node's untroubled captures, and how far it falls behind in the others. */
+export function updateBaseline(node: Node, interval: Millis, thresholds: Thresholds): void {
+  const { work, collectedAt, collectedBefore } = node;
+  const untroubled = !node.involved && !node.pressured && !node.blocked;
+  if (!untroubled) node.calmSamples = 0;
+  if (!node.measured || collectedAt === null) return;
+  const racing = node.owed > 0 && (work.ratio ?? 0) >= thresholds.surgeFactor;
+  const calm = untroubled && !racing;
+  node.calmSamples = calm ? node.calmSamples + 1 : 0;
+
+  if (work.usual !== null && collectedBefore !== null) {
+    // An unknown rate means that it was down, and did nothing.
+    const shortfall = ((work.usual - (work.rate ?? 0)) * (collectedAt - collectedBefore)) / SECOND;
+    if ((work.ratio ?? 0) < RECOVERED_SHARE) node.owed += shortfall;
+    else if (shortfall < 0) node.owed = Math.max(0, node.owed + shortfall * REPAYMENT_SHARE);
+  } else if (node.involved && !isCatchingUp(node)) {
+    node.troubledRate = work.rate ?? (node.launchedAt === null ? node.troubledRate : 0);
+  }
+  if (node.calmSamples >= CALM_SAMPLES_TO_FORGET) [node.owed, node.troubledRate] = [0, null];
+  // What has never had any input has no usual rate yet, and the first captures after trouble are not usual.
+  if (!calm || node.intake.count === 0 || node.troubledRate !== null) return;
+  if (Math.abs((work.ratio ?? 1) - 1) <= 1 - RECOVERED_SHARE) node.lastAtUsualRate = collectedAt;
+
+  const samples = Math.round((thresholds.baselineSeconds * SECOND) / Math.max(interval, COLLECTION_LAG)) + 1;
+  for (const meter of node.meters) meter.learn(samples);
+  for (const link of node.outbound) link.calmCongestion = link.congestion?.value ?? null;
+  for (const step of node.steps) {
+    step.calmCost = step.cost?.value ?? null;
+    // A step is saturated for a while before its senders' buffers are full.
+    if ((step.time.engaged ?? 100) < thresholds.saturatedPercent) step.time.calmEngaged = step.time.engaged;
+  }
+}
+
+/** It is working off what piled up earlier, so pressure on it is no new trouble. */
+export function isCatchingUp({ work, owed, troubledRate, inbound }: Node): boolean {
+  if (work.usual === null) return troubledRate !== null && (work.rate ?? 0) > troubledRate * RECOVERY_FACTOR;
+  const isRepaying = ({ from }: Link) => from.owed > 0 && (from.work.ratio ?? 0) >= RECOVERED_SHARE;
+  return (work.ratio ?? 0) >= RECOVERED_SHARE && (owed > 0 || inbound.some(isRepaying));
+}

@@ -1,0 +1,159 @@
+import { metricNames } from '../../model/metrics.ts';
+import type { CatalogEntry } from '../../model/scene.ts';
+import { type EntityId, ROOT } from '../../model/snapshot.ts';
+import { hasPorts, kindWithRole, own, type Role, roleOf, type Vocabulary } from '../../model/vocabulary.ts';
+import type { EntityState } from '../../model/world.ts';
+import { cutShort } from '../../text/strings.ts';
+import type { Millis } from '../../text/time.ts';
+import { visible } from '../../text/visible.ts';
+
+/** A node that is generated from a query may be named by all of it. */
+const LONGEST_LABEL = 100;
+
+/** Every entity that is present, with the name that people know it by. */
+export class Catalog {
+  readonly entries = new Map<EntityId, CatalogEntry>();
+  /** Added or changed since the owner last emptied it, each with the job or host that it is part of. */
+  readonly changed = new Map<CatalogEntry, EntityId>();
+  readonly #vocabulary: Vocabulary;
+
+  constructor(vocabulary: Vocabulary) {
+    this.#vocabulary = vocabulary;
+  }
+
+  nameOf(entity: EntityId): string {
+    return this.entries.get(entity)?.name ?? entity;
+  }
+
+  /** Adds the entity and all under it. Its parent must be known. */
+  add(state: EntityState): void {
+    if (!this.entries.has(state.entity)) {
+      const { entity, kind, key, parent } = state;
+      const { name, label } = this.#names(state);
+      const role = roleOf(this.#vocabulary, kind) ?? null;
+      const entry = { entity, kind, role, key, parent, name: visible(name), label: visible(label) };
+      this.entries.set(entity, entry);
+      this.#noteChange(entry);
+    }
+    for (const child of state.children) this.add(child);
+    if (roleOf(this.#vocabulary, state.kind) !== 'node') return;
+    for (const [step, fed] of innerEdges(this.#vocabulary, state))
+      if (fed.length > 0) this.entries.get(step.entity)!.feeds = fed;
+  }
+
+  /** Keeps a recording's memory flat while jobs come and go. */
+  forget(entities: EntityId[], time: Millis): void {
+    for (const entity of entities) this.#noteChange(Object.assign(this.entries.get(entity)!, { departed: time }));
+    for (const entity of entities) this.entries.delete(entity);
+  }
+
+  /** Names a link after its ends, once they are known. */
+  join(entity: EntityId, link: NonNullable<CatalogEntry['link']>, targetKey: string): void {
+    const entry = this.entries.get(entity)!;
+    if (entry.link && (entry.link.to !== null || link.to === null)) return;
+    const receiver = link.to ? this.nameOf(link.to) : `${kindWithRole(this.#vocabulary, 'node').noun} ${targetKey}`;
+    Object.assign(entry, { link, name: `${this.nameOf(link.from)} → ${receiver}`, label: `to ${receiver}` });
+    this.#noteChange(entry);
+  }
+
+  /** The node, service, host or job that an entity is part of. A link stands for itself. */
+  subjectOf(entity: EntityId): EntityId {
+    return subjectOf(entity, (id) => this.entries.get(id));
+  }
+
+  #noteChange(entry: CatalogEntry): void {
+    let top = entry;
+    while (top.parent !== null && top.parent !== ROOT) top = this.entries.get(top.parent)!;
+    this.changed.set(entry, top.entity);
+  }
+
+  #names(state: EntityState): { name: string; label: string } {
+    const { kind, key, attributes } = state;
+    const meaning = own(this.#vocabulary.kinds, kind);
+    const plain = `${meaning?.noun ?? kind} ${key}`;
+    const given = attributes[this.#vocabulary.fields.name];
+    const parent = this.entries.get(state.parent ?? '');
+    switch (meaning?.role) {
+      case 'root':
+      case 'host':
+        return { name: meaning.hasOpaqueKey ? plain : key, label: key };
+      case 'group':
+      case 'node': {
+        const head =
+          meaning.role === 'node' && hasPorts(this.#vocabulary) ? headSteps(this.#vocabulary, state)[0] : undefined;
+        const label = head?.key ?? (given && cutShort(given, LONGEST_LABEL));
+        if (!label) return { name: plain, label: plain };
+        if (!meaning.hasOpaqueKey) return { name: `${label} (${plain})`, label };
+        // The same program is often run again under the same name.
+        return {
+          name:
+            meaning.role === 'node' || meaning.runsRepeatedly ? label : `${label} (${meaning.noun} ${key.slice(0, 8)})`,
+          label,
+        };
+      }
+      case 'step':
+        if (meaning.isParallel) return { name: `${plain} of ${parent?.name}`, label: plain };
+        return { name: `${key} (in ${kindWithRole(this.#vocabulary, 'node').noun} ${parent?.key})`, label: key };
+      case 'collection':
+        return { name: plain, label: key };
+      case 'part':
+        return { name: `${meaning.noun} ${parent?.label}-${key}`, label: `${parent?.label}-${key}` };
+      case 'report':
+        return { name: `${meaning.noun} in ${parent?.name}`, label: key };
+      case 'sample':
+        return { name: `${key.startsWith(meaning.noun) ? key : plain} of ${parent?.name}`, label: given ?? key };
+      case 'service':
+        return { name: parent?.role === 'root' ? plain : `${plain} on ${parent?.name}`, label: key };
+      default:
+        return { name: `${plain} of ${parent?.name}`, label: given ? `${plain}: ${given}` : plain };
+    }
+  }
+}
+
+const SUBJECTS: (Role | null)[] = ['root', 'host', 'service', 'group', 'node', 'link', 'collection', 'part'];
+
+export function subjectOf(entity: EntityId, entryOf: (entity: EntityId) => CatalogEntry | undefined): EntityId {
+  const entry = entryOf(entity);
+  return entry?.parent && !SUBJECTS.includes(entry.role) ? subjectOf(entry.parent, entryOf) : entity;
+}
+
+export function childrenWithRole(vocabulary: Vocabulary, state: EntityState, role: Role): EntityState[] {
+  return state.children.filter(({ kind }) => roleOf(vocabulary, kind) === role);
+}
+
+/** Those that count what an entity takes in or sends: its ports or, in a system without any, itself if it does. */
+export function countersOf(vocabulary: Vocabulary, state: EntityState, side: 'input' | 'output'): EntityState[] {
+  if (hasPorts(vocabulary)) return childrenWithRole(vocabulary, state, side);
+  return state.seriesIndex(metricNames(vocabulary)(side === 'input' ? 'tuplesIn' : 'tuplesOut')) < 0 ? [] : [state];
+}
+
+/** The steps that nothing else in their node feeds. */
+export function headSteps(vocabulary: Vocabulary, node: EntityState): EntityState[] {
+  const edges = innerEdges(vocabulary, node);
+  const fed = new Set([...edges.values()].flat());
+  const heads = [...edges.keys()].filter(({ entity }) => !fed.has(entity));
+  // A step without ports is a helper, and says little about the node.
+  const isConnected = (step: EntityState) => Number(step.children.length > 0);
+  return (heads.length > 0 ? heads : [...edges.keys()]).sort((a, b) => isConnected(b) - isConnected(a));
+}
+
+/** Captures hold no edges inside a node, but an input is usually named after the stream that feeds it. */
+function innerEdges(vocabulary: Vocabulary, node: EntityState): Map<EntityState, EntityId[]> {
+  const { name, stream } = vocabulary.fields;
+  const steps = childrenWithRole(vocabulary, node, 'step');
+  const bare = (text: string) => text.replace(/\[\d+\]/g, '').replace(/^.*\./, '');
+  const channelOf = (step: EntityState) => step.key.match(/\[\d+\]/g)?.join('');
+  const readers = Map.groupBy(
+    steps.flatMap((step) => childrenWithRole(vocabulary, step, 'input').map((input) => ({ step, input }))),
+    ({ input }) => bare(input.attributes[name] ?? ''),
+  );
+  const fedBy = (step: EntityState) =>
+    childrenWithRole(vocabulary, step, 'output')
+      .flatMap(({ attributes }) => [attributes[stream], attributes[name]])
+      .flatMap((text) => (text ? (readers.get(bare(text)) ?? []) : []))
+      .map((reader) => reader.step)
+      .filter(
+        (other) => other !== step && (!channelOf(step) || !channelOf(other) || channelOf(step) === channelOf(other)),
+      );
+  return new Map(steps.map((step) => [step, [...new Set(fedBy(step).map(({ entity }) => entity))]]));
+}

@@ -1,0 +1,108 @@
+import { sameAttributes } from '../../model/builder.ts';
+import type { Tone, TraceEvent } from '../../model/events.ts';
+import { REPORT_TIME, reportIn } from '../../model/reports.ts';
+import type { Attributes } from '../../model/snapshot.ts';
+import { own, type Status, statusOf, type Vocabulary } from '../../model/vocabulary.ts';
+import type { EntityState } from '../../model/world.ts';
+
+/** An event before it has its place in the log. */
+export type Change = Pick<TraceEvent, 'entity' | 'kind' | 'summary' | 'tone'> &
+  Partial<Pick<TraceEvent, 'field' | 'before' | 'after' | 'members' | 'earliest' | 'latest'>> & {
+    /** Changes that share this and follow each other at once are a blip. */
+    blipKey?: string;
+    /** Needed to replay the state, but no news: a condition that only gives way to something worse. */
+    hidden?: boolean;
+  };
+
+const TONES: Record<Status, Tone> = {
+  up: 'recovery',
+  new: 'info',
+  starting: 'warning',
+  degraded: 'warning',
+  stopped: 'error',
+  failed: 'error',
+  unknown: 'error',
+};
+
+/** Finds arrivals, departures and changed attributes. */
+export class Differ {
+  readonly #vocabulary: Vocabulary;
+  readonly #onArrival: (state: EntityState) => void;
+
+  constructor(vocabulary: Vocabulary, onArrival: (state: EntityState) => void) {
+    this.#vocabulary = vocabulary;
+    this.#onArrival = onArrival;
+  }
+
+  /** `widened` says that the later capture looks at more, so that an attribute which appears is no change. */
+  compare(before: readonly EntityState[], after: readonly EntityState[], widened: boolean, into: Change[]): void {
+    const aligned =
+      before.length === after.length && before.every(({ entity }, index) => after[index]!.entity === entity);
+    const remaining = aligned ? undefined : new Map(before.map((state) => [state.entity, state]));
+    after.forEach((state, index) => {
+      const earlier = remaining ? remaining.get(state.entity) : before[index];
+      remaining?.delete(state.entity);
+      if (!earlier) {
+        this.#onArrival(state);
+        into.push(this.#told(state, presence(state, 'arrived')));
+        return;
+      }
+      this.compareAttributes(earlier.attributes, state, widened, into);
+      if (earlier.children.length + state.children.length > 0)
+        this.compare(earlier.children, state.children, widened, into);
+    });
+    for (const state of remaining?.values() ?? []) into.push(this.#told(state, presence(state, 'departed')));
+  }
+
+  compareAttributes(before: Attributes, state: EntityState, widened: boolean, into: Change[]): void {
+    if (sameAttributes(before, state.attributes)) return;
+    for (const field of new Set([...Object.keys(before), ...Object.keys(state.attributes)])) {
+      const [was, is] = [own(before, field) ?? null, own(state.attributes, field) ?? null];
+      if (was !== is && !(widened && was === null)) into.push(this.#told(state, this.#change(state, field, was, is)));
+    }
+  }
+
+  #told({ kind, attributes }: EntityState, change: Change): Change {
+    const meaning = own(this.#vocabulary.kinds, kind);
+    // A node's workers start and stop with it, and there may be hundreds.
+    if (meaning?.isParallel) return { ...change, hidden: statusOf(this.#vocabulary, kind, attributes) !== 'failed' };
+    if (meaning?.runsRepeatedly && change.field === this.#vocabulary.fields.state) {
+      const status = statusOf(this.#vocabulary, kind, attributes);
+      const hidden = meaning.role === 'node' && status !== 'failed';
+      return { ...change, hidden, tone: status === 'failed' ? 'error' : 'info' };
+    }
+    if (meaning?.role !== 'report') return change;
+    // All the changes that one occurrence makes to its report are one piece of news.
+    if (change.kind !== 'arrived' && change.field !== REPORT_TIME)
+      return { ...change, summary: change.field ? `${change.field} changed` : change.summary, hidden: true };
+    const { time, message, part } = reportIn(attributes);
+    const summary = part ? `${message} (${part})` : message;
+    return { ...change, summary, tone: meaning.isFatal ? 'error' : 'warning', earliest: time, latest: time };
+  }
+
+  #change(
+    { entity, kind, attributes }: EntityState,
+    field: string,
+    before: string | null,
+    after: string | null,
+  ): Change {
+    const { fields, reasons } = this.#vocabulary;
+    const summary = `${field} ${before ?? '(none)'} → ${after ?? '(none)'}`;
+    const change: Change = { entity, kind: 'changed', summary, tone: 'info', field, before, after };
+    if (field === fields.stale) return { ...change, blipKey: `${entity} ${field}` };
+    const status = field === fields.state ? statusOf(this.#vocabulary, kind, attributes) : undefined;
+    const hasFinished = status === 'stopped' && own(reasons, attributes[fields.reason]) === 'finished';
+    return status && !hasFinished ? { ...change, tone: TONES[status] } : change;
+  }
+}
+
+function presence(state: EntityState, kind: 'arrived' | 'departed'): Change {
+  const members = Object.fromEntries(state.subtree().map(({ entity, attributes }) => [entity, attributes]));
+  return {
+    entity: state.entity,
+    kind,
+    summary: kind === 'arrived' ? 'appeared' : 'disappeared',
+    tone: 'info',
+    members,
+  };
+}

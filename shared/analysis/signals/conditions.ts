@@ -1,0 +1,143 @@
+import type { Condition, EventKind, Tone } from '../../model/events.ts';
+import type { EntityId } from '../../model/snapshot.ts';
+import { formatCount, formatRate, formatShare, maxBy } from '../../text/numbers.ts';
+import { COLLECTION_LAG, NOTICE_LAG } from '../detectors/evidence.ts';
+import type { Change } from './changes.ts';
+import { type FlowGraph, isUp, type Link, type Node } from './graph.ts';
+import { queueFill } from './metric-reader.ts';
+import { isBacklogged, isDropping, isSaturated } from './pressure.ts';
+import type { Thresholds } from './thresholds.ts';
+
+/** A node is slowed below the first share of its usual rate, and stays so until the second. */
+const SLOWED_SHARES = [0.5, 0.7] as const;
+
+const WORDS: Record<Condition, { begins: string; ends: string; tone: Tone }> = {
+  congested: { begins: 'congested', ends: 'no longer congested', tone: 'warning' },
+  stalled: { begins: 'stalled', ends: 'no longer stalled', tone: 'warning' },
+  slowed: { begins: 'slowed', ends: 'no longer slowed', tone: 'warning' },
+  backlogged: { begins: 'queue filled', ends: 'queue drained', tone: 'warning' },
+  saturated: { begins: 'ran short of idle time', ends: 'has idle time again', tone: 'warning' },
+  dropping: { begins: 'began dropping', ends: 'stopped dropping', tone: 'error' },
+  finished: { begins: 'finished: saw the end of its stream', ends: 'began a new stream', tone: 'info' },
+};
+
+/** The condition that an event begins or ends, if it does. */
+export function conditionOf(kind: EventKind): Condition | undefined {
+  const condition = kind.replace(/-ended$/, '');
+  return condition in WORDS ? (condition as Condition) : undefined;
+}
+
+type Measure = Pick<Change, 'field' | 'before' | 'after'>;
+
+/** Reads conditions from the flow graph, and says which began and ended. */
+export class ConditionTracker {
+  readonly #thresholds: Thresholds;
+  readonly #congested = new WeakSet<Link>();
+
+  constructor(thresholds: Thresholds) {
+    this.#thresholds = thresholds;
+  }
+
+  /** `resting` holds the nodes that are idle in the ordinary course of things. */
+  update(graph: FlowGraph, resting: ReadonlySet<Node>, into: Change[]): void {
+    for (const node of graph.nodes.values()) {
+      if (node.measured || !isUp(node)) this.#updateNode(node, resting.has(node), into);
+      for (const link of node.outbound) this.#updateLink(link, into);
+    }
+  }
+
+  #updateNode(node: Node, resting: boolean, into: Change[]): void {
+    const was = node.conditions;
+    const is = isUp(node) ? this.#conditionsOf(node, resting) : new Set<Condition>();
+    node.conditions = is;
+    for (const condition of was) {
+      if (is.has(condition)) continue;
+      const ended = change(node.entity, condition, false, measure(node, condition, false));
+      // Giving way to something else is no recovery.
+      const givesWay = !isUp(node) || (condition === 'slowed' && is.has('stalled'));
+      into.push(givesWay || is.has('slowed') ? { ...ended, tone: 'info', hidden: givesWay } : ended);
+    }
+    for (const condition of is) {
+      if (was.has(condition)) continue;
+      const began = change(node.entity, condition, true, measure(node, condition, true));
+      const stamp = condition === 'stalled' ? node.intake.movedAt : null;
+      into.push(stamp === null ? began : { ...began, earliest: stamp - COLLECTION_LAG, latest: stamp });
+    }
+  }
+
+  #conditionsOf(node: Node, resting: boolean): Set<Condition> {
+    const { work, conditions: was } = node;
+    const is = new Set<Condition>();
+    if (node.finished) return is.add('finished');
+    if (isBacklogged(node, this.#thresholds)) is.add('backlogged');
+    if (isSaturated(node, this.#thresholds)) is.add('saturated');
+    if (isDropping(node, this.#thresholds)) is.add('dropping');
+    if (resting || !isUp(node.group)) return is;
+    const shouldFlow = work.usual === null ? node.pressured || node.blocked || node.involved : work.usual > 0;
+    if (work.rate === null) {
+      for (const condition of ['stalled', 'slowed'] as const) if (was.has(condition)) is.add(condition);
+    } else if (work.rate === 0 && shouldFlow) is.add('stalled');
+    else if ((work.ratio ?? 1) < SLOWED_SHARES[was.has('slowed') ? 1 : 0]) is.add('slowed');
+    return is;
+  }
+
+  #updateLink(link: Link, into: Change[]): void {
+    const { congestion, breaks } = link;
+    if (link.congested !== this.#congested.has(link)) {
+      const before = link.congested && link.calmCongestion !== null ? String(link.calmCongestion) : null;
+      const measured =
+        congestion && isUp(link) ? { field: congestion.name, before, after: String(congestion.value) } : {};
+      const changed = change(link.entity, 'congested', link.congested, measured);
+      const isLeftOver = !link.congested && (!isUp(link) || link.offered.rate === 0);
+      into.push(
+        isLeftOver
+          ? { ...changed, summary: 'no longer congested: nothing is being sent', tone: 'info', hidden: !isUp(link) }
+          : changed,
+      );
+      if (!this.#congested.delete(link)) this.#congested.add(link);
+    }
+    if (link.interrupted && breaks.delta > 0 && isUp(link) && link.upSince !== link.seenAt) {
+      const [before, after] = [String(breaks.count! - breaks.delta), String(breaks.count)];
+      const summary = `broke and reconnected (inferred): ${breaks.field} ${before} → ${after}`;
+      const narrowed =
+        breaks.delta === 1 && breaks.movedAt ? { earliest: breaks.movedAt - NOTICE_LAG, latest: breaks.movedAt } : {};
+      into.push({
+        entity: link.entity,
+        kind: 'reconnected',
+        summary,
+        tone: 'warning',
+        field: breaks.field,
+        before,
+        after,
+        ...narrowed,
+      });
+    }
+  }
+}
+
+function measure({ work, dropped, steps, idle }: Node, condition: Condition, begins: boolean): Measure {
+  if (condition === 'saturated')
+    return idle[0] ? { field: idle[0].name, before: null, after: formatShare(idle[0].value) } : {};
+  if (condition === 'backlogged') {
+    const queued = maxBy(steps, queueFill)?.queue?.queued;
+    return queued ? { field: queued.name, before: null, after: formatCount(queued.value) } : {};
+  }
+  const meter = condition === 'dropping' ? dropped : work;
+  if (condition === 'finished' || meter.rate === null) return {};
+  const before = begins && meter.usual !== null ? formatRate(meter.usual) : null;
+  return { field: `rate of ${meter.field}`, before, after: formatRate(meter.rate) };
+}
+
+function change(entity: EntityId, condition: Condition, begins: boolean, measured: Measure): Change {
+  const words = WORDS[condition];
+  const { field, before, after } = measured;
+  const shown = field ? `: ${field} ${before ? `${before} → ` : ''}${after}` : '';
+  return {
+    entity,
+    kind: begins ? condition : `${condition}-ended`,
+    summary: (begins ? words.begins : words.ends) + shown,
+    tone: begins || words.tone === 'info' ? words.tone : 'recovery',
+    blipKey: `${entity} ${condition}`,
+    ...measured,
+  };
+}

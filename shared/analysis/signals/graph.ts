@@ -1,0 +1,206 @@
+import type { Condition } from '../../model/events.ts';
+import type { Report } from '../../model/reports.ts';
+import type { Attributes, EntityId } from '../../model/snapshot.ts';
+import type { Status, StopReason } from '../../model/vocabulary.ts';
+import type { EntityState } from '../../model/world.ts';
+import type { Millis } from '../../text/time.ts';
+import { Meter, type Reading } from './meter.ts';
+import type { Probes } from './probes.ts';
+import { TimeAccount } from './time-account.ts';
+
+/** An entity followed from capture to capture. */
+export class Tracked {
+  readonly entity: EntityId;
+  readonly key: string;
+  readonly firstSeen: Millis;
+  /** It was there in the first capture that could have shown it, so its past is unknown. */
+  readonly preexisting: boolean;
+  name: string;
+  state: EntityState;
+  seenAt: Millis;
+  /** Its attributes in the capture before. */
+  before: Attributes | undefined;
+  /** The latest change of each attribute that has changed. */
+  changes: Record<string, { before: string | null; time: Millis }> | undefined;
+  /** Captures without state count as up. A state that the vocabulary lacks changes nothing. */
+  status: Status = 'up';
+  wasUp = false;
+  everUp = false;
+  /** When it last came up; null while it is not. */
+  upSince: Millis | null = null;
+
+  constructor(state: EntityState, name: string, time: Millis, preexisting: boolean) {
+    this.entity = state.entity;
+    this.key = state.key;
+    this.name = name;
+    this.state = state;
+    this.firstSeen = time;
+    this.seenAt = time;
+    this.preexisting = preexisting;
+  }
+}
+
+export class Host extends Tracked {
+  services = new Map<EntityId, Tracked>();
+  cpu: Reading | undefined;
+  load: Reading | undefined;
+  overloadedSince: Millis | null = null;
+  /** Its readings when it was last not overloaded. */
+  calm: { cpu: Reading | undefined; load: Reading | undefined } | null = null;
+}
+
+export interface Reported extends Report {
+  entity: EntityId;
+  kind: string;
+  owner: Node | Group;
+  isFatal: boolean;
+}
+
+export class Group extends Tracked {
+  nodes: Node[] = [];
+  submitted: Millis | null = null;
+  failsTogether = false;
+  /** What this capture is the first to show, of the group and its nodes, oldest first. */
+  reports: Reported[] = [];
+  /** When each sort of report last occurred. */
+  readonly reportedAt = new Map<EntityId, Millis>();
+}
+
+export class Step extends Tracked {
+  readonly intake = new Meter();
+  readonly output = new Meter();
+  readonly time = new TimeAccount();
+  /** It is one of its node's workers. Only those have a host and a collection of their own. */
+  isParallel = false;
+  hostKey = '';
+  collectedAt: Millis | null = null;
+  inputs = 0;
+  outputs = 0;
+  /** Nothing else in its node feeds it. */
+  isHead = false;
+  finished = false;
+  cost: Reading | undefined;
+  calmCost: number | null = null;
+  /** Its fullest queue. */
+  queue: { queued: Reading; capacity: number } | undefined;
+  /** What it shares with the same step in the other channels of a parallel region. */
+  region: string | null = null;
+}
+
+export class Node extends Tracked {
+  group!: Group;
+  steps: Step[] = [];
+  inbound: Link[] = [];
+  outbound: Link[] = [];
+  everFed = false;
+  reason: StopReason | undefined;
+  hostKey = '';
+  /** Where it last ran before this capture. A node that is being moved already names its next host. */
+  homeKey = '';
+  /** The last real launch id; a process that is not running has none. */
+  launch: string | null = null;
+  /** The launch that this capture shows to have been replaced. */
+  replaced: string | null = null;
+  launchedAt: Millis | null = null;
+
+  stale = false;
+  /** This capture holds a new collection of its metrics. */
+  measured = false;
+  collectedAt: Millis | null = null;
+  /** The last collection that was seen, and the time of the capture that first showed it. */
+  clock: { collected: Millis; captured: Millis } | null = null;
+  /** The collection before that one. */
+  collectedBefore: Millis | null = null;
+  /** From its inputs and its own sources. */
+  readonly intake = new Meter();
+  readonly dropped = new Meter();
+  /** What it took in and did not drop. */
+  readonly work = new Meter();
+  /** Its own, its steps' and its links'. */
+  meters: Meter[] = [];
+  probes: Probes | undefined;
+  finished = false;
+  /** Of the present launch, thinned as it grows. */
+  memory: { time: Millis; reading: Reading }[] = [];
+  /** Of the launch before. */
+  formerMemory: Node['memory'] = [];
+
+  /** The share of time that each of its pools of threads has to spare, the least first. */
+  idle: Reading[] = [];
+
+  conditions = new Set<Condition>();
+  /** Something waits on it: a congested input, a full queue, or drops. */
+  pressured = false;
+  /** It waits on something else. */
+  blocked = false;
+  /** Some finding reaches it. */
+  involved = false;
+  /** Items that it has fallen behind by, and may now work off at full speed. */
+  owed = 0;
+  calmSamples = 0;
+  /** The last collection up to which it worked at about its usual rate. */
+  lastAtUsualRate: Millis | null = null;
+  /** Its rate during trouble, kept when there is no usual rate to compare with. */
+  troubledRate: number | null = null;
+}
+
+export class Link extends Tracked {
+  from!: Node;
+  /** Null when the receiver is not in the capture. */
+  to: Node | null = null;
+  /** The receiver was there once. */
+  everResolved = false;
+  targetKey = '';
+  required = true;
+  /** The output or node that holds it, and that counts its breaks together with those of its other links. */
+  output!: EntityState;
+  readonly flow = new Meter();
+  readonly offered = new Meter();
+  readonly breaks = new Meter();
+  congestion: Reading | undefined;
+  calmCongestion: number | null = null;
+  congested = false;
+  /** Congested, or one of several that together hold their sender up. */
+  pressing = false;
+  /** It is thought to have broken since the capture before, whatever its state now. */
+  interrupted = false;
+}
+
+export class ReplicatedPart extends Tracked {
+  collection!: Tracked;
+}
+
+/** The flow graph as of one capture. */
+export class FlowGraph {
+  time: Millis = Number.NEGATIVE_INFINITY;
+  /** The first and second captures of the graph. */
+  opening: Millis[] = [];
+  /** The capture of the graph before this one. */
+  previous: Millis | null = null;
+  /** The typical time between captures of the graph. */
+  interval: Millis = 0;
+  hostsTime: Millis | null = null;
+  hostsPrevious: Millis | null = null;
+  hasMetrics = false;
+  hasState = false;
+  /** By key, which is how nodes refer to them. */
+  readonly hosts = new Map<string, Host>();
+  /** When those that left lately were first missed. */
+  readonly hostsLeft = new Map<string, Millis>();
+  readonly groups = new Map<EntityId, Group>();
+  readonly nodes = new Map<EntityId, Node>();
+  readonly links = new Map<EntityId, Link>();
+  readonly collections = new Map<EntityId, Tracked>();
+  readonly parts = new Map<EntityId, ReplicatedPart>();
+}
+
+export const isUp = (tracked: Tracked) => tracked.status === 'up';
+export const isSource = (step: Step) => step.inputs === 0 && step.outputs > 0;
+
+/** They hold channels of the same parallel operator. */
+export function shareRegion(one: Node, other: Node): boolean {
+  return (
+    one.group === other.group &&
+    one.steps.some(({ region }) => region && other.steps.some((step) => step.region === region))
+  );
+}

@@ -1,0 +1,142 @@
+import { keepsTime } from '../../model/counters.ts';
+import { collectionOf, type MetricNames, metricNames } from '../../model/metrics.ts';
+import type { Snapshot } from '../../model/snapshot.ts';
+import type { MetricRole, Vocabulary } from '../../model/vocabulary.ts';
+import type { EntityState } from '../../model/world.ts';
+import { HOUR, type Millis } from '../../text/time.ts';
+import { type Host, isSource, isUp, type Link, type Node, type Step } from './graph.ts';
+import type { Reading } from './meter.ts';
+import { allAboveZero, type Probes, probesOf, readingAt, valueAt } from './probes.ts';
+import type { Thresholds } from './thresholds.ts';
+
+const MEMORY_SAMPLES_KEPT = 64;
+
+/** Feeds a capture's metrics to the meters of the flow graph. */
+export class MetricReader {
+  readonly #vocabulary: Vocabulary;
+  readonly #thresholds: Thresholds;
+  readonly #names: MetricNames;
+
+  constructor(vocabulary: Vocabulary, thresholds: Thresholds) {
+    this.#vocabulary = vocabulary;
+    this.#thresholds = thresholds;
+    this.#names = metricNames(vocabulary);
+  }
+
+  readHost(host: Host, time: Millis): void {
+    if (collectionOf(this.#vocabulary, host.state, time).stale) return;
+    host.cpu = this.#read(host.state, 'cpuPercent');
+    host.load = this.#read(host.state, 'load');
+    const processors = this.#read(host.state, 'processors')?.value;
+    const overloaded =
+      (host.cpu?.value ?? 0) >= this.#thresholds.hostCpuPercent ||
+      (!!processors && (host.load?.value ?? 0) / 100 / processors >= this.#thresholds.hostLoadPerProcessor);
+    host.overloadedSince = overloaded ? (host.overloadedSince ?? time) : null;
+    if (!overloaded) host.calm = { cpu: host.cpu, load: host.load };
+  }
+
+  readNode(node: Node, metricsTime: Millis | undefined, interval: Millis): void {
+    if (node.replaced) {
+      for (const meter of node.meters) meter.restart();
+      for (const step of node.steps) step.time.restart();
+      [node.formerMemory, node.memory] = [node.memory, []];
+    }
+    node.idle = this.#names('idleShare')
+      .flatMap((name) => node.state.metric([name]) ?? [])
+      .sort((a, b) => a.value - b.value);
+    const collection = metricsTime === undefined ? undefined : collectionOf(this.#vocabulary, node.state, metricsTime);
+    node.stale = collection?.stale ?? false;
+    const usable = collection !== undefined && !node.stale && isUp(node);
+    node.measured = usable && collection.time !== node.collectedAt;
+    if (node.measured) followClock(node, { collected: collection!.time, captured: metricsTime! }, interval);
+    if (!collection || !node.measured) {
+      for (const meter of node.meters) meter.skip(!usable);
+      return;
+    }
+    const at = collection.time;
+    [node.collectedBefore, node.collectedAt] = [node.collectedAt, at];
+
+    const snapshot = node.state.measured;
+    if (!snapshot) return;
+    if (node.probes?.layout !== snapshot.layout) node.probes = probesOf(this.#vocabulary, this.#names, node);
+    const { probes } = node;
+    for (let i = 0; i < node.steps.length; i++) {
+      const step = node.steps[i]!;
+      if (step.isParallel) this.#readWorker(step, snapshot, probes.steps[i]!, at);
+      else readStep(step, snapshot, probes.steps[i]!, at);
+    }
+    for (let i = 0; i < node.outbound.length; i++) readLink(node.outbound[i]!, snapshot, probes.links[i]!, at);
+    node.intake.read(readingAt(snapshot, probes.intake), at);
+    node.dropped.read(readingAt(snapshot, probes.dropped), at);
+    node.work.field = node.intake.field;
+    node.work.rate = node.intake.rate === null ? null : Math.max(0, node.intake.rate - (node.dropped.rate ?? 0));
+    node.finished =
+      (probes.finalIn.length > 0 || node.steps.some(isSource)) &&
+      allAboveZero(snapshot, probes.finalIn) &&
+      node.steps.every((step) => step.finished || !isSource(step));
+
+    const memory = readingAt(snapshot, probes.memory);
+    if (memory) node.memory.push({ time: node.seenAt, reading: memory });
+    // Thinning the older half keeps the recent past sharp and the whole launch in sight.
+    if (node.memory.length > MEMORY_SAMPLES_KEPT) {
+      node.memory = node.memory.filter((_, index) => index % 2 === 0 || index > MEMORY_SAMPLES_KEPT / 2);
+    }
+  }
+
+  #readWorker(step: Step, snapshot: Snapshot, probes: Probes['steps'][number], nodeTime: Millis): void {
+    const { time } = collectionOf(this.#vocabulary, step.state, nodeTime);
+    if (time === step.collectedAt) return;
+    step.collectedAt = time;
+    readStep(step, snapshot, probes, time);
+    const moving = (step.intake.rate ?? step.output.rate ?? 0) >= 1;
+    step.time.read(readingAt(snapshot, probes.waiting), readingAt(snapshot, probes.idle), time, moving);
+  }
+
+  #read(state: EntityState, role: MetricRole): Reading | undefined {
+    return state.metric(this.#names(role));
+  }
+}
+
+/** No rate spans a jump of the clock, or a hole that may be one. The other stamps of such a capture may be of either clock. */
+function followClock(node: Node, now: NonNullable<Node['clock']>, interval: Millis): void {
+  const before = node.clock;
+  if (before?.collected === now.collected) return;
+  node.clock = now;
+  if (!before) return;
+  const [collected, captured] = [now.collected - before.collected, now.captured - before.captured];
+  if (keepsTime(collected, captured) && captured <= Math.max(HOUR, 20 * interval)) return;
+  for (const meter of node.meters) meter.jump(collected - captured);
+  for (const step of node.steps) step.time.restart();
+  [node.collectedAt, node.measured] = [null, false];
+}
+
+function readStep(step: Step, snapshot: Snapshot, probes: Probes['steps'][number], at: Millis): void {
+  step.intake.read(readingAt(snapshot, probes.intake), at);
+  step.output.read(readingAt(snapshot, probes.output), at);
+  step.finished = step.outputs > 0 && allAboveZero(snapshot, probes.finalOut);
+  step.cost = readingAt(snapshot, probes.cost);
+  step.queue = undefined;
+  for (const probe of probes.queues) {
+    const capacity = valueAt(snapshot, probe[1]);
+    const queued = capacity > 0 ? readingAt(snapshot, probe[0]) : undefined;
+    if (queued && queued.value / capacity >= queueFill(step)) step.queue = { queued, capacity };
+  }
+}
+
+function readLink(link: Link, snapshot: Snapshot, probes: Probes['links'][number], at: Millis): void {
+  const offered = readingAt(snapshot, probes.offered);
+  const filteredOut = valueAt(snapshot, probes.filteredOut);
+  link.offered.read(offered, at);
+  link.flow.read(
+    offered && filteredOut
+      ? { name: offered.name, value: offered.value - filteredOut, changedAt: Number.NaN }
+      : offered,
+    at,
+  );
+  link.breaks.read(readingAt(snapshot, probes.breaks), at);
+  link.congestion = readingAt(snapshot, probes.congestion);
+}
+
+export function queueFill({ queue }: Step): number {
+  return queue ? queue.queued.value / queue.capacity : 0;
+}

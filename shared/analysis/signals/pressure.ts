@@ -1,0 +1,135 @@
+import { sum } from '../../text/numbers.ts';
+import { loopBottlenecks } from './cycles.ts';
+import { type FlowGraph, isSource, isUp, type Link, type Node } from './graph.ts';
+import { queueFill } from './metric-reader.ts';
+import type { Thresholds } from './thresholds.ts';
+import { isTimed, shareOutWaitingTime, worstStep } from './timed-pressure.ts';
+
+/** Once congested, a link stays so down to this share of the threshold, so that one hovering there does not flicker. */
+const RELEASE_SHARE = 0.8;
+/** A sender that is stuck in a write reads about this. */
+const SATURATED_PERCENT = 95;
+/** Links that wait less than this play no part in holding a sender up. */
+const CONTRIBUTING_PERCENT = 8;
+
+/** Works out who waits on whom: `congested`, `pressing` and `interrupted` of links, `pressured` and `blocked` of nodes. */
+export function readPressure(graph: FlowGraph, thresholds: Thresholds): void {
+  for (const node of graph.nodes.values()) markInterruptions(node);
+  const timed = new Set(graph.nodes.values().filter(isTimed));
+  for (const link of graph.links.values()) {
+    if (timed.has(link.from)) continue;
+    if (link.from.steps[0]?.isParallel) link.congestion = undefined;
+    const limit = thresholds.congestedPercent * (link.congested ? RELEASE_SHARE : 1);
+    link.congested = waiting(link) >= limit;
+    link.pressing = link.congested;
+  }
+  for (const node of graph.nodes.values()) (timed.has(node) ? shareOutWaitingTime : shareOutWaiting)(node, thresholds);
+  for (const node of graph.nodes.values()) {
+    node.pressured = isUp(node) && (node.inbound.some(({ pressing }) => pressing) || isBackedUp(node, thresholds));
+    node.blocked =
+      node.outbound.some((link) => link.pressing || stopsSender(link)) ||
+      awaitsInput(node) ||
+      (timed.has(node) && isUp(node) && worstStep(node, 'waiting').percent >= thresholds.congestedPercent);
+  }
+  for (const node of loopBottlenecks(graph.nodes.values())) node.blocked = node.outbound.some(stopsSender);
+}
+
+export function isDropping({ dropped, intake }: Node, thresholds: Thresholds): boolean {
+  return !!dropped.rate && dropped.rate >= thresholds.droppingShare * (intake.rate ?? 0);
+}
+
+export function isBacklogged(node: Node, thresholds: Thresholds): boolean {
+  return node.steps.some((step) => queueFill(step) >= thresholds.fullQueueShare);
+}
+
+/** Drops are counted over a whole interval. If the queues have emptied since, that was a pause and is over. */
+function isBackedUp(node: Node, thresholds: Thresholds): boolean {
+  const queued = node.steps.filter(({ queue }) => queue);
+  const emptied = queued.length > 0 && queued.every((step) => queueFill(step) < thresholds.fullQueueShare / 2);
+  return isBacklogged(node, thresholds) || (isDropping(node, thresholds) && !emptied);
+}
+
+/** A required link that is not connected halts its sender, whatever its congestion reads. */
+export function stopsSender(link: Link): boolean {
+  return link.required && (!isUp(link) || link.interrupted || (link.to !== null && !isUp(link.to)));
+}
+
+/** A process does nothing until all its required inputs have connected once. */
+export function awaitsInput(node: Node): boolean {
+  return !node.intake.count && node.inbound.some((link) => link.required && !isUp(link));
+}
+
+/** The congestion of a link, unless it is only the value that an idle or broken link was left with. */
+function waiting(link: Link): number {
+  const percent = link.congestion?.value ?? 0;
+  const { from, to } = link;
+  if (percent < CONTRIBUTING_PERCENT || !isUp(link) || !isUp(from) || from.finished) return 0;
+  if (link.offered.rate !== 0) return percent;
+  // A sender is stuck on one link at a time.
+  const others = from.outbound.filter((other) => other !== link);
+  if (others.some(stopsSender) && !(to && hasWorkWaiting(to))) return 0;
+  const stuckElsewhere = others.some(({ congestion }) => (congestion?.value ?? 0) >= SATURATED_PERCENT);
+  if (percent < SATURATED_PERCENT && (stuckElsewhere || !hasWorkWaiting(from))) return 0;
+  // An empty queue at the far end would take whatever came.
+  const heads = to?.steps.filter(({ isHead, inputs }) => isHead && inputs > 0) ?? [];
+  const hasRoom = to?.intake.count && heads.length > 0 && heads.every(({ queue }) => queue?.queued.value === 0);
+  const couldSend = from.steps.some(isSource) || from.inbound.length === 0 || hasWorkWaiting(from) || isFed(from);
+  return couldSend && !hasRoom ? percent : 0;
+}
+
+function hasWorkWaiting(node: Node): boolean {
+  return node.steps.some(({ queue }) => !!queue && queue.queued.value >= queue.capacity / 2);
+}
+
+/** Some sender is still writing to it, or trying to. */
+function isFed({ inbound, intake }: Node): boolean {
+  const writes = (link: Link) => link.offered.rate !== 0 || (link.congestion?.value ?? 0) >= CONTRIBUTING_PERCENT;
+  return intake.rate !== 0 || inbound.some((link) => isUp(link) && writes(link));
+}
+
+/**
+ * A sender writes to its links in turn, so its waiting is split among them, and each may read low. Mild congestion
+ * on several healthy links also adds up; the two differ in whether the receivers, or the sender, are backed up.
+ */
+function shareOutWaiting(node: Node, thresholds: Thresholds): void {
+  const waited = node.outbound.filter((link) => waiting(link) > 0);
+  if (waited.length < 2 && !waited.some(({ to }) => to && isBackedUp(to, thresholds))) return;
+  const totalWaiting = (links: Link[]) => sum(links, waiting);
+  const isStuck = (to: Node | null) =>
+    !!to &&
+    (isBacklogged(to, thresholds) ||
+      totalWaiting(to.outbound) >= thresholds.congestedPercent ||
+      to.outbound.some(stopsSender));
+  const toStuck = waited.filter((link) => link.congested || isStuck(link.to));
+  const isPressed = isBackedUp(node, thresholds) || node.inbound.some(({ congested }) => congested);
+  // A sender that is itself backed up needs less proof, since otherwise it would be blamed.
+  const enough = thresholds.congestedPercent * (isPressed ? 0.5 : 1);
+  if (totalWaiting(toStuck) >= enough) for (const link of toStuck) link.pressing = true;
+  else if (isPressed && totalWaiting(waited) >= thresholds.congestedPercent / RELEASE_SHARE) {
+    for (const link of waited) link.pressing = true;
+  }
+}
+
+/** Breaks are counted per output, so a rise is put down to the links that have a reason, or else to the likeliest. */
+function markInterruptions(node: Node): void {
+  for (const link of node.outbound) link.interrupted = !!link.to?.replaced;
+  if (!node.outbound.some(({ breaks }) => breaks.delta > 0)) return;
+  for (const links of Map.groupBy(node.outbound, ({ output }) => output).values()) {
+    if (links[0]!.breaks.delta === 0) continue;
+    const explained = links.filter((link) => link.interrupted || !isUp(link) || (link.to && !isUp(link.to)));
+    const suspects = explained.length > 0 ? explained : [likeliestBroken(links)];
+    for (const link of suspects) link.interrupted = true;
+  }
+}
+
+/** The one that was down most lately, or whose receiver got least of what was sent. */
+function likeliestBroken(links: Link[]): Link {
+  const lateness = (link: Link) =>
+    Math.max(link.upSince === link.firstSeen ? 0 : (link.upSince ?? 0), link.to?.launchedAt ?? 0);
+  const received = ({ to }: Link) => to?.intake.ratio ?? 1;
+  return links.toSorted((a, b) => lateness(b) - lateness(a) || received(a) - received(b))[0]!;
+}
+
+export function isSaturated({ idle }: Node, { idleShare }: Thresholds): boolean {
+  return (idle[0]?.value ?? 1) < idleShare;
+}

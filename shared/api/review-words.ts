@@ -1,0 +1,40 @@
+import { formatCount, formatRate } from '../text/numbers.ts';
+import type { Difference, FieldChange, Run } from './review.ts';
+
+const DECIMALS = new Intl.NumberFormat('en-US', { maximumFractionDigits: 2 });
+
+/** Before and after, as text. */
+export function valuesOf(change: FieldChange): [string, string] {
+  const write = (value: string | number | null) => {
+    if (typeof value !== 'number') return value ?? 'none';
+    if (change.type === 'rate') return formatRate(value);
+    const unit = change.type === 'gauge' ? change.unit : undefined;
+    return DECIMALS.format(value) + (unit === '%' ? unit : unit ? ` ${unit}` : '');
+  };
+  return [write(change.before), write(change.after)];
+}
+
+export function fieldOf({ type, field }: FieldChange): string {
+  return type === 'rate' ? `rate of ${field}` : field;
+}
+
+/** "−85%", "+40%", "×12", or nothing for a rise from zero. */
+export function relativeChange({ before, after }: { before: number; after: number }): string {
+  if (before <= 0 || after < 0) return '';
+  if (after >= 3 * before) return `×${formatCount(after / before)}`;
+  const percent = Math.round(Math.abs(after / before - 1) * 100);
+  // Only a standstill is all of it.
+  return after < before ? `−${after > 0 ? Math.min(99, percent) : 100}%` : `+${percent}%`;
+}
+
+/** How a subject's standing differs, if it does. */
+export function standingOf({ before, after }: Difference): string | null {
+  if (!before || !after) return after ? 'appeared' : 'disappeared';
+  return before.label === after.label ? null : `${before.label || 'none'} → ${after.label || 'none'}`;
+}
+
+/** The last state in which a run was seen, and whether it has left since. */
+export function outcomeOf({ lifecycle }: Run): string {
+  const state = lifecycle.findLast((step) => step.state !== null)?.state;
+  return [state, lifecycle.at(-1)?.state === null && 'gone'].filter(Boolean).join(', then ');
+}

@@ -1,0 +1,50 @@
+import type { Millis } from '../text/time.ts';
+
+/** Values over time. Null marks a gap. */
+export interface Curve {
+  times: Millis[];
+  values: (number | null)[];
+}
+
+/** One curve from several, known wherever all of them are and `combine` gives a finite number. */
+export function combined(curves: Curve[], combine: (values: number[]) => number): Curve {
+  const times = curves[0]?.times ?? [];
+  const byTime = curves.map(({ times, values }) => new Map(times.map((time, index) => [time, values[index]])));
+  const values = times.map((time) => {
+    const parts = byTime.map((curve) => curve.get(time) ?? null);
+    const value = parts.every((part) => part !== null) ? combine(parts) : Number.NaN;
+    return Number.isFinite(value) ? value : null;
+  });
+  return { times, values };
+}
+
+/** The mean of the known values in the `span` that ends at each time. Gaps stay gaps. */
+export function movingAverage({ times, values }: Curve, span: Millis): Curve {
+  let first = 0;
+  return {
+    times,
+    values: values.map((value, last) => {
+      while (first < last && times[first]! <= times[last]! - span) first++;
+      if (value === null) return null;
+      // Summed afresh, since a running total would leave a residue where the rate is nought.
+      const known = values.slice(first, last + 1).filter((each) => each !== null);
+      return known.reduce((a, b) => a + b) / known.length;
+    }),
+  };
+}
+
+/** Keeps the first, lowest, highest and last value of each stretch of `step`, and the gaps, so no spike is lost. */
+export function thinned({ times, values }: Curve, step: Millis): Curve {
+  const kept = new Set<number>();
+  const slotOf = (index: number) => Math.floor(times[index]! / step);
+  for (let first = 0, next = 0; first < times.length; first = next) {
+    let [low, high] = [first, first];
+    const isGap = values[first] === null;
+    for (next++; next < times.length && slotOf(next) === slotOf(first) && isGap === (values[next] === null); next++) {
+      if (values[next]! < values[low]!) low = next;
+      if (values[next]! > values[high]!) high = next;
+    }
+    for (const index of [first, Math.min(low, high), Math.max(low, high), next - 1]) kept.add(index);
+  }
+  return { times: [...kept].map((index) => times[index]!), values: [...kept].map((index) => values[index]!) };
+}

@@ -1,0 +1,85 @@
+import type { Millis } from '../text/time.ts';
+import type { CauseKind, Effect, Evidence, Named, NextStep, Severity, Toll } from './incidents.ts';
+import type { EntityId } from './snapshot.ts';
+import type { Cargo } from './vocabulary.ts';
+
+export interface Span {
+  /** The first capture that shows it. It began after `since`, which is null if that is before the trace. */
+  start: Millis;
+  since: Millis | null;
+  /** The first capture that no longer does. */
+  end: Millis | null;
+}
+
+/** A stretch of time in which a victim suffered in one way. */
+export interface Spell extends Span {
+  effect: Effect;
+  summary: string;
+  via: EntityId;
+  link: EntityId | null;
+  /** Hops from the root. */
+  depth: number;
+  /** The largest share of its flow that it lost to this cause. */
+  loss: number;
+  evidence: Evidence[];
+}
+
+export interface Victim extends Named {
+  /** Absent for a node. */
+  role?: 'collection' | 'part';
+  /** Of a part, its collection. */
+  group: EntityId;
+  spells: Spell[];
+  toll: Toll;
+}
+
+/** Confidence is the sum of these weights. */
+export interface Factor {
+  reason: string;
+  weight: number;
+}
+
+/** Another reading of the same captures. */
+export interface Alternative extends Named {
+  kind: CauseKind;
+  headline: string;
+  reason: string;
+}
+
+/** All that is known of one cause and what followed. Incidents, why and impact are three readings of these. */
+export interface IncidentRecord {
+  id: number;
+  /** False for a candidate that was still open when the trace ended. */
+  confirmed: boolean;
+  kind: CauseKind;
+  root: Named;
+  /** Where in the graph it begins: the root's node, or each link of a network fault. Chains end at these. */
+  origins: Named[];
+  headline: string;
+  /** More about the root, to follow the time in a sentence. */
+  detail: string | null;
+  start: Millis;
+  end: Millis | null;
+  earliest: Millis | null;
+  latest: Millis;
+  /** When the root itself was in trouble. */
+  spans: Span[];
+  evidence: Evidence[];
+  factors: Factor[];
+  alternatives: Alternative[];
+  notCaptured: string[];
+  nextSteps: NextStep[];
+  victims: Victim[];
+  groups: Named[];
+  affects: Cargo;
+  toll: Toll;
+  severity: Severity;
+  /** The typical time between captures while it lasted. */
+  interval: Millis;
+}
+
+/** The same items pass through one victim after another, so what each missed does not add up. Null stands for unknown. */
+export function largestEstimate(estimates: (number | null)[]): number | null {
+  const largest = estimates.reduce<number>((most, estimate) => Math.max(most, estimate ?? 0), 0);
+  return largest === 0 && estimates.includes(null) ? null : largest;
+}

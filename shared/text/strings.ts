@@ -1,0 +1,8 @@
+export const cutShort = (text: string, length: number) => (text.length > length ? `${text.slice(0, length)}…` : text);
+
+/** Sorts "broker 2" before "broker 10". */
+export const inNaturalOrder = new Intl.Collator('en', { numeric: true }).compare;
+
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1);
+}
