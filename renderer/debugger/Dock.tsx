@@ -33,7 +33,7 @@ const PANELS: Record<Panels['dock'], Panel> = {
   events: { View: EventList },
   connections: {
     View: ConnectionsPanel,
-    suits: ({ vocabulary }) => !!kindWithRole(vocabulary, 'link').states && !vocabulary.replication,
+    suits: (trace) => !!trace.linkKind('items')?.states,
   },
   nodes: { View: NodesPanel, suits: ({ vocabulary }) => !!vocabulary.parameters, title: allOf('node') },
   errors: { View: ErrorsPanel },
@@ -42,7 +42,7 @@ const PANELS: Record<Panels['dock'], Panel> = {
     suits: ({ vocabulary }) => hasRole(vocabulary, 'host'),
     title: allOf('host'),
   },
-  parts: { View: PartsPanel, suits: ({ vocabulary }) => !!vocabulary.replication, title: allOf('part') },
+  parts: { View: PartsPanel, suits: ({ vocabulary }) => hasRole(vocabulary, 'part'), title: allOf('part') },
   runs: { View: Runs, suits: ({ vocabulary }) => hasRole(vocabulary, 'group') },
   records: { View: RecordsPanel, suits: ({ vocabulary }) => hasRole(vocabulary, 'sample') },
   compare: { View: ComparePanel },

@@ -11,7 +11,7 @@ import { useDebugger, useTrace } from '../state/debugger.ts';
 import type { LinkEntry, Trace } from '../state/trace.ts';
 import { Clipped, type Column, StateCell, Table } from './Table.tsx';
 
-/** Every link that is present at the cursor and not up. */
+/** Every link of the flow that is present at the cursor and not up. */
 export function ConnectionsPanel() {
   const trace = useTrace();
   const time = useDebugger(({ cursor }) => cursor.time);
@@ -21,7 +21,7 @@ export function ConnectionsPanel() {
     links: down.map(({ entity }) => entity),
     time,
   });
-  const noun = trace.noun('link');
+  const { noun } = trace.linkKind('items')!;
   const { start } = trace.overview;
   const ofOutage = (show: (outage: LinkOutage) => string) => (link: LinkEntry) => {
     const outage = outages?.[link.entity];
@@ -69,8 +69,8 @@ export function ConnectionsPanel() {
   );
 }
 
-function isDown(trace: Trace, { entity, kind }: LinkEntry, scene: Scene): boolean {
-  const present = scene[entity];
+function isDown(trace: Trace, { entity, kind, link }: LinkEntry, scene: Scene): boolean {
+  const present = link.carries === 'items' ? scene[entity] : undefined;
   return present !== undefined && (statusOf(trace.vocabulary, kind, present.attributes) ?? 'up') !== 'up';
 }
 
@@ -78,7 +78,7 @@ function isDown(trace: Trace, { entity, kind }: LinkEntry, scene: Scene): boolea
 function Why({ link, cause }: { link: LinkEntry; cause?: LinkOutage['cause'] }) {
   const trace = useTrace();
   const ends = useDebugger(({ trace, scene }) => stateOfEnds(trace, link, scene));
-  const culprit = cause?.entity === link.entity ? `the ${trace.noun('link')} itself` : cause?.name;
+  const culprit = cause?.entity === link.entity ? `the ${trace.nounOfKind(link.kind)} itself` : cause?.name;
   return <Clipped text={capitalised(cause ? `${ends}: ${culprit} ${cause.headline}` : ends)} />;
 }
 

@@ -1,6 +1,5 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import { MISHAPS, type Mishap, type NodeMishaps } from '../../shared/api/diagnostics.ts';
-import { kindWithRole } from '../../shared/model/vocabulary.ts';
 import { counted, sum } from '../../shared/text/numbers.ts';
 import { capitalised } from '../../shared/text/strings.ts';
 import type { Millis } from '../../shared/text/time.ts';
@@ -21,9 +20,11 @@ function wordsFor(trace: Trace): Record<Mishap, { title: string; noun: string; h
     outage: { title: 'Down', noun: 'outage', hint: 'Times that it was seen to go down' },
     restart: { title: 'Restarts', noun: 'restart', hint: 'At least: several between two snapshots count as one' },
     break: { title: 'Breaks', noun: `${link} break`, hint: `Of the ${link}s that it sends on` },
-    error: kindWithRole(trace.vocabulary, 'group').runsRepeatedly
-      ? { title: 'Reported', noun: 'report', hint: 'Failures and alerts' }
-      : { title: 'Errors', noun: 'error', hint: `Others, such as beginning to drop ${items}` },
+    error: {
+      title: 'Errors',
+      noun: 'error',
+      hint: `Others, such as a reported failure, or beginning to drop ${items}`,
+    },
     fault: { title: `${capitalised(node)} errors`, noun: `${node} error`, hint: `Errors that concern no ${item}` },
     rejected: { title: `Error ${items}`, noun: `error ${item}`, hint: `${capitalised(items)} that it sent to error` },
   };

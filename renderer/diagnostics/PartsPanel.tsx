@@ -16,7 +16,7 @@ export function PartsPanel() {
     const byLevel = Map.groupBy(present, (part) => trace.health(part, scene).level);
     return WORST_FIRST.flatMap((level) => byLevel.get(level) ?? []);
   }, [trace, scene]);
-  const { leader, holders, inSync, missing } = trace.vocabulary.replication!;
+  const { leader, holders, inSync, missing } = trace.vocabulary.fields;
   const lists = { Leader: leader, Replicas: holders, 'In sync': inSync, Missing: missing };
   const noun = trace.noun('part');
   const columns: Column<CatalogEntry>[] = [

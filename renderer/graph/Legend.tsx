@@ -8,7 +8,7 @@ import { AlertBadge, EventPointer, HopBadge, IconBadge } from './badges.tsx';
 import { linkWidth } from './Link.tsx';
 import { useGraphView } from './view.ts';
 
-const SIGNS: Sign[] = [
+const FLOW_SIGNS: Sign[] = [
   'failed',
   'stopped',
   'broken',
@@ -26,19 +26,29 @@ const PEER_SIGNS: Sign[] = ['failed', 'unknown', 'degraded', 'saturated'];
 
 export function Legend() {
   const trace = useTrace();
-  const { replication } = trace.vocabulary;
   const byHost = useGraphView(({ placement }) => placement !== null);
+  const [flow, replication] = [trace.linkKind('items'), trace.linkKind('replicas')];
+  const signs = new Set([...(flow ? FLOW_SIGNS : []), ...(replication ? PEER_SIGNS : [])]);
+  const node = trace.noun('node');
+  const steps = trace.withRole('step');
+  const hints = [
+    replication &&
+      `An arrow for a ${replication.noun} leads from the leader of some ${plural(trace.noun('part'))} to a ${node} that copies them.`,
+    byHost && `Only the ${plural(trace.noun('link'))} in trouble are drawn, and those of the selection or the answer.`,
+    !byHost && steps.length > 0 && `Double-click a ${node} for its ${plural(trace.noun('step'))}.`,
+    !byHost && steps.some(({ feeds }) => feeds?.length) && 'Their arrows are inferred from port names.',
+  ];
   return (
     <aside className="legend" aria-label="Legend">
       <ul>
-        {(replication ? PEER_SIGNS : SIGNS).map((sign) => (
+        {[...signs].map((sign) => (
           <Key key={sign} meaning={sign}>
             <IconBadge at={[0, 0]} icon={SIGN_ICONS[sign]} level={LEVELS[sign]} />
           </Key>
         ))}
       </ul>
       <ul className="wide">
-        {!replication && <FlowKeys />}
+        {flow && <FlowKeys />}
         <Key meaning={`broken ${trace.noun('link')}`}>
           <g className="link-shape" data-sign="broken" data-level="error">
             <path className="wire" d="M-9,0h20" strokeWidth={2.5} />
@@ -57,13 +67,7 @@ export function Legend() {
           <EventPointer at={[0, -6]} />
         </Key>
       </ul>
-      <p className="muted">
-        {replication
-          ? `An arrow leads from the leader of some ${plural(trace.noun('part'))} to a ${trace.noun('node')} that copies them.`
-          : byHost
-            ? `Only the ${plural(trace.noun('link'))} in trouble are drawn, and those of the selection or the answer.`
-            : `Double-click a ${trace.noun('node')} for its ${plural(trace.noun('step'))}.${trace.hasParallelSteps ? '' : ' Their arrows are inferred from port names.'}`}
-      </p>
+      <p className="muted">{hints.filter(Boolean).join(' ')}</p>
     </aside>
   );
 }

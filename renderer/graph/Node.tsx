@@ -19,7 +19,7 @@ export const Node = memo(function Node(props: ShapeProps<NodeShape> & { hosted: 
   const rate = useDebugger((state) => (shown ? rateIn(state, entry.entity) : undefined));
   const coloured = useGraphView(({ colouring }) => colouring.by !== 'condition');
   const flowing = coloured ? (heatText ?? '') : rate === undefined ? '' : perSecond(rate);
-  const key = useDebugger(({ trace, scene }) => trace.officeOf(entry, scene) ?? trace.keyOf(entry));
+  const key = useDebugger(({ trace, scene }) => trace.coordinatorTitle(entry, scene) ?? trace.keyOf(entry));
   const detail = health.sign === 'up' || heatText ? flowing : health.sign === 'absent' ? 'absent' : health.label;
   // The small line is set in smaller type than `shortened` measures.
   const room = (width - 14) * 1.25;

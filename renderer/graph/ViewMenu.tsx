@@ -38,7 +38,7 @@ function Choices() {
   const colouring = useGraphView((view) => view.colouring);
   const grouping = useGraphView(({ placement }) => (placement ? 'host' : 'group'));
   const minimap = useGraphView((view) => view.minimap);
-  const congests = Object.values(trace.vocabulary.metrics).some(({ role }) => role === 'congestion');
+  const congests = trace.hasMetric('congestion');
   return (
     <>
       <MenuGroup>

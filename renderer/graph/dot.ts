@@ -1,10 +1,11 @@
+import type { Cargo } from '../../shared/model/vocabulary.ts';
 import type { Box, Point, Size } from './geometry.ts';
 
 /** Boxes and arrows without names: no text of the user's reaches Graphviz, and equal shapes share one layout. */
 export interface Diagram {
   /** `edge` holds a box to the left or right edge. */
   boxes: (Size & { edge?: 'left' | 'right' })[];
-  arrows: [from: number, to: number][];
+  arrows: [from: number, to: number, carries?: Cargo][];
 }
 
 export interface Arrow {
@@ -20,6 +21,8 @@ export interface Placement extends Size {
   arrows: Arrow[];
 }
 
+/** Replicas go both ways, so they have no say in what stands left of what. */
+const BETWEEN_PEERS = 'constraint=false tailport=c headport=c';
 const POINTS_PER_INCH = 72;
 const inches = (points: number) => (points / POINTS_PER_INCH).toFixed(3);
 
@@ -31,7 +34,9 @@ export function dotOf({ boxes, arrows }: Diagram): string {
     'node [shape=box fixedsize=true label=""] edge [tailport=e headport=w arrowsize=0.6]',
     // Graphviz stacks what is not joined from the bottom up.
     ...(arrows.length === 0 ? sized.toReversed() : sized),
-    ...arrows.map(([from, to], index) => `n${from} -> n${to} [id=${index}]`),
+    ...arrows.map(
+      ([from, to, carries], index) => `n${from} -> n${to} [id=${index} ${carries === 'replicas' ? BETWEEN_PEERS : ''}]`,
+    ),
     ...(arrows.length === 0 ? inRows(boxes.length) : []),
     `{ rank=source ${onEdge('left')} } { rank=sink ${onEdge('right')} } }`,
   ].join('\n');

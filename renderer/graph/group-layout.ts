@@ -67,12 +67,18 @@ export async function layOutGroup(
     return indices.get(node) ?? add({ ...PORT, edge });
   };
   const all = [...links.inner, ...links.incoming, ...links.outgoing];
-  const arrows: Diagram['arrows'] = all.map(({ link }) => [end(link.from, 'left'), end(link.to, 'right')]);
+  const arrows: Diagram['arrows'] = all.map(({ link }) => [
+    end(link.from, 'left'),
+    end(link.to, 'right'),
+    link.carries,
+  ]);
+  const arePeers =
+    all.length > 0 && boxes.length === nodes.length && all.every(({ link }) => link.carries === 'replicas');
 
   // The gap beside the ports at an edge serves as its padding.
   const left = links.incoming.length > 0 ? 0 : PADDING;
   const right = links.outgoing.length > 0 ? 0 : PADDING;
-  const placed = await placeAt({ boxes, arrows }, left, TITLE_HEIGHT + PADDING, trace.vocabulary.replication && ringOf);
+  const placed = await placeAt({ boxes, arrows }, left, TITLE_HEIGHT + PADDING, arePeers ? ringOf : place);
   return {
     ...closed,
     collapsed: false,
@@ -101,9 +107,10 @@ function withLinkEnds(closed: GroupLayout, { incoming, outgoing }: GroupLinks): 
 
 export async function nodeShape(trace: Trace, entry: CatalogEntry, expanded: boolean): Promise<NodeShape> {
   const all = trace.children(entry.entity, 'step');
+  const isParallel = all.some((step) => trace.isParallel(step));
   // Graphviz stacks unconnected boxes from the bottom up.
-  const members = trace.hasParallelSteps ? all.toReversed() : all;
-  const more = members.length < 2 ? '' : trace.hasParallelSteps ? `×${members.length}` : `+${members.length - 1}`;
+  const members = isParallel ? all.toReversed() : all;
+  const more = members.length < 2 ? '' : isParallel ? `×${members.length}` : `+${members.length - 1}`;
   const named = boxFor(entry, 84, NODE_HEIGHT);
   const shape = { ...named, more, width: Math.max(named.width, widthOf(named.label.text + more) + LABEL_MARGIN + 2) };
   if (!expanded || members.length === 0) return shape;

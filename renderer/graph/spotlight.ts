@@ -64,8 +64,9 @@ function ofImpact(trace: Trace, { entity, affected }: ImpactAnswer, origin: Spot
   const spotlight = spotlightOf(trace, origin, [{ entity, link: null, hops: 0 }, ...affected]);
   const { parts } = spotlight;
   // An answer names one link into each victim, but the others between victims of a flow are involved too.
-  for (const { entity, link } of trace.vocabulary.replication ? [] : trace.links) {
-    if (!parts.has(entity) && parts.has(link.from) && parts.has(link.to ?? '')) parts.set(entity, {});
+  for (const { entity, link } of trace.links) {
+    if (link.carries === 'items' && !parts.has(entity) && parts.has(link.from) && parts.has(link.to ?? ''))
+      parts.set(entity, {});
   }
   return spotlight;
 }

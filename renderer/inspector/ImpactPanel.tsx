@@ -20,7 +20,7 @@ export function ImpactPanel() {
   const { data: answer, error, isPlaceholderData } = useAnswer('impact');
   const [rows, setRows] = useState(ROWS_AT_ONCE);
   if (!answer) return <Pending error={error} />;
-  const { summary, affected, toll } = answer;
+  const { summary, affected, affects, toll } = answer;
   const isPart = ({ entity }: Affected) => Number(trace.entry(entity)?.role === 'part');
   const listed = affected.toSorted((one, other) => isPart(one) - isPart(other)).slice(0, rows);
   return (
@@ -29,7 +29,7 @@ export function ImpactPanel() {
         <AskedAt question="impact" follows={affected.length === 0 && !isPlaceholderData} />
         <p className="sentence">{summary}</p>
       </div>
-      {(affected.length > 0 || answer.incident !== null) && <TollFigures toll={toll} />}
+      {affects === 'items' && <TollFigures toll={toll} />}
       {affected.length > 0 && (
         <Section
           title="Reached"
@@ -37,7 +37,7 @@ export function ImpactPanel() {
             <span className="muted">{`${howMany(
               trace.vocabulary,
               affected.map(({ entity }) => trace.entry(entity) ?? {}),
-            )}${trace.vocabulary.replication ? '' : ', nearest first'}`}</span>
+            )}${affects === 'items' ? ', nearest first' : ''}`}</span>
           }
         >
           <ol className="victims">

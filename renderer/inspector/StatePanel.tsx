@@ -1,7 +1,7 @@
 import { useShallow } from 'zustand/react/shallow';
 import { LEVELS } from '../../shared/model/health.ts';
 import type { CatalogEntry } from '../../shared/model/scene.ts';
-import { hasPorts, own } from '../../shared/model/vocabulary.ts';
+import { own } from '../../shared/model/vocabulary.ts';
 import { plural } from '../../shared/text/numbers.ts';
 import { capitalised } from '../../shared/text/strings.ts';
 import { SECOND } from '../../shared/text/time.ts';
@@ -21,10 +21,10 @@ export function StatePanel({ entry }: { entry: CatalogEntry }) {
   const present = useDebugger(({ scene }) => scene[entry.entity] !== undefined);
   const hosted = useDebugger(useShallow(({ scene }) => (entry.role === 'host' ? trace.nodesOn(entry, scene) : [])));
   const history = own(trace.vocabulary.kinds, entry.kind)?.states && <HistorySection entry={entry} />;
-  const Figures = entry.role === 'node' && trace.vocabulary.parameters ? Parameters : Flow;
   return (
     <>
-      {present ? <Figures entry={entry} /> : <p className="empty">Not present at the cursor.</p>}
+      {present ? <Flow entry={entry} /> : <p className="empty">Not present at the cursor.</p>}
+      {present && entry.role === 'node' && trace.vocabulary.parameters && <Parameters entry={entry} />}
       {entry.link && history}
       <Reports entry={entry} />
       {present && entry.role !== 'report' && <Attributes entry={entry} />}
@@ -51,12 +51,12 @@ function Flow({ entry }: { entry: CatalogEntry }) {
   const { rateIn, rateOut, congestion, cost } = useDebugger(({ flows }) => flows[entry.entity]) ?? {};
   const percent = (share: number) => `${Math.round(share)}%`;
   const [takes, sends] = sidesOf(trace, entry);
-  if ((!takes && !sends && !entry.link) || trace.vocabulary.replication) return null;
+  if (!takes && !sends) return null;
   return (
     <dl className="figures">
       {takes && <Figure name={`${items} in`} value={rateIn} format={perSecond} />}
-      {(sends || entry.link) && <Figure name={`${items} out`} value={rateOut} format={perSecond} />}
-      {entry.link && hasPorts(trace.vocabulary) && <Figure name="congestion" value={congestion} format={percent} />}
+      {sends && <Figure name={`${items} out`} value={rateOut} format={perSecond} />}
+      {entry.link && trace.hasMetric('congestion') && <Figure name="congestion" value={congestion} format={percent} />}
       {entry.role === 'step' && <Figure name="share of time" value={cost} format={percent} />}
     </dl>
   );
@@ -64,10 +64,13 @@ function Flow({ entry }: { entry: CatalogEntry }) {
 
 /** Whether it counts what it takes in, and what it sends. */
 function sidesOf(trace: Trace, entry: CatalogEntry): boolean[] {
-  if (hasPorts(trace.vocabulary))
-    return (['input', 'output'] as const).map((role) => trace.children(entry.entity, role).length > 0);
+  if (entry.link) return [false, entry.link.carries === 'items'];
+  const ports = (['input', 'output'] as const).map((role) => trace.children(entry.entity, role).length > 0);
+  if (ports.includes(true)) return ports;
   const node = entry.role === 'node' ? entry.entity : entry.role === 'step' ? entry.parent : undefined;
-  return (['to', 'from'] as const).map((end) => trace.links.some(({ link }) => link[end] === node));
+  return (['to', 'from'] as const).map((end) =>
+    trace.links.some(({ link }) => link.carries === 'items' && link[end] === node),
+  );
 }
 
 /** Shown also while its value is unknown, so that the panel holds still. */

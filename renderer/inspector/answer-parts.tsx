@@ -1,7 +1,6 @@
 import { useEffect } from 'react';
 import type { Evidence, Toll } from '../../shared/model/incidents.ts';
 import type { EntityId } from '../../shared/model/snapshot.ts';
-import { hasToll } from '../../shared/model/vocabulary.ts';
 import { clockTime, compact, exact } from '../format.ts';
 import { pointingAt, useDebugger, useTrace } from '../state/debugger.ts';
 import { atRest } from '../state/navigation.ts';
@@ -82,9 +81,7 @@ function amount(part: keyof Toll, count: number): string {
 }
 
 export function TollFigures({ toll }: { toll: Toll }) {
-  const { vocabulary } = useTrace();
-  const { items } = vocabulary;
-  if (!hasToll(vocabulary)) return null;
+  const { items } = useTrace().vocabulary;
   return (
     <dl className="figures" aria-label={`Toll in ${items}`}>
       {TOLLS.map(({ part, name, meaning }) => (

@@ -116,15 +116,15 @@ const VIEWING = {
   timelineWhole: { title: 'Show the whole timeline', keys: ['0'], run: () => useDebugger.setState({ timeView: null }) },
 } satisfies Record<string, Command>;
 
-const hasPeers = () => !!useDebugger.getState().trace.vocabulary.replication;
+const hasParts = () => hasRole(useDebugger.getState().trace.vocabulary, 'part');
 
 const PANELS = {
   events: { title: 'Events', keys: ['1'], run: () => showDock('events') },
-  connections: { title: 'Connections', keys: ['2'], run: () => showDock('connections'), when: () => !hasPeers() },
-  nodes: { title: 'Nodes', keys: ['2'], run: () => showDock('nodes'), when: hasPeers },
+  connections: { title: 'Connections', keys: ['2'], run: () => showDock('connections'), when: () => !hasParts() },
+  nodes: { title: 'Nodes', keys: ['2'], run: () => showDock('nodes'), when: hasParts },
   errors: { title: 'Errors', keys: ['3'], run: () => showDock('errors') },
-  hosts: { title: 'Hosts', keys: ['4'], run: () => showDock('hosts'), when: () => !hasPeers() },
-  parts: { title: 'Replicas', keys: ['4'], run: () => showDock('parts'), when: hasPeers },
+  hosts: { title: 'Hosts', keys: ['4'], run: () => showDock('hosts'), when: () => !hasParts() },
+  parts: { title: 'Replicas', keys: ['4'], run: () => showDock('parts'), when: hasParts },
   runs: { title: 'Runs', keys: ['5'], run: () => showDock('runs') },
   records: { title: 'Records', keys: ['D'], run: () => showDock('records'), when: hasRecords },
   compare: { title: 'Compare', keys: ['6'], run: () => showDock('compare') },

@@ -1,4 +1,5 @@
 import type { EventQuery } from '../../shared/api/api.ts';
+import type { Cursor } from '../../shared/filter/debugging.ts';
 import type { EntityId } from '../../shared/model/snapshot.ts';
 import { indexAtOrBefore, type Millis, SECOND } from '../../shared/text/time.ts';
 import { call } from '../api/client.ts';
@@ -7,7 +8,7 @@ import { useLive } from '../live/store.ts';
 import { showError, useApp } from './app.ts';
 import { type DebuggerState, useDebugger } from './debugger.ts';
 import { noteJump, takeViewpoint } from './history.ts';
-import { type Cursor, type Place, placeAt, rangeOf } from './place.ts';
+import { type Place, placeAt, rangeOf } from './place.ts';
 
 export type Direction = 1 | -1;
 

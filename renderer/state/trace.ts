@@ -3,6 +3,7 @@ import { type Health, healthOf } from '../../shared/model/health.ts';
 import type { Named } from '../../shared/model/incidents.ts';
 import type { CatalogEntry, Scene, SceneEntity } from '../../shared/model/scene.ts';
 import { type EntityId, ROOT } from '../../shared/model/snapshot.ts';
+import type { Cargo, KindMeaning, MetricRole } from '../../shared/model/vocabulary.ts';
 import {
   groupRole,
   hasRole,
@@ -109,17 +110,30 @@ export class Trace {
 
   /** Their keys. A node with parallel steps may be spread over several. */
   hostsOf(node: CatalogEntry, scene: Scene): string[] {
-    const placed = this.hasParallelSteps ? this.children(node.entity, 'step') : [node];
+    const workers = this.children(node.entity).filter((child) => this.isParallel(child));
+    const placed = workers.length > 0 ? workers : [node];
     return [...new Set(placed.flatMap(({ entity }) => scene[entity]?.attributes[this.vocabulary.fields.host] || []))];
   }
 
-  get hasParallelSteps(): boolean {
-    return !!kindWithRole(this.vocabulary, 'step').isParallel;
+  isParallel({ kind }: CatalogEntry): boolean {
+    return !!own(this.vocabulary.kinds, kind)?.isParallel;
   }
 
-  /** What the graph can be grouped by. */
+  /** What the graph can be grouped by. A node that is spread over hosts cannot be drawn inside one. */
   get groupings(): ('group' | 'host')[] {
-    return hasRole(this.vocabulary, 'host') && !this.hasParallelSteps ? ['group', 'host'] : ['group'];
+    const isSpread = this.withRole('step').some((step) => this.isParallel(step));
+    return hasRole(this.vocabulary, 'host') && !isSpread ? ['group', 'host'] : ['group'];
+  }
+
+  /** The kind of link that carries this, if there is one. */
+  linkKind(cargo: Cargo): KindMeaning | undefined {
+    return Object.values(this.vocabulary.kinds).find(
+      ({ role, carries = 'items' }) => role === 'link' && carries === cargo,
+    );
+  }
+
+  hasMetric(role: MetricRole): boolean {
+    return Object.values(this.vocabulary.metrics).some((metric) => metric.role === role);
   }
 
   /** The same object for as long as the entity stays as it is. */
@@ -144,9 +158,9 @@ export class Trace {
   }
 
   /** What the system calls its coordinator, if this node acts as that. */
-  officeOf({ key }: CatalogEntry, scene: Scene): string | undefined {
-    const office = this.vocabulary.replication?.coordinator;
-    return office && scene[ROOT]?.attributes[office]?.split(',').includes(key) ? office : undefined;
+  coordinatorTitle({ key }: CatalogEntry, scene: Scene): string | undefined {
+    const { coordinator } = this.vocabulary.fields;
+    return scene[ROOT]?.attributes[coordinator]?.split(',').includes(key) ? coordinator : undefined;
   }
 
   nounOfKind(kind: string): string {

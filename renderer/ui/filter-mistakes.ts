@@ -1,6 +1,7 @@
 import { checkField, checkFilter, checkRule, checkStateFilter } from '../../shared/filter/check.ts';
+import { FilterError } from '../../shared/filter/errors.ts';
 import { CONDITIONS } from '../../shared/filter/fields.ts';
-import { compileFilter, FilterError } from '../../shared/filter/filter.ts';
+import { compileFilter } from '../../shared/filter/filter.ts';
 import type { KnownNames, Target } from '../../shared/filter/names.ts';
 import { type Extent, Parser } from '../../shared/filter/parser.ts';
 
