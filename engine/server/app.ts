@@ -5,11 +5,11 @@ import { bodyLimit } from 'hono/body-limit';
 import { secureHeaders } from 'hono/secure-headers';
 import { z } from 'zod';
 import { type Api, TOKEN_HEADER } from '../../shared/api/api.ts';
+import { REQUESTS } from '../../shared/api/requests.ts';
 import { messageOf, UserError } from '../../shared/text/errors.ts';
 import { inPackage } from '../paths.ts';
 import type { Access } from './access.ts';
-import { METHODS } from './methods/all.ts';
-import type { Method } from './methods/define.ts';
+import { answer } from './methods.ts';
 import type { Session } from './session.ts';
 
 /** Any port, since a tunnel may map it to another. Any other name could be a site that rebound its DNS to us. */
@@ -72,9 +72,8 @@ export function createApp(session: Session, access: Access): Hono {
   });
   app.post('/api/:method', tooLarge, async (c) => {
     const name = c.req.param('method') as keyof Api;
-    if (!Object.hasOwn(METHODS, name)) return c.json({ error: 'There is no such method.' }, 404);
-    const method: Method<unknown, unknown> = METHODS[name];
-    const reply = await method.answer(method.request.parse(await c.req.json().catch(() => undefined)), session);
+    if (!Object.hasOwn(REQUESTS, name)) return c.json({ error: 'There is no such method.' }, 404);
+    const reply = await answer(name, await c.req.json().catch(() => undefined), session);
     return c.body(JSON.stringify(reply ?? null), 200, { 'content-type': 'application/json' });
   });
   app.get('*', serveStatic({ root: inPackage('dist', 'renderer') }));

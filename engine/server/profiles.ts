@@ -1,14 +1,12 @@
 import { z } from 'zod';
 import type { ApiRequest } from '../../shared/api/api.ts';
 import { HIDDEN_WEBHOOK, type Profile } from '../../shared/api/live.ts';
-import type { Attachment } from '../../shared/model/recording.ts';
+import { type Attachment, PROFILE } from '../../shared/model/recording.ts';
 import { UserError } from '../../shared/text/errors.ts';
-import { ATTACHMENT, SAVED_ATTACHMENT } from '../record/settings.ts';
+import { SAVED_ATTACHMENT } from '../record/settings.ts';
 import { readUserFile, writeUserFile } from './user-files.ts';
 
 const FILE = 'profiles.json';
-
-export const PROFILE = z.object({ name: z.string().trim().min(1).max(200), attachment: ATTACHMENT });
 
 /** Entries that this version cannot read are passed over, and kept. */
 const stored = () =>

@@ -1,18 +1,29 @@
 import { existsSync } from 'node:fs';
-import { basename, dirname } from 'node:path';
-import type { TaskStatus } from '../../shared/api/api.ts';
+import { basename, dirname, resolve } from 'node:path';
+import type { ApiRequest, TaskStatus } from '../../shared/api/api.ts';
+import type { Attached, LiveState } from '../../shared/api/live.ts';
+import type { Export } from '../../shared/api/review.ts';
 import { UserError } from '../../shared/text/errors.ts';
+import { formatCount } from '../../shared/text/numbers.ts';
+import { dateAndTime } from '../../shared/text/time.ts';
+import { estimateRows } from '../export/csv.ts';
 import { isReadyToView } from '../index/trace.ts';
 import { inUserFolder } from '../paths.ts';
+import { readAlerts, readWarnings } from '../store/annotations.ts';
+import { readStatus } from '../store/status.ts';
 import { isTraceFile } from '../store/trace-file.ts';
 import { annotatedAlike } from './annotated.ts';
 import { resolveTyped } from './browse.ts';
 import { Comparer } from './comparer.ts';
 import { OpenTraces } from './open-traces.ts';
+import { revealed } from './profiles.ts';
 import { Recordings } from './recordings.ts';
 import { noteOpened } from './settings.ts';
 import { type Job, Tasks } from './tasks.ts';
 import { Uploads } from './uploads.ts';
+
+/** About 2 GB, which must fit the server's temporary folder and then the browser. */
+const MAX_DOWNLOAD_ROWS = 10_000_000;
 
 /** What one run of the server holds open. */
 export class Session {
@@ -37,7 +48,7 @@ export class Session {
       type: 'import',
       inputs: paths,
       names: new Map(paths.map((path) => [path, this.uploads.givenName(path)])),
-      output: this.freeName(this.#stemOf(paths.length > 1 ? dirname(first) : first)),
+      output: this.#freeName(this.#stemOf(paths.length > 1 ? dirname(first) : first)),
     };
     if (isTrace) job = { type: 'open', path: this.uploads.holds(first) ? this.uploads.keep(first, job.output) : first };
     const finish = (status: TaskStatus): TaskStatus => {
@@ -50,6 +61,43 @@ export class Session {
     };
     if (job.type !== 'open' || !isReadyToView(job.path)) return this.tasks.start(job, finish);
     return this.tasks.completed(finish({ state: 'done', trace: job.path, report: null }));
+  }
+
+  startExport(trace: string, what: Export): string {
+    const rows = what.format === 'csv' ? this.traces.read(trace, (open) => estimateRows(open, what)) : 0;
+    if (rows > MAX_DOWNLOAD_ROWS) {
+      throw new UserError(
+        `That is about ${formatCount(rows)} rows, and a download holds up to ${formatCount(MAX_DOWNLOAD_ROWS)}. Choose less, or use "headwater export", which has no limit.`,
+      );
+    }
+    return this.tasks.startExport(trace, what);
+  }
+
+  attach({ attachment, credentials, profile, trace }: ApiRequest<'attach'>): Promise<Attached> {
+    const stem = `${profile?.replace(/[^\p{L}\p{N}_-]+/gu, '-') ?? attachment.origin.type}-${dateAndTime(Date.now()).slice(0, 10)}`;
+    const output = trace === undefined ? this.#freeName(stem) : resolve(trace);
+    return this.recordings.start(
+      {
+        output,
+        attachment: revealed(attachment, profile),
+        credentials,
+        mode: trace === undefined ? undefined : 'append',
+      },
+      () => noteOpened(output),
+    );
+  }
+
+  live(path: string): LiveState {
+    const state = this.traces.read(path, (trace) => ({
+      revision: this.traces.revisionOf(path),
+      end: trace.extent().end,
+      ...readStatus(trace.db),
+      warnings: readWarnings(trace.db),
+      attached: this.recordings.find(path) ?? null,
+      alerts: readAlerts(trace.db),
+    }));
+    if (!state.recording) this.traces.releaseIfJournalled(path);
+    return state;
   }
 
   async close(): Promise<void> {
@@ -65,7 +113,7 @@ export class Session {
   }
 
   /** A path for a new trace in the user's data folder. */
-  freeName(stem: string): string {
+  #freeName(stem: string): string {
     for (let number = 1; ; number++) {
       const path = inUserFolder('traces', `${stem}${number > 1 ? `-${number}` : ''}.hwtrace`);
       if (existsSync(path) || this.#namesGiven.has(path)) continue;

@@ -2,19 +2,13 @@ import { existsSync } from 'node:fs';
 import { basename } from 'node:path';
 import { z } from 'zod';
 import { DEFAULT_PREFERENCES, type Home, type Preferences } from '../../shared/api/api.ts';
+import { PREFERENCES } from '../../shared/api/requests.ts';
 import { messageOf } from '../../shared/text/errors.ts';
 import { inPackage } from '../paths.ts';
 import { readUserFile, writeUserFile } from './user-files.ts';
 
 const FILE = 'settings.json';
 const RECENT_KEPT = 10;
-
-export const PREFERENCES = z.object({
-  theme: z.enum(['system', 'light', 'dark']),
-  showBlips: z.boolean(),
-  zone: z.enum(['utc', 'local']),
-  panels: z.partialRecord(z.enum(['sidebar', 'inspector', 'dock']), z.number().nonnegative()),
-});
 
 const STORED = z.object({
   preferences: PREFERENCES.partial().catch({}),

@@ -1,15 +1,19 @@
+import type { z } from 'zod';
+import type { HitSearch, SearchResult, WatchValue } from '../filter/debugging.ts';
+import type { KnownNames } from '../filter/names.ts';
 import type { TraceEvent } from '../model/events.ts';
 import type { ImpactAnswer, Incident, WhyAnswer } from '../model/incidents.ts';
-import type { CaptureFailure } from '../model/recording.ts';
+import type { CaptureFailure, Note } from '../model/recording.ts';
+import type { RecordContent } from '../model/records.ts';
 import type { CatalogEntry, Flow, HealthSpan, Scene } from '../model/scene.ts';
 import type { Attributes, EntityId } from '../model/snapshot.ts';
 import type { Vocabulary } from '../model/vocabulary.ts';
 import type { Millis } from '../text/time.ts';
-import type { DebuggingApi } from './debugging.ts';
-import type { DiagnosticsApi } from './diagnostics.ts';
-import type { LiveApi } from './live.ts';
-import type { RecordsApi } from './records.ts';
-import type { ReviewApi } from './review.ts';
+import type { History, LinkOutage, NodeMishaps, ParameterValues } from './diagnostics.ts';
+import type { Attached, LiveState, Profile } from './live.ts';
+import type { BatchInfo, Stop } from './records.ts';
+import type { REQUESTS } from './requests.ts';
+import type { Comparison, Run, RunSummary } from './review.ts';
 
 /**
  * Each method is `POST /api/<method>` with a JSON body and the token in this header. A refusal is `{error}` with a
@@ -23,13 +27,7 @@ export interface Upload {
   path: string;
 }
 
-export interface Preferences {
-  theme: 'system' | 'light' | 'dark';
-  showBlips: boolean;
-  zone: 'utc' | 'local';
-  /** In pixels, of those that the user has resized. */
-  panels: { sidebar?: number; inspector?: number; dock?: number };
-}
+export type Preferences = Required<ApiRequest<'setPreferences'>>;
 
 export const DEFAULT_PREFERENCES: Preferences = { theme: 'system', showBlips: false, zone: 'utc', panels: {} };
 
@@ -102,15 +100,7 @@ export interface Catalog {
   entries: CatalogEntry[];
 }
 
-export interface EventQuery {
-  /** In the filter language: see docs/filters.md. */
-  filter?: string;
-  /** Only what happened to this incident's root and victims while it lasted. */
-  incident?: number;
-  /** Only what happened to this entity and all under it. */
-  within?: EntityId;
-  blips?: boolean;
-}
+export type EventQuery = ApiRequest<'events'>['query'];
 
 export interface MetricReading {
   name: string;
@@ -130,32 +120,22 @@ export interface EntityDetail {
   metrics: MetricReading[];
 }
 
-/** The server's methods. `trace` is the path of a trace; `time` may lie between captures. */
-export type Api = ReplayApi & LiveApi & DebuggingApi & DiagnosticsApi & ReviewApi & RecordsApi;
+/** What each method answers. */
+export interface Api {
+  home: Home;
+  setPreferences: Preferences;
+  browse: Listing;
+  startOpen: { task: string };
+  startExport: { task: string };
+  taskStatus: TaskStatus;
+  cancelTask: TaskStatus;
 
-export interface ReplayApi {
-  home(request: object): Home;
-  setPreferences(request: Partial<Preferences>): Preferences;
-  /** The working folder when none is given. */
-  browse(request: { folder?: string }): Listing;
-
-  /**
-   * Makes paths ready to view, off the server's thread: checks a single trace and rebuilds its index if need be, or
-   * imports captures into a new trace in the user's data folder.
-   */
-  startOpen(request: { paths: string[] }): { task: string };
-  taskStatus(request: { task: string }): TaskStatus;
-  cancelTask(request: { task: string }): TaskStatus;
-
-  /** `zone`, here and below, is the IANA name of the time zone for sentences; by default UTC. */
-  overview(request: { trace: string; zone?: string }): Overview & {
-    /** As `live` gives it. */
-    revision: string;
-  };
+  /** `revision` is as `live` gives it. */
+  overview: Overview & { revision: string };
   /** Apart from the overview, since it is far larger and seldom changes. */
-  catalog(request: { trace: string }): Catalog;
+  catalog: Catalog;
   /** The scene after all events of the capture at or before `time`, and those events, blips included. */
-  moment(request: { trace: string; time: Millis; base?: string }): {
+  moment: {
     time: Millis;
     scene: Scene;
     /** Names this scene, as the `base` of a later request. */
@@ -170,25 +150,71 @@ export interface ReplayApi {
    * Works on a query for a moment, and says what share of that is done. Until that is 1, `events` and `countEvents`
    * would hold up the server while they do the rest.
    */
-  searchEvents(request: { trace: string; query: EventQuery }): number;
+  searchEvents: number;
   /** A page of the matching events. */
-  events(request: { trace: string; query: EventQuery; offset: number; limit: number }): {
-    total: number;
-    events: TraceEvent[];
-  };
-  /** How many matching events lie at or before a point: event `seq`, or with a null `seq` all events of `time`. */
-  countEvents(request: { trace: string; query: EventQuery; time: Millis; seq: number | null }): number;
+  events: { total: number; events: TraceEvent[] };
+  /** How many matching events lie at or before the cursor. */
+  countEvents: number;
   /** The entity and everything under it, parents first; only the entity itself for the root and for jobs. */
-  inspect(request: { trace: string; entity: EntityId; time: Millis }): EntityDetail[];
+  inspect: EntityDetail[];
   /** One metric over time. Null marks a gap. `rates` is null for gauges. */
-  series(request: { trace: string; entity: EntityId; metric: string; from?: Millis; to?: Millis }): {
-    times: Millis[];
-    values: (number | null)[];
-    rates: (number | null)[] | null;
-  };
-  why(request: { trace: string; entity: EntityId; time: Millis; zone?: string }): WhyAnswer;
-  impact(request: { trace: string; entity: EntityId; time: Millis; zone?: string }): ImpactAnswer;
+  series: { times: Millis[]; values: (number | null)[]; rates: (number | null)[] | null };
+  why: WhyAnswer;
+  impact: ImpactAnswer;
+
+  /** The vocabulary's parameters, for each node. */
+  parameters: Record<EntityId, ParameterValues>;
+  history: History;
+  /** Of links that are not up at `time`. */
+  linkOutages: Record<EntityId, LinkOutage>;
+  /** Over the whole trace, for each node that had any. The node with most restarts and outages comes first. */
+  mishaps: NodeMishaps[];
+  /** The names of the metrics that nodes and links, or their parts, report at `time`. */
+  flowMetrics: string[];
+  /**
+   * One figure for each node, link and host that has a fresh one: the sum of a counter's rates, or the highest value of
+   * a gauge, over its outermost parts that report one of `metrics`.
+   */
+  readings: Record<EntityId, number>;
+  compare: Comparison;
+  /** By start. */
+  runs: Run[];
+  runSummary: RunSummary;
+  /** By time. */
+  batches: BatchInfo[];
+  stops: Stop[];
+  record: RecordContent;
+
+  filterNames: KnownNames;
+  search: SearchResult;
+  findHit: HitSearch;
+  /** For a condition that asks for what no entity has together. */
+  cannotHit: boolean;
+  watchValues: WatchValue[];
+  /** When the entity's part in the incident nearest to `time` began. `entity` is then the one that it names. */
+  nearestTrouble: { entity: EntityId; time: Millis } | null;
+  /** By time. `refusal` says why the trace can take none. */
+  notes: { notes: Note[]; refusal: string | null };
+  addNote: Note;
+  editNote: Note;
+  /** What it was. Nothing of it stays in the file. */
+  deleteNote: Note;
+
+  /** Saved profiles, and this server's recordings. They go on when the page leaves them, until stopped. */
+  attachments: { profiles: Profile[]; attached: Attached[] };
+  saveProfile: Profile[];
+  deleteProfile: Profile[];
+  /** One tick, of which nothing is stored. `summary` says what it saw. */
+  testConnection: { summary: string | null; failure: CaptureFailure | null };
+  attach: Attached;
+  /** Once the trace is closed. */
+  detach: Attached;
+  /** Cheap enough to ask every second. */
+  live: LiveState;
+  /** Acts at once or refuses, and returns when the system has answered. It is noted in the trace either way. */
+  control: null;
+  injectFault: null;
 }
 
-export type ApiRequest<Method extends keyof Api> = Parameters<Api[Method]>[0];
-export type ApiReply<Method extends keyof Api> = ReturnType<Api[Method]>;
+export type ApiRequest<Method extends keyof Api> = z.input<(typeof REQUESTS)[Method]>;
+export type ApiReply<Method extends keyof Api> = Api[Method];

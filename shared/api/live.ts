@@ -1,14 +1,5 @@
-import type {
-  Alert,
-  Attachment,
-  CaptureFailure,
-  ControlAction,
-  Credentials,
-  DemoFault,
-  Origin,
-  Warning,
-} from '../model/recording.ts';
-import type { EntityId } from '../model/snapshot.ts';
+import type { z } from 'zod';
+import type { Alert, Attachment, CaptureFailure, DemoFault, PROFILE, Warning } from '../model/recording.ts';
 import type { Millis } from '../text/time.ts';
 
 export interface RecordingStatus {
@@ -54,12 +45,9 @@ export interface LiveState {
 export const cutOffNotice = (end: string) =>
   `Its recorder died, or this is a copy that was taken while it ran. Anything after ${end} is missing.`;
 
-export interface Profile {
-  name: string;
-  /** A webhook comes back as `HIDDEN_WEBHOOK`; send that back, with the profile's name, to mean the saved one. */
-  attachment: Attachment;
-}
+export type Profile = z.infer<typeof PROFILE>;
 
+/** A saved webhook comes back as this. Send it back, with the profile's name, to mean the saved one. */
 export const HIDDEN_WEBHOOK = 'https://saved.invalid/';
 
 /** With `&attach=demo` in its URL, the page starts this at once, or follows it if it is running. */
@@ -69,28 +57,3 @@ export const DEMO_ATTACHMENT: Omit<Attachment, 'alerts'> = {
   keep: '1h',
   allowControl: true,
 };
-
-export interface LiveApi {
-  /** Saved profiles, and this server's recordings. They go on when the page leaves them, until stopped. */
-  attachments(request: object): { profiles: Profile[]; attached: Attached[] };
-  /** `from` names the profile that was loaded, whose webhook a hidden one stands for. Any other stays, unless `replace`. */
-  saveProfile(request: Profile & { from?: string; replace?: boolean }): Profile[];
-  deleteProfile(request: { name: string }): Profile[];
-  /** One tick, of which nothing is stored. `summary` says what it saw. */
-  testConnection(request: { origin: Origin; credentials?: Credentials }): {
-    summary: string | null;
-    failure: CaptureFailure | null;
-  };
-  /** Records into a new trace in the user's data folder, or goes on with `trace`. */
-  attach(request: { attachment: Attachment; credentials?: Credentials; profile?: string; trace?: string }): Attached;
-  /** Returns once the trace is closed. */
-  detach(request: { trace: string }): Attached;
-  /** Cheap enough to ask every second. */
-  live(request: { trace: string }): LiveState;
-  /**
-   * Acts at once or refuses, and returns when the system has answered. It is noted in the trace either way. A request
-   * that repeats a `confirmation` gets the first one's answer.
-   */
-  control(request: { trace: string; action: ControlAction; entity: EntityId; confirmation?: string }): null;
-  injectFault(request: { trace: string; fault: string }): null;
-}

@@ -1,5 +1,5 @@
 import type { Named } from '../model/incidents.ts';
-import type { Batch, RecordContent } from '../model/records.ts';
+import type { Batch } from '../model/records.ts';
 import type { EntityId } from '../model/snapshot.ts';
 import type { Millis } from '../text/time.ts';
 
@@ -36,11 +36,4 @@ export interface Stop extends Named {
   isOrphan: boolean;
   /** Some of its fields, or its error. */
   preview: string;
-}
-
-export interface RecordsApi {
-  /** By time. */
-  batches(request: { trace: string }): BatchInfo[];
-  stops(request: { trace: string; batch: number }): Stop[];
-  record(request: { trace: string; batch: number; number: number }): RecordContent;
 }

@@ -1,48 +1,105 @@
-import type { Millis } from '../text/time.ts';
-import type { Named, Severity } from './incidents.ts';
+import { z } from 'zod';
+import { messageOf } from '../text/errors.ts';
+import { type Millis, parseDuration } from '../text/time.ts';
+import { type Named, SEVERITIES } from './incidents.ts';
+
+const name = z.string().trim().min(1).max(200);
+const text = z.string().min(1).max(4096);
+const seconds = z.number().positive().max(86_400);
+
+/** Text that `parse` accepts; otherwise its message. */
+export const parsedBy = (parse: (text: string) => unknown) =>
+  text.check(({ value, issues }) => {
+    try {
+      parse(value);
+    } catch (error) {
+      issues.push({ code: 'custom', input: value, message: messageOf(error) });
+    }
+  });
+const duration = parsedBy(parseDuration);
 
 /** Passed to streamtool as arguments. None is a secret: streamtool logs in with the keys of `streamtool genkey`. */
-export interface StreamtoolSettings {
-  /** By default `streamtool` on the PATH. */
-  path?: string;
-  domain?: string;
-  instance?: string;
-  user?: string;
-  /** `host:port`, several with commas, or `embedded`. */
-  zookeeper?: string;
-  jobs?: string[];
-  jobNames?: string[];
-  jobUsers?: string[];
-  /** A call that takes longer is ended. */
-  timeoutSeconds?: number;
-}
+const STREAMTOOL = z
+  .object({
+    /** By default `streamtool` on the PATH. */
+    path: text,
+    domain: text,
+    instance: text,
+    user: text,
+    /** `host:port`, several with commas, or `embedded`. */
+    zookeeper: text,
+    jobs: z.array(text),
+    jobNames: z.array(text),
+    jobUsers: z.array(text),
+    /** A call that takes longer is ended. */
+    timeoutSeconds: seconds,
+  })
+  .partial();
 
-export interface UrlSettings {
-  /** One, or one for each node of a system that has no single address. */
-  urls: string[];
-  user?: string;
-  /** The certificate of a private authority, which is then the only one trusted. */
-  caFile?: string;
-  /** Sampled error records keep their data, and not only their errors. */
-  recordFields?: boolean;
-  timeoutSeconds?: number;
-}
+const originSchema = (url: z.ZodString) =>
+  z.discriminatedUnion('type', [
+    STREAMTOOL.extend({ type: z.literal('streamtool') }),
+    /** `profile` is a script on that host to source first. */
+    STREAMTOOL.extend({ type: z.literal('ssh'), host: text, profile: text.optional() }),
+    z.object({ type: z.literal('watch'), folder: text }),
+    z.object({
+      type: z.literal('url'),
+      /** One, or one for each node of a system that has no single address. */
+      urls: z.array(url).min(1).max(1000),
+      user: text.optional(),
+      /** The certificate of a private authority, which is then the only one trusted. */
+      caFile: text.optional(),
+      /** Sampled error records keep their data, and not only their errors. */
+      recordFields: z.boolean().optional(),
+      timeoutSeconds: seconds.optional(),
+    }),
+    /** The simulator's stand-in for streamtool. */
+    z.object({ type: z.literal('demo') }),
+  ]);
 
+const ruleSchema = (filter: z.ZodString) =>
+  z.discriminatedUnion('on', [
+    /** Fires for each entity that the filter has held for, for that long. */
+    z.strictObject({ name, on: z.undefined().optional(), when: filter, for: duration.optional() }),
+    z.strictObject({ name, on: z.literal('incident'), severity: z.enum(SEVERITIES).optional() }),
+    /** No capture has arrived for that long. */
+    z.strictObject({ name, on: z.literal('blind'), for: duration.optional() }),
+  ]);
+
+/** The engine passes stricter checks of URLs and filters, since only it knows the sources. */
+export const attachmentSchema = ({ url = text, filter = text } = {}) =>
+  z.object({
+    origin: originSchema(url),
+    everySeconds: seconds,
+    /** Bounds the trace, such as `24h`. */
+    keep: duration.refine((keep) => !/^\s*[0.]+\s*[a-z]/.test(keep), 'A recording must keep something.').optional(),
+    allowControl: z.boolean(),
+    alerts: z.strictObject({
+      rules: z
+        .array(ruleSchema(filter))
+        .max(200)
+        .refine(
+          (rules) => new Set(rules.map((each) => each.name)).size === rules.length,
+          'Two rules have the same name.',
+        ),
+      /** Gets a POST of JSON when an alert fires and when it clears. It may hold a secret, and is never shown or logged. */
+      webhook: z.url({ protocol: /^https?$/, error: 'The webhook must be an http or https URL.' }).optional(),
+    }),
+  });
+
+export const PROFILE = z.object({ name, attachment: attachmentSchema() });
 /** Kept apart from an attachment, so that they are never saved with one. */
-export interface Credentials {
-  password?: string;
-  token?: string;
-}
+export const CREDENTIALS = z.object({ password: text.optional(), token: text.optional() });
 
+/** All that a recording needs. Saved under a name, it is a profile. */
+export type Attachment = z.infer<typeof PROFILE>['attachment'];
 /** Where a recording gets its captures. */
-export type Origin =
-  | ({ type: 'streamtool' } & StreamtoolSettings)
-  /** `profile` is a script on that host to source first. */
-  | ({ type: 'ssh'; host: string; profile?: string } & StreamtoolSettings)
-  | { type: 'watch'; folder: string }
-  | ({ type: 'url' } & UrlSettings)
-  /** The simulator's stand-in for streamtool. */
-  | { type: 'demo' };
+export type Origin = Attachment['origin'];
+export type StreamtoolSettings = z.infer<typeof STREAMTOOL>;
+export type UrlSettings = Omit<Extract<Origin, { type: 'url' }>, 'type'>;
+export type AlertSettings = Attachment['alerts'];
+export type AlertRule = AlertSettings['rules'][number];
+export type Credentials = z.infer<typeof CREDENTIALS>;
 
 /** Why a capture could not be had: the system's own message, and what to do about it if that is known. */
 export interface CaptureFailure {
@@ -68,24 +125,6 @@ export interface DemoFault {
   description: string;
 }
 
-export type AlertRule = { name: string } & (
-  | {
-      /** A filter. The alert fires for each entity that it holds for. */
-      when: string;
-      /** How long it must hold first, such as `30s`. */
-      for?: string;
-    }
-  | { on: 'incident'; severity?: Severity }
-  /** No capture has arrived for this long. */
-  | { on: 'blind'; for?: string }
-);
-
-export interface AlertSettings {
-  rules: AlertRule[];
-  /** Gets a POST of JSON when an alert fires and when it clears. It may hold a secret, and is never shown or logged. */
-  webhook?: string;
-}
-
 export interface Alert {
   id: number;
   rule: string;
@@ -95,16 +134,6 @@ export interface Alert {
   start: Millis;
   /** Null while it fires. */
   end: Millis | null;
-}
-
-/** All that a recording needs. Saved under a name, it is a profile. */
-export interface Attachment {
-  origin: Origin;
-  everySeconds: number;
-  /** Bounds the trace, such as `24h`. */
-  keep?: string;
-  allowControl: boolean;
-  alerts: AlertSettings;
 }
 
 export interface Note {

@@ -1,0 +1,142 @@
+import { z } from 'zod';
+import { impact } from '../../shared/analysis/answers/impact.ts';
+import { inZone } from '../../shared/analysis/answers/incident-source.ts';
+import { why } from '../../shared/analysis/answers/why.ts';
+import type { Api } from '../../shared/api/api.ts';
+import { REQUESTS } from '../../shared/api/requests.ts';
+import { namesOfAny } from '../../shared/filter/names.ts';
+import { UserError } from '../../shared/text/errors.ts';
+import type { Millis } from '../../shared/text/time.ts';
+import type { Trace } from '../index/trace.ts';
+import { knownNames } from '../queries/entities/known-names.ts';
+import { cannotHit, findHit } from '../queries/events/breakpoints.ts';
+import { searchEvents } from '../queries/events/event-matches.ts';
+import { countEvents, findEvents } from '../queries/events/events.ts';
+import { inspect, momentAt } from '../queries/events/moment.ts';
+import { nearestTrouble } from '../queries/events/nearest-trouble.ts';
+import { searchEntities } from '../queries/events/search.ts';
+import { evaluateWatch } from '../queries/events/watches.ts';
+import { historyOf } from '../queries/metrics/history.ts';
+import { parametersAt } from '../queries/metrics/parameters.ts';
+import { flowMetricsAt, readingsAt } from '../queries/metrics/readings.ts';
+import { seriesOf } from '../queries/metrics/series.ts';
+import { overviewOf } from '../queries/overview/overview.ts';
+import { batchesOf, recordOf, stopsOf } from '../queries/records/records.ts';
+import { linkOutages } from '../queries/runs/link-outages.ts';
+import { mishapsOf } from '../queries/runs/mishaps.ts';
+import { runSummaries, runsOf } from '../queries/runs/runs.ts';
+import { createFeed } from '../record/feeds/feeds.ts';
+import { testFeed } from '../record/feeds/test-feed.ts';
+import { ATTACHMENT } from '../record/settings.ts';
+import { listSamples } from '../samples.ts';
+import { SOURCES } from '../sources/registry/sources.ts';
+import { addNote, deleteNote, editNote, kindOfNote, readNotes, refusalOfNotes } from '../store/notes.ts';
+import { VERSION } from '../version.ts';
+import { browse } from './browse.ts';
+import { deleteProfile, listProfiles, saveProfile } from './profiles.ts';
+import type { Session } from './session.ts';
+import { readSettings, setPreferences } from './settings.ts';
+
+/** About how long other requests may wait for a search. */
+const SEARCH_BUDGET: Millis = 40;
+
+/** What only the engine can check: that URLs are safe to keep, and that rules name what some source has. */
+const RECORDING_CHECKS = z.object({ attachment: ATTACHMENT, origin: ATTACHMENT.shape.origin }).partial();
+
+type Parsed<Method extends keyof Api> = z.output<(typeof REQUESTS)[Method]>;
+type Handler<Request, Reply> = (request: Request, session: Session) => Reply | Promise<Reply>;
+
+/** Answers from one view of the trace that the request names. */
+function reading<Request extends { trace: string }, Reply>(
+  read: (trace: Trace, request: Request) => Reply,
+): Handler<Request, Reply> {
+  return (request, { traces }) => traces.read(request.trace, (trace) => read(trace, request));
+}
+
+function writing<Request extends { trace: string }, Reply>(
+  write: (db: Trace['db'], request: Request) => Reply,
+): Handler<Request, Reply> {
+  return (request, { traces }) => {
+    const refusal = refusalOfNotes(request.trace);
+    if (refusal) throw new UserError(refusal);
+    return traces.write(request.trace, (db) => write(db, request));
+  };
+}
+
+function checked<Request>(request: Request): Request {
+  RECORDING_CHECKS.parse(request);
+  return request;
+}
+
+const HANDLERS: { [Method in keyof Api]: Handler<Parsed<Method>, Api[Method]> } = {
+  home: () => ({ version: VERSION, samples: listSamples(), ...readSettings() }),
+  setPreferences,
+  browse: ({ folder }) => browse(folder),
+  startOpen: ({ paths }, session) => ({ task: session.startOpen(paths) }),
+  startExport: ({ trace, what }, session) => ({ task: session.startExport(trace, what) }),
+  taskStatus: ({ task }, { tasks }) => tasks.status(task),
+  cancelTask: ({ task }, { tasks }) => tasks.cancel(task),
+
+  overview: ({ trace: path, zone }, { traces }) =>
+    traces.read(path, (trace) => ({ ...overviewOf(trace, zone), revision: traces.revisionOf(path) })),
+  catalog: reading((trace) => ({ entries: trace.catalog(), edition: trace.catalogEdition() })),
+  moment: reading((trace, { time, base }) => momentAt(trace, time, base)),
+  searchEvents: reading((trace, { query }) => searchEvents(trace, query, SEARCH_BUDGET).done),
+  events: reading((trace, { query, offset, limit }) => ({
+    total: countEvents(trace, query),
+    events: [...findEvents(trace, query, offset, limit)],
+  })),
+  countEvents: reading((trace, { query, time, seq }) => countEvents(trace, query, { time, seq })),
+  inspect: reading((trace, { entity, time }) => inspect(trace, entity, time)),
+  series: reading((trace, request) => seriesOf(trace, request)),
+  why: reading((trace, { entity, time, zone }) => why(inZone(trace, zone), entity, time)),
+  impact: reading((trace, { entity, time, zone }) => impact(inZone(trace, zone), entity, time)),
+
+  parameters: reading((trace, { time }) => parametersAt(trace, time)),
+  history: reading((trace, { entity }) => historyOf(trace, entity)),
+  linkOutages: reading((trace, { links, time }) => linkOutages(trace, links, time)),
+  mishaps: reading((trace) => mishapsOf(trace)),
+  flowMetrics: reading((trace, { time }) => flowMetricsAt(trace, time)),
+  readings: reading((trace, { metrics, time }) => readingsAt(trace, metrics, time)),
+  compare: (request, { comparer }) => comparer.compare(request),
+  runs: reading((trace) => runsOf(trace)),
+  runSummary: reading((trace, { entity, number }) => runSummaries(trace, entity, number)[0]!),
+  batches: reading((trace) => batchesOf(trace)),
+  stops: reading((trace, { batch }) => stopsOf(trace, batch)),
+  record: reading((trace, { batch, number }) => recordOf(trace, batch, number)),
+
+  filterNames: ({ trace }, { traces }) =>
+    trace === undefined ? namesOfAny(SOURCES.map(({ vocabulary }) => vocabulary)) : traces.read(trace, knownNames),
+  search: reading((trace, { filter, time, limit }) => searchEntities(trace, filter, time, limit)),
+  findHit: reading((trace, request) => findHit(trace, request)),
+  cannotHit: reading((trace, { filter }) => cannotHit(trace, filter)),
+  watchValues: reading((trace, { watches, cursor }) =>
+    watches.map(({ expression, entity }) => evaluateWatch(trace, expression, entity, cursor)),
+  ),
+  nearestTrouble: reading((trace, { entity, time }) => nearestTrouble(trace, entity, time)),
+  notes: reading(({ db, path }) => ({ notes: readNotes(db), refusal: refusalOfNotes(path) })),
+  addNote: writing((db, note) => addNote(db, { ...note, kind: kindOfNote(note.text) })),
+  editNote: writing((db, { id, text }) => editNote(db, id, text)),
+  deleteNote: writing((db, { id }) => deleteNote(db, id)),
+
+  attachments: (_, { recordings }) => ({ profiles: listProfiles(), attached: recordings.list() }),
+  saveProfile: (request) => saveProfile(checked(request)),
+  deleteProfile,
+  testConnection: (request, { closing }) =>
+    testFeed(createFeed(checked(request).origin, undefined, request.credentials), closing),
+  attach: (request, session) => session.attach(checked(request)),
+  async detach({ trace }, { recordings, traces }) {
+    const attached = await recordings.stop(trace);
+    traces.releaseIfJournalled(trace);
+    return attached;
+  },
+  live: ({ trace }, session) => session.live(trace),
+  control: ({ trace, action, entity, confirmation }, { recordings }) =>
+    recordings.control(trace, action, entity, confirmation),
+  injectFault: ({ trace, fault }, { recordings }) => recordings.order(trace, { type: 'inject', fault }),
+};
+
+/** Throws a `ZodError` if the body is no request of that method. */
+export function answer<Method extends keyof Api>(method: Method, body: unknown, session: Session) {
+  return HANDLERS[method](REQUESTS[method].parse(body) as Parsed<Method>, session);
+}
