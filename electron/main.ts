@@ -57,7 +57,7 @@ async function start(): Promise<void> {
   });
 
   const listRecent = () => server.recentTraces().then(setMenu, console.error);
-  const window = await openWindow(await server.url, (path) => {
+  const window = await openWindow((await server.urls()).url, (path) => {
     app.addRecentDocument(path);
     void listRecent();
   });

@@ -2,7 +2,7 @@ import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { MINUTE } from '../../shared/text/time.ts';
 
 /** Time enough for a browser to start on a busy machine. */
-const CODE_LIFE = 2 * MINUTE;
+const CODE_LIFETIME = 2 * MINUTE;
 
 const newSecret = () => randomBytes(24).toString('base64url');
 
@@ -16,7 +16,7 @@ export class Access {
   readonly token = newSecret();
   /** Stands in for the token on a browser's command line, which every user of the machine can read. */
   readonly code = newSecret();
-  #codeEnds = performance.now() + CODE_LIFE;
+  #codeEnds = performance.now() + CODE_LIFETIME;
 
   accepts(token: string): boolean {
     return isSame(token, this.token);

@@ -1,18 +1,15 @@
 import { globSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ImportReport } from '../../shared/api/api.ts';
-import type { Millis } from '../../shared/text/time.ts';
 import { inUserFolder } from '../paths.ts';
+import { readExtent } from '../store/extent.ts';
 import { readNotes } from '../store/notes.ts';
 import { isSameInstance, readIdentity, withTraceFile } from '../store/trace-file.ts';
 import { readSettings } from './settings.ts';
 
 /** The user's other traces of the same instance that have notes within the time of this one. */
 export function annotatedAlike(path: string): NonNullable<ImportReport['annotated']> {
-  const [identity, [start, end]] = withTraceFile(path, (db) => [
-    readIdentity(db),
-    db.prepare<[], [Millis, Millis]>('SELECT min(time), max(time) FROM snapshots').raw().get()!,
-  ]);
+  const [identity, { start, end }] = withTraceFile(path, (db) => [readIdentity(db), readExtent(db)] as const);
   const folder = inUserFolder('traces');
   const made = globSync('*.hwtrace', { cwd: folder }).map((name) => join(folder, name));
   return [...new Set([...readSettings().recent.map((each) => each.path), ...made])].flatMap((other) => {

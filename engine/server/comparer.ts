@@ -1,52 +1,50 @@
-import { once } from 'node:events';
-import { Worker } from 'node:worker_threads';
 import type { ApiRequest } from '../../shared/api/api.ts';
 import type { Comparison } from '../../shared/api/review.ts';
 import { UserError } from '../../shared/text/errors.ts';
 import { SECOND } from '../../shared/text/time.ts';
-import { inPackage } from '../paths.ts';
-
-export type Request = ApiRequest<'compare'>;
-export type Outcome = Comparison | { refusal: string };
+import type { CompareWorker } from './compare-worker.ts';
+import { startThread, type Thread } from './threads.ts';
 
 /** A comparison follows the cursor, so the next is likely to come soon. */
 const LONGEST_IDLE = 20 * SECOND;
 /** It holds a second copy of what it reads, so it gets little for short-lived objects. */
 const LIMITS = { maxYoungGenerationSizeMb: 12 };
+const STOPPING = 'The server is stopping.';
 
 /** Compares in a thread of its own, one request after another, so that stepping goes on meanwhile. */
 export class Comparer {
-  #worker: Worker | undefined;
+  #thread: Thread<CompareWorker> | undefined;
   #idle: NodeJS.Timeout | undefined;
   #last: Promise<unknown> = Promise.resolve();
   #stopped = false;
 
-  async compare(request: Request): Promise<Comparison> {
+  compare(request: ApiRequest<'compare'>): Promise<Comparison> {
     const asked = this.#last.then(() => this.#ask(request));
-    this.#last = asked.catch(() => this.#release());
-    const outcome = await asked;
-    if ('refusal' in outcome) throw new UserError(outcome.refusal);
-    return outcome;
+    // After a fault, the next request gets a fresh thread.
+    this.#last = asked.catch((error) => (error instanceof UserError ? undefined : this.#release()));
+    return asked;
   }
 
   async stop(): Promise<void> {
     this.#stopped = true;
+    this.#thread?.call.$close(new UserError(STOPPING));
     await this.#release();
   }
 
-  async #ask(request: Request): Promise<Outcome> {
-    if (this.#stopped) return { refusal: 'The server is stopping.' };
+  async #ask(request: ApiRequest<'compare'>): Promise<Comparison> {
+    if (this.#stopped) throw new UserError(STOPPING);
     clearTimeout(this.#idle);
-    this.#worker ??= new Worker(inPackage('dist', 'compare-worker.js'), { resourceLimits: LIMITS });
-    this.#worker.postMessage(request);
-    const [outcome] = await once(this.#worker, 'message');
-    this.#idle = setTimeout(() => this.#release(), LONGEST_IDLE).unref();
-    return outcome;
+    this.#thread ??= startThread('compare', { resourceLimits: LIMITS });
+    try {
+      return await this.#thread.call.compare(request);
+    } finally {
+      this.#idle = setTimeout(() => this.#release(), LONGEST_IDLE).unref();
+    }
   }
 
   async #release(): Promise<void> {
-    const worker = this.#worker;
-    this.#worker = undefined;
-    await worker?.terminate();
+    const thread = this.#thread;
+    this.#thread = undefined;
+    await thread?.terminate();
   }
 }

@@ -133,7 +133,7 @@ const HANDLERS: { [Method in keyof Api]: Handler<Parsed<Method>, Api[Method]> } 
   live: ({ trace }, session) => session.live(trace),
   control: ({ trace, action, entity, confirmation }, { recordings }) =>
     recordings.control(trace, action, entity, confirmation),
-  injectFault: ({ trace, fault }, { recordings }) => recordings.order(trace, { type: 'inject', fault }),
+  injectFault: ({ trace, fault }, { recordings }) => recordings.injectFault(trace, fault),
 };
 
 /** Throws a `ZodError` if the body is no request of that method. */

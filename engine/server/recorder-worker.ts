@@ -1,23 +1,45 @@
-import { parentPort, workerData } from 'node:worker_threads';
+import { workerData } from 'node:worker_threads';
 import type { Attached } from '../../shared/api/live.ts';
-import { messageOf, UserError } from '../../shared/text/errors.ts';
+import type { Attachment, ControlAction, Credentials } from '../../shared/model/recording.ts';
+import type { EntityId } from '../../shared/model/snapshot.ts';
+import { UserError } from '../../shared/text/errors.ts';
 import { type Millis, SECOND } from '../../shared/text/time.ts';
 import { createFeed } from '../record/feeds/feeds.ts';
 import { Recorder } from '../record/recorder.ts';
-import type { Order, RecorderJob, Word } from './recordings.ts';
+import { connectToParent, endWhenIdle } from './threads.ts';
+
+export interface RecordingPlan {
+  output: string;
+  attachment: Attachment;
+  credentials?: Credentials;
+  mode?: 'append';
+}
+
+export interface RecorderListener {
+  update(changes: Partial<Attached>): void;
+}
 
 /** What the user confirmed any longer ago may no longer be what they want. */
 const LATEST_CONTROL = 3 * SECOND;
 
-const port = parentPort!;
-const job: RecorderJob = workerData;
-const say = (word: Word) => port.postMessage(word);
-const update = (changes: Partial<Attached>) => say({ type: 'update', changes });
+const plan: RecordingPlan = workerData;
 const stopping = new AbortController();
 
+const offered = {
+  stop: () => stopping.abort(),
+  injectFault: (fault: string): void => demo?.inject(fault),
+  async control(action: ControlAction, entity: EntityId, sentAt: Millis): Promise<void> {
+    if (Date.now() - sentAt > LATEST_CONTROL)
+      throw new UserError('The recorder was busy, so nothing was done. Try again.');
+    await recorder.control(action, entity, stopping.signal);
+  },
+};
+export type RecorderWorker = typeof offered;
+const update = connectToParent<RecorderListener>(offered).update.asEvent;
+
 const recorder = new Recorder({
-  ...job,
-  createFeed: (position) => createFeed(job.attachment.origin, position, job.credentials),
+  ...plan,
+  createFeed: (position) => createFeed(plan.attachment.origin, position, plan.credentials),
   onReport(report) {
     if (report.type === 'snapshot') update({ state: 'recording', failure: null });
     if (report.type === 'failure') update({ failure: { message: report.message, remedy: report.remedy } });
@@ -25,19 +47,6 @@ const recorder = new Recorder({
   },
 });
 const { title, control, demo } = recorder.feed;
-update({ title, canControl: !!control && job.attachment.allowControl, demoFaults: demo?.faults ?? [] });
-
-port.on('message', async ({ id, sentAt, ...order }: Order & { id: number; sentAt: Millis }) => {
-  try {
-    if (order.type === 'stop') stopping.abort();
-    else if (order.type === 'inject') demo?.inject(order.fault);
-    else if (Date.now() - sentAt > LATEST_CONTROL)
-      throw new UserError('The recorder was busy, so nothing was done. Try again.');
-    else await recorder.control(order.action, order.entity, stopping.signal);
-    say({ type: 'reply', id, error: null });
-  } catch (error) {
-    say({ type: 'reply', id, error: messageOf(error) });
-  }
-});
+update({ title, canControl: !!control && plan.attachment.allowControl, demoFaults: demo?.faults ?? [] });
 await recorder.run(stopping.signal);
-port.close();
+endWhenIdle();

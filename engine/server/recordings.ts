@@ -1,26 +1,16 @@
 import { randomUUID } from 'node:crypto';
-import { on } from 'node:events';
-import { Worker } from 'node:worker_threads';
 import type { Attached } from '../../shared/api/live.ts';
-import type { Attachment, ControlAction, Credentials } from '../../shared/model/recording.ts';
+import type { ControlAction } from '../../shared/model/recording.ts';
 import type { EntityId } from '../../shared/model/snapshot.ts';
 import { messageOf, UserError } from '../../shared/text/errors.ts';
-import { inPackage } from '../paths.ts';
+import type { RecorderListener, RecorderWorker, RecordingPlan } from './recorder-worker.ts';
+import { startThread, type Thread } from './threads.ts';
 
-export interface RecorderJob {
-  output: string;
-  attachment: Attachment;
-  credentials?: Credentials;
-  mode?: 'append';
-}
-
-export type Order =
-  { type: 'stop' } | { type: 'inject'; fault: string } | { type: 'control'; action: ControlAction; entity: EntityId };
-export type Word = { type: 'update'; changes: Partial<Attached> } | { type: 'reply'; id: number; error: string | null };
+const NOT_RECORDING = 'This Headwater is not recording that trace.';
 
 interface Recording {
   attached: Attached;
-  worker: Worker;
+  call: Thread<RecorderWorker>['call'];
   ended: Promise<void>;
 }
 
@@ -29,15 +19,13 @@ export class Recordings {
   readonly #all = new Map<string, Recording>();
   /** By confirmation. A browser may send a request again when its connection breaks. */
   readonly #controls = new Map<string, Promise<null>>();
-  #lastOrder = 0;
 
   /** Resolves once it has the trace's lease, and rejects if it cannot start. */
-  async start(job: RecorderJob, onFirstCapture: () => void): Promise<Attached> {
-    if ((this.find(job.output)?.state ?? 'ended') !== 'ended')
-      throw new UserError(`${job.output} is being recorded already.`);
-    const worker = new Worker(inPackage('dist', 'recorder-worker.js'), { workerData: job });
+  async start(plan: RecordingPlan, onFirstCapture: () => void): Promise<Attached> {
+    if ((this.find(plan.output)?.state ?? 'ended') !== 'ended')
+      throw new UserError(`${plan.output} is being recorded already.`);
     const attached: Attached = {
-      trace: job.output,
+      trace: plan.output,
       title: '',
       state: 'waiting',
       failure: null,
@@ -45,23 +33,22 @@ export class Recordings {
       canControl: false,
       demoFaults: [],
     };
-    const [started, ended] = [Promise.withResolvers<void>(), Promise.withResolvers<void>()];
-    worker.on('message', (word: Word) => {
-      if (word.type !== 'update') return;
-      if (attached.state === 'waiting' && word.changes.state === 'recording') onFirstCapture();
-      Object.assign(attached, word.changes);
-      started.resolve();
-    });
-    worker.on('error', (error) => {
-      attached.failure = { message: messageOf(error), remedy: null };
-      started.reject(new UserError(messageOf(error)));
-    });
-    worker.on('exit', (code) => {
-      Object.assign(attached, { state: 'ended', canControl: false, demoFaults: [] }, code === 0 && { failure: null });
-      ended.resolve();
+    const started = Promise.withResolvers<void>();
+    const offered: RecorderListener = {
+      update(changes) {
+        if (attached.state === 'waiting' && changes.state === 'recording') onFirstCapture();
+        Object.assign(attached, changes);
+        started.resolve();
+      },
+    };
+    const thread = startThread<RecorderWorker>('recorder', { workerData: plan, offered });
+    const ended = thread.ended.then((crash) => {
+      const failure = crash ? { message: messageOf(crash), remedy: null } : null;
+      Object.assign(attached, { state: 'ended', canControl: false, demoFaults: [], failure });
+      if (failure) started.reject(new UserError(failure.message));
     });
     await started.promise;
-    this.#all.set(job.output, { attached, worker, ended: ended.promise });
+    this.#all.set(plan.output, { attached, call: thread.call, ended });
     return attached;
   }
 
@@ -75,34 +62,35 @@ export class Recordings {
 
   control(trace: string, action: ControlAction, entity: EntityId, confirmation: string = randomUUID()): Promise<null> {
     if (!this.#controls.has(confirmation))
-      this.#controls.set(confirmation, this.order(trace, { type: 'control', action, entity }));
+      this.#controls.set(
+        confirmation,
+        this.#ask(trace, (call) => call.control(action, entity, Date.now())),
+      );
     return this.#controls.get(confirmation)!;
   }
 
-  async order(trace: string, order: Order): Promise<null> {
-    const recording = this.#all.get(trace);
-    if (!recording || recording.attached.state === 'ended')
-      throw new UserError('This Headwater is not recording that trace.');
-    const id = ++this.#lastOrder;
-    const words = on(recording.worker, 'message', { close: ['exit'] }) as AsyncIterable<[Word]>;
-    recording.worker.postMessage({ id, sentAt: Date.now(), ...order });
-    for await (const [word] of words) {
-      if (word.type !== 'reply' || word.id !== id) continue;
-      if (word.error !== null) throw new UserError(word.error);
-      return null;
-    }
-    throw new UserError('The recording ended first.');
+  injectFault(trace: string, fault: string): Promise<null> {
+    return this.#ask(trace, (call) => call.injectFault(fault));
   }
 
   async stop(trace: string): Promise<Attached> {
     const recording = this.#all.get(trace);
-    if (!recording) throw new UserError('This Headwater is not recording that trace.');
-    recording.worker.postMessage({ id: 0, type: 'stop' });
+    if (!recording) throw new UserError(NOT_RECORDING);
+    if (!recording.call.$closed) await recording.call.stop.asEvent();
     await recording.ended;
     return recording.attached;
   }
 
   async stopAll(): Promise<void> {
     await Promise.all([...this.#all.keys()].map((trace) => this.stop(trace)));
+  }
+
+  async #ask(trace: string, ask: (call: Recording['call']) => Promise<void>): Promise<null> {
+    const call = this.#all.get(trace)?.call;
+    if (!call || call.$closed) throw new UserError(NOT_RECORDING);
+    await ask(call).catch((error) => {
+      throw new UserError(call.$closed ? 'The recording ended first.' : messageOf(error));
+    });
+    return null;
   }
 }

@@ -1,23 +1,14 @@
-import { once } from 'node:events';
-import { Worker } from 'node:worker_threads';
-import { inPackage } from '../paths.ts';
 import type { RunningServer } from './server.ts';
+import { startThread } from './threads.ts';
 
 /** Left alone, V8 keeps 128 MB for short-lived objects, and only a new thread can be given less. */
 const SMALL_NURSERY = { maxYoungGenerationSizeMb: 48 };
 
 /** `startServer`, in less memory. */
-export async function startServerThread(options: { port?: number }): Promise<RunningServer> {
-  const worker = new Worker(inPackage('dist', 'server-worker.js'), {
-    workerData: options,
-    resourceLimits: SMALL_NURSERY,
-  });
-  const [urls] = await once(worker, 'message');
-  return {
-    ...urls,
-    async close() {
-      worker.postMessage('stop');
-      await once(worker, 'exit');
-    },
-  };
+export async function startServerThread(options: { port?: number }) {
+  const thread = startThread<RunningServer>('server', { workerData: options, resourceLimits: SMALL_NURSERY });
+  const urls = await thread.call.urls();
+  // Without its server, the process has nothing to stay for.
+  const ended = thread.ended.then((crash) => crash && Promise.reject(crash));
+  return { ...urls, close: () => Promise.all([thread.call.close(), ended]) };
 }

@@ -1,7 +1,6 @@
-// Tells its parent the page's URLs, and takes any message as the order to stop.
-import { parentPort, workerData } from 'node:worker_threads';
+import { workerData } from 'node:worker_threads';
 import { startServer } from './server.ts';
+import { connectToParent, endWhenIdle } from './threads.ts';
 
 const server = await startServer(workerData);
-parentPort!.once('message', () => server.close());
-parentPort!.postMessage({ url: server.url, oneTimeUrl: server.oneTimeUrl });
+connectToParent({ ...server, close: () => server.close().finally(endWhenIdle) });

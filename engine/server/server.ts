@@ -5,12 +5,13 @@ import { createAdaptorServer } from '@hono/node-server';
 import { Access } from './access.ts';
 import { createApp } from './app.ts';
 import { Session } from './session.ts';
+import { readSettings } from './settings.ts';
 
 export interface RunningServer {
-  /** With the token. */
-  url: string;
-  /** With a code that the page trades for the token. */
-  oneTimeUrl: string;
+  /** `url` has the token, and `oneTimeUrl` a code that the page trades for it. */
+  urls(): { url: string; oneTimeUrl: string };
+  /** The start page's list. */
+  recentTraces(): string[];
   close(): Promise<void>;
 }
 
@@ -24,8 +25,8 @@ export async function startServer({ port = 0 }: { port?: number } = {}): Promise
   await once(server.listen(port, '127.0.0.1'), 'listening');
   const origin = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   return {
-    url: `${origin}/#token=${access.token}`,
-    oneTimeUrl: `${origin}/#code=${access.code}`,
+    urls: () => ({ url: `${origin}/#token=${access.token}`, oneTimeUrl: `${origin}/#code=${access.code}` }),
+    recentTraces: () => readSettings().recent.map(({ path }) => path),
     async close() {
       server.close();
       server.closeAllConnections();

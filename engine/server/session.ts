@@ -19,7 +19,8 @@ import { OpenTraces } from './open-traces.ts';
 import { revealed } from './profiles.ts';
 import { Recordings } from './recordings.ts';
 import { noteOpened } from './settings.ts';
-import { type Job, Tasks } from './tasks.ts';
+import type { Work } from './task-worker.ts';
+import { Tasks } from './tasks.ts';
 import { Uploads } from './uploads.ts';
 
 /** About 2 GB, which must fit the server's temporary folder and then the browser. */
@@ -44,13 +45,14 @@ export class Session {
     // Among other files, as in a folder that was imported before, a trace is passed over.
     const isTrace = traces.length === paths.length;
     if (isTrace && paths.length > 1) throw new UserError('Open one trace at a time.');
-    let job: Job = {
+    let work: Work = {
       type: 'import',
       inputs: paths,
       names: new Map(paths.map((path) => [path, this.uploads.givenName(path)])),
       output: this.#freeName(this.#stemOf(paths.length > 1 ? dirname(first) : first)),
     };
-    if (isTrace) job = { type: 'open', path: this.uploads.holds(first) ? this.uploads.keep(first, job.output) : first };
+    if (isTrace)
+      work = { type: 'open', path: this.uploads.holds(first) ? this.uploads.keep(first, work.output) : first };
     const finish = (status: TaskStatus): TaskStatus => {
       this.uploads.forget(paths);
       if (status.state === 'failed') return { ...status, error: this.uploads.givenName(status.error) };
@@ -59,8 +61,8 @@ export class Session {
       noteOpened(status.trace);
       return status.report ? { ...status, report: { ...status.report, annotated } } : status;
     };
-    if (job.type !== 'open' || !isReadyToView(job.path)) return this.tasks.start(job, finish);
-    return this.tasks.completed(finish({ state: 'done', trace: job.path, report: null }));
+    if (work.type !== 'open' || !isReadyToView(work.path)) return this.tasks.start(work, finish);
+    return this.tasks.completed(finish({ state: 'done', trace: work.path, report: null }));
   }
 
   startExport(trace: string, what: Export): string {

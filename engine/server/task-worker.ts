@@ -1,29 +1,32 @@
-import { parentPort, workerData } from 'node:worker_threads';
-import type { ImportProgress, TaskStatus } from '../../shared/api/api.ts';
-import { messageOf } from '../../shared/text/errors.ts';
+import type { ImportProgress } from '../../shared/api/api.ts';
+import type { Export } from '../../shared/api/review.ts';
 import { writeExport } from '../export/write-export.ts';
 import { importCaptures } from '../import/import.ts';
 import { Trace } from '../index/trace.ts';
-import type { Job } from './tasks.ts';
+import { holdView } from '../store/hold-view.ts';
+import { connectToParent, endWhenIdle } from './threads.ts';
 
-const job: Job = workerData;
-const tell = (status: TaskStatus) => parentPort!.postMessage(status);
-const onProgress = (progress: ImportProgress) => tell({ state: 'running', progress });
+export type Work =
+  | { type: 'open'; path: string }
+  | { type: 'import'; inputs: string[]; names: ReadonlyMap<string, string>; output: string }
+  | { type: 'export'; path: string; what: Export; output: string };
 
-try {
-  if (job.type === 'import') {
-    tell({ state: 'done', trace: job.output, report: await importCaptures({ ...job, onProgress }) });
-  } else {
-    using trace = new Trace(job.path, { onProgress });
-    trace.extent();
-    if (job.type === 'export') {
-      // One view of the trace throughout, whatever a recorder commits meanwhile.
-      trace.db.exec('BEGIN');
-      await writeExport(trace, job.what, { path: job.output }, onProgress);
-      trace.db.exec('COMMIT');
-    }
-    tell({ state: 'done', trace: job.path, report: null });
-  }
-} catch (error) {
-  tell({ state: 'failed', error: messageOf(error) });
+export interface TaskListener {
+  onProgress(progress: ImportProgress): void;
 }
+
+async function perform(work: Work) {
+  const onProgress = server.onProgress.asEvent;
+  if (work.type === 'import') return { trace: work.output, report: await importCaptures({ ...work, onProgress }) };
+  using trace = new Trace(work.path, { onProgress });
+  trace.extent();
+  if (work.type === 'export') {
+    using _view = holdView(trace.db);
+    await writeExport(trace, work.what, { path: work.output }, onProgress);
+  }
+  return { trace: work.path, report: null };
+}
+
+const offered = { perform: (work: Work) => perform(work).finally(endWhenIdle) };
+export type TaskWorker = typeof offered;
+const server = connectToParent<TaskListener>(offered);

@@ -2,21 +2,16 @@ import { randomUUID } from 'node:crypto';
 import { createReadStream, mkdtempSync, type ReadStream, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import { Worker } from 'node:worker_threads';
 import type { TaskStatus } from '../../shared/api/api.ts';
 import type { Export } from '../../shared/api/review.ts';
 import { messageOf, UserError } from '../../shared/text/errors.ts';
-import { inPackage } from '../paths.ts';
 import { removePartial } from '../store/new-trace.ts';
-
-export type Job =
-  | { type: 'open'; path: string }
-  | { type: 'import'; inputs: string[]; names: ReadonlyMap<string, string>; output: string }
-  | { type: 'export'; path: string; what: Export; output: string };
+import type { TaskListener, TaskWorker, Work } from './task-worker.ts';
+import { startThread, ThreadEnded } from './threads.ts';
 
 interface Task {
   status: TaskStatus;
-  worker?: Worker;
+  cancel?(): Promise<unknown>;
 }
 
 /** Long work, each piece in a thread of its own, so that the server keeps answering and the user can cancel. */
@@ -26,31 +21,33 @@ export class Tasks {
   readonly #exports = new Map<string, string>();
 
   /** `finish` sees the last status, and may change it. */
-  start(job: Job, finish: (status: TaskStatus) => TaskStatus): string {
-    const worker = new Worker(inPackage('dist', 'task-worker.js'), { workerData: job });
-    const task: Task = { status: { state: 'running', progress: null }, worker };
-    let outcome: TaskStatus = { state: 'cancelled' };
-    worker.on('message', (status: TaskStatus) => {
-      if (status.state === 'running') task.status = status;
-      else outcome = status;
+  start(work: Work, finish: (status: TaskStatus) => TaskStatus): string {
+    const offered: TaskListener = {
+      onProgress(progress) {
+        task.status = { state: 'running', progress };
+      },
+    };
+    const thread = startThread<TaskWorker>('task', { offered });
+    const outcome = thread.call.perform(work).then(
+      (result): TaskStatus => ({ state: 'done', ...result }),
+      (error): TaskStatus =>
+        error instanceof ThreadEnded ? { state: 'cancelled' } : { state: 'failed', error: messageOf(error) },
+    );
+    // Only once the thread has ended are its files closed.
+    const finished = Promise.all([outcome, thread.ended]).then(([status]) => {
+      if (work.type === 'import') removePartial(work.output);
+      task.status = finish(status);
     });
-    worker.on('error', (error) => {
-      outcome = { state: 'failed', error: messageOf(error) };
-    });
-    worker.on('exit', () => {
-      if (job.type === 'import') removePartial(job.output);
-      task.status = finish(outcome);
-    });
-    const id = randomUUID();
-    this.#tasks.set(id, task);
-    return id;
+    const task: Task = {
+      status: { state: 'running', progress: null },
+      cancel: () => thread.terminate().then(() => finished),
+    };
+    return this.#add(task);
   }
 
   /** For work that turned out to need no thread. */
   completed(status: TaskStatus): string {
-    const id = randomUUID();
-    this.#tasks.set(id, { status });
-    return id;
+    return this.#add({ status });
   }
 
   startExport(path: string, what: Export): string {
@@ -75,13 +72,19 @@ export class Tasks {
   }
 
   async cancel(id: string): Promise<TaskStatus> {
-    await this.#task(id).worker?.terminate();
+    await this.#task(id).cancel?.();
     return this.status(id);
   }
 
   async cancelAll(): Promise<void> {
     await Promise.all([...this.#tasks.keys()].map((id) => this.cancel(id)));
     for (const id of this.#exports.keys()) this.#discardExport(id);
+  }
+
+  #add(task: Task): string {
+    const id = randomUUID();
+    this.#tasks.set(id, task);
+    return id;
   }
 
   #discardExport(id: string): void {

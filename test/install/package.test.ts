@@ -5,6 +5,7 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { connect } from '../../shared/api/workers.ts';
 import { expectWorkingDebugger, forkAsUtility } from '../support/running-server.ts';
 
 /** What @electron/fuses looks for: a sentinel, the wire's version and its length. A digit for each fuse follows. */
@@ -28,9 +29,9 @@ afterAll(() => rmSync(scratch, { recursive: true }));
 test('the server runs from the package, and stops when told', async () => {
   const server = forkAsUtility(join(app, 'dist/electron-server.js'), { HEADWATER_HOME: join(scratch, 'home') });
   onTestFinished(() => void server.kill());
-  const [url] = await once(server, 'message');
-  await expectWorkingDebugger(url);
-  server.postMessage('stop');
+  const call = connect({ post: server.postMessage, on: (hear) => server.on('message', hear) });
+  await expectWorkingDebugger((await call.urls()).url);
+  await call.close.asEvent();
   expect((await once(server, 'exit'))[0]).toBe(0);
 });
 

@@ -9,7 +9,7 @@ export const PATIENTLY = { timeout: 60_000 };
 
 const PARENT_PORT = `process.parentPort = {
   postMessage: (message) => process.send(message),
-  once: (event, listener) => process.once(event, (data) => listener({ data })),
+  on: (event, listener) => process.on(event, (data) => listener({ data })),
 };`;
 
 /** Stands in for Electron's `utilityProcess.fork` with a Node process. */
