@@ -10,7 +10,7 @@ import { messageOf, UserError } from '../../shared/text/errors.ts';
 import { inPackage } from '../paths.ts';
 import type { Access } from './access.ts';
 import { answer } from './methods.ts';
-import type { Session } from './session.ts';
+import type { ServerState } from './state.ts';
 
 /** Any port, since a tunnel may map it to another. Any other name could be a site that rebound its DNS to us. */
 const LOOPBACK_HOST = /^(127\.0\.0\.1|localhost|\[::1\])(:\d+)?$/i;
@@ -31,7 +31,7 @@ const CONTENT_SECURITY_POLICY = {
   frameAncestors: NONE,
 };
 
-export function createApp(session: Session, access: Access): Hono {
+export function createApp(state: ServerState, access: Access): Hono {
   const app = new Hono();
   app.use(secureHeaders({ contentSecurityPolicy: CONTENT_SECURITY_POLICY, strictTransportSecurity: false }));
   app.use(async (c, next) => {
@@ -59,10 +59,10 @@ export function createApp(session: Session, access: Access): Hono {
         modified: z.coerce.number().int().min(-8e15).max(8e15).optional(),
       })
       .parse(c.req.query());
-    return c.json(await session.uploads.store(batch, name, modified, c.req.raw.body));
+    return c.json(await state.uploads.store(batch, name, modified, c.req.raw.body));
   });
   app.get('/api/download', (c) => {
-    const { size, content } = session.tasks.takeExport(c.req.query('task') ?? '');
+    const { size, content } = state.tasks.takeExport(c.req.query('task') ?? '');
     const headers = { 'content-type': 'application/octet-stream', 'content-length': String(size) };
     return c.body(Readable.toWeb(content) as ReadableStream, 200, { ...headers, 'cache-control': 'no-store' });
   });
@@ -73,7 +73,7 @@ export function createApp(session: Session, access: Access): Hono {
   app.post('/api/:method', tooLarge, async (c) => {
     const name = c.req.param('method') as keyof Api;
     if (!Object.hasOwn(REQUESTS, name)) return c.json({ error: 'There is no such method.' }, 404);
-    const reply = await answer(name, await c.req.json().catch(() => undefined), session);
+    const reply = await answer(name, await c.req.json().catch(() => undefined), state);
     return c.body(JSON.stringify(reply ?? null), 200, { 'content-type': 'application/json' });
   });
   app.get('*', serveStatic({ root: inPackage('dist', 'renderer') }));

@@ -34,8 +34,8 @@ import { addNote, deleteNote, editNote, kindOfNote, readNotes, refusalOfNotes } 
 import { VERSION } from '../version.ts';
 import { browse } from './browse.ts';
 import { deleteProfile, listProfiles, saveProfile } from './profiles.ts';
-import type { Session } from './session.ts';
 import { readSettings, setPreferences } from './settings.ts';
+import type { ServerState } from './state.ts';
 
 /** About how long other requests may wait for a search. */
 const SEARCH_BUDGET: Millis = 40;
@@ -44,7 +44,7 @@ const SEARCH_BUDGET: Millis = 40;
 const RECORDING_CHECKS = z.object({ attachment: ATTACHMENT, origin: ATTACHMENT.shape.origin }).partial();
 
 type Parsed<Method extends keyof Api> = z.output<(typeof REQUESTS)[Method]>;
-type Handler<Request, Reply> = (request: Request, session: Session) => Reply | Promise<Reply>;
+type Handler<Request, Reply> = (request: Request, state: ServerState) => Reply | Promise<Reply>;
 
 /** Answers from one view of the trace that the request names. */
 function reading<Request extends { trace: string }, Reply>(
@@ -72,8 +72,8 @@ const HANDLERS: { [Method in keyof Api]: Handler<Parsed<Method>, Api[Method]> } 
   home: () => ({ version: VERSION, samples: listSamples(), ...readSettings() }),
   setPreferences,
   browse: ({ folder }) => browse(folder),
-  startOpen: ({ paths }, session) => ({ task: session.startOpen(paths) }),
-  startExport: ({ trace, what }, session) => ({ task: session.startExport(trace, what) }),
+  startOpen: ({ paths }, state) => ({ task: state.startOpen(paths) }),
+  startExport: ({ trace, what }, state) => ({ task: state.startExport(trace, what) }),
   taskStatus: ({ task }, { tasks }) => tasks.status(task),
   cancelTask: ({ task }, { tasks }) => tasks.cancel(task),
 
@@ -124,19 +124,19 @@ const HANDLERS: { [Method in keyof Api]: Handler<Parsed<Method>, Api[Method]> } 
   deleteProfile,
   testConnection: (request, { closing }) =>
     testFeed(createFeed(checked(request).origin, undefined, request.credentials), closing),
-  attach: (request, session) => session.attach(checked(request)),
+  attach: (request, state) => state.attach(checked(request)),
   async detach({ trace }, { recordings, traces }) {
     const attached = await recordings.stop(trace);
     traces.releaseIfJournalled(trace);
     return attached;
   },
-  live: ({ trace }, session) => session.live(trace),
+  live: ({ trace }, state) => state.live(trace),
   control: ({ trace, action, entity, confirmation }, { recordings }) =>
     recordings.control(trace, action, entity, confirmation),
   injectFault: ({ trace, fault }, { recordings }) => recordings.injectFault(trace, fault),
 };
 
 /** Throws a `ZodError` if the body is no request of that method. */
-export function answer<Method extends keyof Api>(method: Method, body: unknown, session: Session) {
-  return HANDLERS[method](REQUESTS[method].parse(body) as Parsed<Method>, session);
+export function answer<Method extends keyof Api>(method: Method, body: unknown, state: ServerState) {
+  return HANDLERS[method](REQUESTS[method].parse(body) as Parsed<Method>, state);
 }

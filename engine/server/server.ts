@@ -4,8 +4,8 @@ import type { AddressInfo } from 'node:net';
 import { createAdaptorServer } from '@hono/node-server';
 import { Access } from './access.ts';
 import { createApp } from './app.ts';
-import { Session } from './session.ts';
 import { readSettings } from './settings.ts';
+import { ServerState } from './state.ts';
 
 export interface RunningServer {
   /** `url` has the token, and `oneTimeUrl` a code that the page trades for it. */
@@ -18,8 +18,8 @@ export interface RunningServer {
 /** Serves the page and the API on loopback. Port 0 takes any free one. */
 export async function startServer({ port = 0 }: { port?: number } = {}): Promise<RunningServer> {
   const access = new Access();
-  const session = new Session();
-  const server = createAdaptorServer({ fetch: createApp(session, access).fetch }) as Server;
+  const state = new ServerState();
+  const server = createAdaptorServer({ fetch: createApp(state, access).fetch }) as Server;
   // An upload through a tunnel may take any time.
   server.requestTimeout = 0;
   await once(server.listen(port, '127.0.0.1'), 'listening');
@@ -30,7 +30,7 @@ export async function startServer({ port = 0 }: { port?: number } = {}): Promise
     async close() {
       server.close();
       server.closeAllConnections();
-      await session.close();
+      await state.close();
     },
   };
 }

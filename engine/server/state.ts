@@ -27,7 +27,7 @@ import { Uploads } from './uploads.ts';
 const MAX_DOWNLOAD_ROWS = 10_000_000;
 
 /** What one run of the server holds open. */
-export class Session {
+export class ServerState {
   readonly traces = new OpenTraces();
   readonly comparer = new Comparer();
   readonly tasks = new Tasks();
@@ -90,7 +90,7 @@ export class Session {
   }
 
   live(path: string): LiveState {
-    const state = this.traces.read(path, (trace) => ({
+    const live = this.traces.read(path, (trace) => ({
       revision: this.traces.revisionOf(path),
       end: trace.extent().end,
       ...readStatus(trace.db),
@@ -98,8 +98,8 @@ export class Session {
       attached: this.recordings.find(path) ?? null,
       alerts: readAlerts(trace.db),
     }));
-    if (!state.recording) this.traces.releaseIfJournalled(path);
-    return state;
+    if (!live.recording) this.traces.releaseIfJournalled(path);
+    return live;
   }
 
   async close(): Promise<void> {
