@@ -1,4 +1,5 @@
-export { type Capture, captures, type Schedule } from './captures.ts';
+export { type Capture, captures, type Schedule } from './capture/captures.ts';
+export { type CaptureOptions, Simulation } from './capture/simulation.ts';
 export {
   type Case,
   type CaseOptions,
@@ -10,6 +11,5 @@ export {
 } from './cases/random-case.ts';
 export { randomScenario } from './cases/topology.ts';
 export type { Truth } from './cases/truth.ts';
-export type { Disturbance } from './disturbances.ts';
-export { type Scenario, type ScenarioOptions, scenario } from './scenario.ts';
-export { type CaptureOptions, Simulation } from './simulation.ts';
+export type { Disturbance } from './model/disturbances.ts';
+export { type Scenario, type ScenarioOptions, scenario } from './model/scenario.ts';

@@ -5,7 +5,7 @@ import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Trace } from '../../engine/index/trace.ts';
 import { captures, randomScenario } from '../../engine/simulator/index.ts';
-import { Random } from '../../engine/simulator/random.ts';
+import { Random } from '../../engine/simulator/model/random.ts';
 import { DEFAULT_RULES } from '../../shared/model/alerts.ts';
 import { sum } from '../../shared/text/numbers.ts';
 import { DAY, MINUTE } from '../../shared/text/time.ts';

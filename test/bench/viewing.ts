@@ -5,7 +5,7 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { chromium } from '@playwright/test';
 import Sqlite from 'better-sqlite3';
-import { Random } from '../../engine/simulator/random.ts';
+import { Random } from '../../engine/simulator/model/random.ts';
 import config from '../../playwright.config.js';
 import { isoTime } from '../../shared/text/time.ts';
 import { callApi, printedUrl } from '../support/running-server.ts';

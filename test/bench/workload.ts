@@ -1,5 +1,5 @@
 import { randomScenario, Simulation } from '../../engine/simulator/index.ts';
-import { Random } from '../../engine/simulator/random.ts';
+import { Random } from '../../engine/simulator/model/random.ts';
 import { MINUTE } from '../../shared/text/time.ts';
 
 export const EVERY = 10_000;

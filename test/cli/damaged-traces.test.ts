@@ -3,7 +3,7 @@ import { chmodSync, copyFileSync, mkdirSync, readdirSync, readFileSync, writeFil
 import Sqlite from 'better-sqlite3';
 import { expect, onTestFinished, test } from 'vitest';
 import { listSamples } from '../../engine/samples.ts';
-import { Random } from '../../engine/simulator/random.ts';
+import { Random } from '../../engine/simulator/model/random.ts';
 import { BIN, workspace } from '../support/command.ts';
 import { canBeRefused, unprivilegedNode } from '../support/unprivileged.ts';
 

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { Trace } from '../../engine/index/trace.ts';
 import { captures, scenario } from '../../engine/simulator/index.ts';
-import { Random } from '../../engine/simulator/random.ts';
+import { Random } from '../../engine/simulator/model/random.ts';
 import { HIDDEN_WEBHOOK } from '../../shared/api/live.ts';
 import { HOUR } from '../../shared/text/time.ts';
 import { asFiles, BIN, crashCaptures, workspace } from '../support/command.ts';

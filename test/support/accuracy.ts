@@ -1,5 +1,5 @@
 import { captures, FAULTS, HARMLESS, randomCase } from '../../engine/simulator/index.ts';
-import { Random } from '../../engine/simulator/random.ts';
+import { Random } from '../../engine/simulator/model/random.ts';
 import { impact } from '../../shared/analysis/answers/impact.ts';
 import { why } from '../../shared/analysis/answers/why.ts';
 import { analyse, snapshotsOf } from './analyse.ts';

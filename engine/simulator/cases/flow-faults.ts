@@ -1,5 +1,5 @@
 import type { CauseKind } from '../../../shared/model/incidents.ts';
-import type { Disturbance } from '../disturbances.ts';
+import type { Disturbance } from '../model/disturbances.ts';
 import type { Operator } from '../model/operator.ts';
 import type { Thread } from '../model/thread.ts';
 import { choose, fedOperators, nameOf, type Placement, type Site, sharedHosts, sources, Unsuitable } from './site.ts';

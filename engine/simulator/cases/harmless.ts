@@ -1,5 +1,5 @@
 import { SECOND } from '../../../shared/text/time.ts';
-import type { Disturbance } from '../disturbances.ts';
+import type { Disturbance } from '../model/disturbances.ts';
 import { choose, fedOperators, type Site, sources } from './site.ts';
 
 function lasting({ random }: Site, shortest: number, longest: number): number {

@@ -1,7 +1,7 @@
 import type { CauseKind } from '../../../shared/model/incidents.ts';
 import { childId } from '../../../shared/model/snapshot.ts';
 import { SECOND } from '../../../shared/text/time.ts';
-import type { Disturbance, Timing } from '../disturbances.ts';
+import type { Disturbance, Timing } from '../model/disturbances.ts';
 import type { Link } from '../model/link.ts';
 import type { Pe } from '../model/pe.ts';
 import { choose, nameOf, type Placement, type Site, sharedHosts } from './site.ts';

@@ -1,8 +1,8 @@
 import { HOUR, type Millis, SECOND } from '../../../shared/text/time.ts';
-import type { Schedule } from '../captures.ts';
+import type { Schedule } from '../capture/captures.ts';
 import { Instance } from '../model/instance.ts';
-import { Random } from '../random.ts';
-import type { Scenario } from '../scenario.ts';
+import { Random } from '../model/random.ts';
+import type { Scenario } from '../model/scenario.ts';
 import { FLOW_FAULTS } from './flow-faults.ts';
 import { HARMLESS_DISTURBANCES } from './harmless.ts';
 import { OUTAGES } from './outages.ts';

@@ -1,7 +1,7 @@
 import { type Millis, SECOND } from '../../../shared/text/time.ts';
+import { Simulation } from '../capture/simulation.ts';
 import type { Pe } from '../model/pe.ts';
-import type { Scenario } from '../scenario.ts';
-import { Simulation } from '../simulation.ts';
+import type { Scenario } from '../model/scenario.ts';
 
 /** What a PE goes through in one second. All but the tuples are shares of that second. */
 const MEASURES = {

@@ -1,12 +1,12 @@
 import type { CauseKind } from '../../../shared/model/incidents.ts';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
 import { type Millis, SECOND } from '../../../shared/text/time.ts';
-import type { Disturbance } from '../disturbances.ts';
+import type { Disturbance } from '../model/disturbances.ts';
 import type { Host } from '../model/host.ts';
 import type { Link } from '../model/link.ts';
 import type { Operator } from '../model/operator.ts';
 import type { Job, Pe } from '../model/pe.ts';
-import type { Random } from '../random.ts';
+import type { Random } from '../model/random.ts';
 
 /** A PE that is to run again at some time shows as restarting up to this long before. */
 export const LIFTING = 5 * SECOND;

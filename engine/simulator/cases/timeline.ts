@@ -1,6 +1,6 @@
 import { type Millis, SECOND } from '../../../shared/text/time.ts';
-import { captureTimes, type Schedule } from '../captures.ts';
-import type { Random } from '../random.ts';
+import { captureTimes, type Schedule } from '../capture/captures.ts';
+import type { Random } from '../model/random.ts';
 import type { CaseOptions, FaultName } from './random-case.ts';
 import { LIFTING } from './site.ts';
 

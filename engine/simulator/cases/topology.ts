@@ -1,5 +1,5 @@
-import { Random } from '../random.ts';
-import { nodeName, type Scenario, type ScenarioOptions, scenario } from '../scenario.ts';
+import { Random } from '../model/random.ts';
+import { nodeName, type Scenario, type ScenarioOptions, scenario } from '../model/scenario.ts';
 
 const SUBJECTS = ['Order', 'Payment', 'Click', 'Reading', 'Trade', 'Call', 'Flight', 'Parcel', 'Login', 'Claim'];
 const CONSUMERS = ['Scoring', 'Alerts', 'Archive', 'Dashboard', 'Billing', 'Audit', 'Forecast', 'Reports'];

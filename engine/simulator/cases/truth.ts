@@ -1,9 +1,9 @@
 import type { CauseKind } from '../../../shared/model/incidents.ts';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
 import { type Millis, SECOND } from '../../../shared/text/time.ts';
-import type { Disturbance } from '../disturbances.ts';
+import type { Disturbance } from '../model/disturbances.ts';
 import { Pe } from '../model/pe.ts';
-import type { Scenario } from '../scenario.ts';
+import type { Scenario } from '../model/scenario.ts';
 import { Contrast, type Period, periodsOf, Run } from './run.ts';
 import { choose, LIFTING, type Placement, type Site, Unsuitable } from './site.ts';
 

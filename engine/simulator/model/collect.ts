@@ -1,9 +1,9 @@
-import { drift, jitter, noise } from '../random.ts';
 import { COLLECTION_INTERVAL, type Host } from './host.ts';
 import type { Outlet } from './link.ts';
 import type { Operator } from './operator.ts';
 import type { Pe } from './pe.ts';
 import { QUEUE_SIZE, RECENT_INTERVAL } from './queue.ts';
+import { drift, jitter, noise } from './random.ts';
 
 /** The share of collections that miss a PE for no lasting reason. */
 const MISSES = { usual: 0.004, overloaded: 0.15 };

@@ -1,6 +1,6 @@
-import { noise } from '../random.ts';
 import type { Clock } from './clock.ts';
 import type { Job } from './pe.ts';
+import { noise } from './random.ts';
 
 const RESET_SECONDS = 3;
 

@@ -1,12 +1,12 @@
 import { UserError } from '../../../shared/text/errors.ts';
-import { Random } from '../random.ts';
-import { CONTROL_PLANE, nodeName, type OperatorSpec, type Scenario } from '../scenario.ts';
 import { Feed } from './feed.ts';
 import { Host } from './host.ts';
 import { Link, Outlet } from './link.ts';
 import { Operator } from './operator.ts';
 import { Job, Pe } from './pe.ts';
 import { Queue } from './queue.ts';
+import { Random } from './random.ts';
+import { CONTROL_PLANE, nodeName, type OperatorSpec, type Scenario } from './scenario.ts';
 import { Thread } from './thread.ts';
 
 const DEFAULT_RATE = 2000;

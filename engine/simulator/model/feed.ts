@@ -1,4 +1,4 @@
-import { drift, jitter } from '../random.ts';
+import { drift, jitter } from './random.ts';
 
 /** Seconds of traffic that wait for a source that is held up: a broker keeps much, a live socket little. */
 const RETENTION = { broker: 600, live: 2 };

@@ -1,5 +1,5 @@
 import { childId, type EntityId, ROOT } from '../../../shared/model/snapshot.ts';
-import type { Random } from '../random.ts';
+import type { Random } from './random.ts';
 import { Readings } from './readings.ts';
 
 export type ServiceName = 'app' | 'hc' | 'sam' | 'sch' | 'srm' | 'view';

@@ -1,7 +1,5 @@
 import { UserError } from '../../../shared/text/errors.ts';
 import { SECOND } from '../../../shared/text/time.ts';
-import { Random } from '../random.ts';
-import type { Scenario } from '../scenario.ts';
 import { Clock } from './clock.ts';
 import { collect, collectPe } from './collect.ts';
 import { keepConsistent } from './consistent-region.ts';
@@ -10,6 +8,8 @@ import { COLLECTION_INTERVAL, type Host } from './host.ts';
 import type { Link } from './link.ts';
 import type { Operator } from './operator.ts';
 import type { Job, Pe } from './pe.ts';
+import { Random } from './random.ts';
+import type { Scenario } from './scenario.ts';
 
 /** Seconds run before the scenario starts, so that windows and averages are filled. */
 const WARM_UP = 12;

@@ -1,9 +1,9 @@
-import { noise } from '../random.ts';
 import type { Clock } from './clock.ts';
 import { forgetMetrics } from './collect.ts';
 import type { Host } from './host.ts';
 import type { Instance } from './instance.ts';
 import type { Job, Pe, PeReason } from './pe.ts';
+import { noise } from './random.ts';
 
 const RESTART_LIMIT = 10;
 /** All in seconds. A PE that has run for `RETRY_RESET` has its restarts back. */

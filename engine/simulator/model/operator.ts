@@ -1,11 +1,11 @@
 import { childId, type EntityId } from '../../../shared/model/snapshot.ts';
-import type { Random } from '../random.ts';
-import type { OperatorSpec } from '../scenario.ts';
 import type { Feed } from './feed.ts';
 import type { Link, Outlet } from './link.ts';
 import type { Pe } from './pe.ts';
 import type { Queue } from './queue.ts';
+import type { Random } from './random.ts';
 import { Readings } from './readings.ts';
+import type { OperatorSpec } from './scenario.ts';
 import type { Thread } from './thread.ts';
 
 /** An operator, or one channel of a parallel one. It has at most one input port and one output port. */

@@ -1,10 +1,10 @@
 import { childId, type EntityId, ROOT } from '../../../shared/model/snapshot.ts';
-import type { Random } from '../random.ts';
-import type { JobSpec } from '../scenario.ts';
 import type { Host } from './host.ts';
 import type { Link, Outlet } from './link.ts';
 import type { Operator } from './operator.ts';
+import type { Random } from './random.ts';
 import { Readings } from './readings.ts';
+import type { JobSpec } from './scenario.ts';
 import type { Thread } from './thread.ts';
 
 export type PeState = 'constructed' | 'starting' | 'running' | 'restarting' | 'stopping' | 'stopped';

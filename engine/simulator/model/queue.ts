@@ -1,4 +1,4 @@
-import { noise } from '../random.ts';
+import { noise } from './random.ts';
 
 export const QUEUE_SIZE = 1000;
 /** Seconds. */

@@ -1,7 +1,7 @@
-import { jitter } from '../random.ts';
 import type { Link } from './link.ts';
 import type { Operator } from './operator.ts';
 import { QUEUE_SIZE } from './queue.ts';
+import { jitter } from './random.ts';
 
 /** Less than this is rounding, not a tuple. */
 const TRACE = 1e-6;

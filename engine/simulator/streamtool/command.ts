@@ -2,8 +2,8 @@ import { writeFileSync } from 'node:fs';
 import { parseArgs } from 'node:util';
 import { messageOf } from '../../../shared/text/errors.ts';
 import { type ElementSink, XmlWriter } from '../../sources/streams/xml-writer.ts';
-import type { Disturbance } from '../disturbances.ts';
-import { CaptureDocument, JOB_USER, type Level } from '../document.ts';
+import { CaptureDocument, JOB_USER, type Level } from '../capture/document.ts';
+import type { Disturbance } from '../model/disturbances.ts';
 import type { Instance } from '../model/instance.ts';
 import type { Job } from '../model/pe.ts';
 

@@ -2,9 +2,9 @@ import type { DemoFault } from '../../../shared/model/recording.ts';
 import { UserError } from '../../../shared/text/errors.ts';
 import { type Millis, SECOND } from '../../../shared/text/time.ts';
 import type { Streamtool } from '../../sources/streams/streamtool-process.ts';
-import type { Disturbance } from '../disturbances.ts';
-import { scenario } from '../scenario.ts';
-import { Simulation } from '../simulation.ts';
+import { Simulation } from '../capture/simulation.ts';
+import type { Disturbance } from '../model/disturbances.ts';
+import { scenario } from '../model/scenario.ts';
 import { simulatedStreamtool } from './command.ts';
 
 /** 19 PEs, with the headroom to catch up within a minute of a fault. */

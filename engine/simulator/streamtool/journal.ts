@@ -1,8 +1,8 @@
 import { appendFileSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Millis } from '../../../shared/text/time.ts';
-import type { Disturbance } from '../disturbances.ts';
-import type { ScenarioOptions } from '../scenario.ts';
+import type { Disturbance } from '../model/disturbances.ts';
+import type { ScenarioOptions } from '../model/scenario.ts';
 
 export const FOLDER_VARIABLE = 'HEADWATER_SIMULATION';
 

@@ -2,8 +2,8 @@
 import { readFileSync } from 'node:fs';
 import { type Millis, SECOND } from '../../../shared/text/time.ts';
 import type { ElementSink } from '../../sources/streams/xml-writer.ts';
-import { scenario } from '../scenario.ts';
-import { Simulation } from '../simulation.ts';
+import { Simulation } from '../capture/simulation.ts';
+import { scenario } from '../model/scenario.ts';
 import { type Reply, simulatedStreamtool, type Target } from './command.ts';
 import { DEMO_TOPOLOGY } from './demo.ts';
 import { type Entry, FOLDER_VARIABLE, Journal, type Misbehaviour } from './journal.ts';

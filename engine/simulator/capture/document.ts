@@ -1,11 +1,11 @@
-import type { Attributes } from '../../shared/model/snapshot.ts';
-import type { ElementSink } from '../sources/streams/xml-writer.ts';
+import type { Attributes } from '../../../shared/model/snapshot.ts';
+import type { ElementSink } from '../../sources/streams/xml-writer.ts';
+import type { Host } from '../model/host.ts';
+import type { Outlet } from '../model/link.ts';
+import type { Operator } from '../model/operator.ts';
+import type { Job, Pe } from '../model/pe.ts';
+import type { Readings } from '../model/readings.ts';
 import { hostStatus, instanceState, jobStatus, peStatus } from './health.ts';
-import type { Host } from './model/host.ts';
-import type { Outlet } from './model/link.ts';
-import type { Operator } from './model/operator.ts';
-import type { Job, Pe } from './model/pe.ts';
-import type { Readings } from './model/readings.ts';
 
 export type Level = 'all' | 'state' | 'metrics';
 

@@ -1,6 +1,6 @@
-import type { Host } from './model/host.ts';
-import type { Link } from './model/link.ts';
-import type { Job, Pe } from './model/pe.ts';
+import type { Host } from '../model/host.ts';
+import type { Link } from '../model/link.ts';
+import type { Job, Pe } from '../model/pe.ts';
 
 /** A PE's state as the instance knows it. Neither congestion nor throughput plays a part, nor any incoming link. */
 export function peStatus(pe: Pe) {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { UserError } from '../../shared/text/errors.ts';
-import type { Millis } from '../../shared/text/time.ts';
+import { UserError } from '../../../shared/text/errors.ts';
+import type { Millis } from '../../../shared/text/time.ts';
 import type { Disturbance } from './disturbances.ts';
 
 const amount = z.string().transform(Number).pipe(z.number().positive()).optional();

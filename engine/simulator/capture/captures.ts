@@ -1,7 +1,7 @@
-import { type Millis, SECOND } from '../../shared/text/time.ts';
-import { type ElementSink, XmlWriter } from '../sources/streams/xml-writer.ts';
-import { noise } from './random.ts';
-import type { Scenario } from './scenario.ts';
+import { type Millis, SECOND } from '../../../shared/text/time.ts';
+import { type ElementSink, XmlWriter } from '../../sources/streams/xml-writer.ts';
+import { noise } from '../model/random.ts';
+import type { Scenario } from '../model/scenario.ts';
 import { type CaptureOptions, type Select, Simulation } from './simulation.ts';
 
 /** Times count from the scenario's start. */

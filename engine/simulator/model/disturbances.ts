@@ -1,9 +1,9 @@
-import { UserError } from '../../shared/text/errors.ts';
-import { type Millis, SECOND } from '../../shared/text/time.ts';
-import type { Feed } from './model/feed.ts';
-import type { ServiceName, ServiceReason } from './model/host.ts';
-import type { Instance } from './model/instance.ts';
-import { cancel, die, loseHost, restart, stop, submit } from './model/lifecycle.ts';
+import { UserError } from '../../../shared/text/errors.ts';
+import { type Millis, SECOND } from '../../../shared/text/time.ts';
+import type { Feed } from './feed.ts';
+import type { ServiceName, ServiceReason } from './host.ts';
+import type { Instance } from './instance.ts';
+import { cancel, die, loseHost, restart, stop, submit } from './lifecycle.ts';
 import { jitter } from './random.ts';
 
 export interface Timing {

@@ -1,9 +1,9 @@
-import { type Millis, SECOND } from '../../shared/text/time.ts';
-import type { ElementSink } from '../sources/streams/xml-writer.ts';
-import { type Disturbance, plan } from './disturbances.ts';
+import { type Millis, SECOND } from '../../../shared/text/time.ts';
+import type { ElementSink } from '../../sources/streams/xml-writer.ts';
+import { type Disturbance, plan } from '../model/disturbances.ts';
+import { Instance } from '../model/instance.ts';
+import type { Scenario } from '../model/scenario.ts';
 import { CaptureDocument, type Level } from './document.ts';
-import { Instance } from './model/instance.ts';
-import type { Scenario } from './scenario.ts';
 
 export type Select = 'jobs' | 'hosts';
 
