@@ -1,7 +1,7 @@
 import { InvalidArgumentError, Option } from '@commander-js/extra-typings';
 import { Trace } from '../../engine/index/trace.ts';
 import { paceOf } from '../../engine/queries/overview/overview.ts';
-import { holdView } from '../../engine/store/hold-view.ts';
+import { inOneView } from '../../engine/store/one-view.ts';
 import { readStatus } from '../../engine/store/status.ts';
 import { explainDamage } from '../../engine/store/trace-file.ts';
 import { THRESHOLDS, type Thresholds } from '../../shared/analysis/signals/thresholds.ts';
@@ -67,10 +67,11 @@ export async function withTrace(
   };
   using trace = open();
   try {
-    using _view = holdView(trace.db);
-    if (readStatus(trace.db).cutOff)
-      warn(`The recording is cut off. ${cutOffNotice(`${dateAndTime(trace.extent().end)} UTC`)}`);
-    await use(trace);
+    await inOneView(trace.db, () => {
+      if (readStatus(trace.db).cutOff)
+        warn(`The recording is cut off. ${cutOffNotice(`${dateAndTime(trace.extent().end)} UTC`)}`);
+      return use(trace);
+    });
   } catch (error) {
     throw explainDamage(path, error);
   }

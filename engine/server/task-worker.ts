@@ -3,7 +3,7 @@ import type { Export } from '../../shared/api/review.ts';
 import { writeExport } from '../export/write-export.ts';
 import { importCaptures } from '../import/import.ts';
 import { Trace } from '../index/trace.ts';
-import { holdView } from '../store/hold-view.ts';
+import { inOneView } from '../store/one-view.ts';
 import { connectToParent, endWhenIdle } from './threads.ts';
 
 export type Work =
@@ -20,10 +20,8 @@ async function perform(work: Work) {
   if (work.type === 'import') return { trace: work.output, report: await importCaptures({ ...work, onProgress }) };
   using trace = new Trace(work.path, { onProgress });
   trace.extent();
-  if (work.type === 'export') {
-    using _view = holdView(trace.db);
-    await writeExport(trace, work.what, { path: work.output }, onProgress);
-  }
+  if (work.type === 'export')
+    await inOneView(trace.db, () => writeExport(trace, work.what, { path: work.output }, onProgress));
   return { trace: work.path, report: null };
 }
 
