@@ -2,15 +2,15 @@ import { type Command, Option } from '@commander-js/extra-typings';
 import type { Trace } from '../../engine/index/trace.ts';
 import { resolveEntity, resolveGroup } from '../../engine/queries/entities/resolve.ts';
 import { nearestTrouble } from '../../engine/queries/events/nearest-trouble.ts';
-import { impact } from '../../shared/analysis/answers/impact.ts';
-import { matchesFor, why } from '../../shared/analysis/answers/why.ts';
+import { askImpact, askWhy } from '../../engine/queries/overview/answers.ts';
+import { matchesFor } from '../../shared/analysis/answers/why.ts';
+import type { WithCoverage } from '../../shared/model/coverage.ts';
 import type { Cause, Evidence, ImpactAnswer, Incident, WhyAnswer } from '../../shared/model/incidents.ts';
 import { gravityOf, SEVERITIES } from '../../shared/model/incidents.ts';
-import { hasToll, type Vocabulary } from '../../shared/model/vocabulary.ts';
 import { UserError } from '../../shared/text/errors.ts';
 import { formatCount } from '../../shared/text/numbers.ts';
 import { clockTime, dateAndTime, duration, parseTime } from '../../shared/text/time.ts';
-import { atOption, jsonOption, thresholdOption, timeIn, timeText, withTrace } from '../terminal/options.ts';
+import { atOption, jsonOption, thresholdOption, timeText, withTrace } from '../terminal/options.ts';
 import { printJson, printLines, table } from '../terminal/output.ts';
 import { answerForRecord, isRecordName } from './records.ts';
 
@@ -43,8 +43,8 @@ export function addAnalysisCommands(program: Command): void {
       }),
     );
 
-  addQuestion(program, 'why', "find the causes of an entity's trouble, likeliest first", why, describeWhy);
-  addQuestion(program, 'impact', "find what an entity's trouble reached", impact, describeImpact);
+  addQuestion(program, 'why', "find the causes of an entity's trouble, likeliest first", askWhy, describeWhy);
+  addQuestion(program, 'impact', "find what an entity's trouble reached", askImpact, describeImpact);
 }
 
 function addQuestion<Answer>(
@@ -52,7 +52,7 @@ function addQuestion<Answer>(
   question: 'why' | 'impact',
   description: string,
   ask: (trace: Trace, entity: string, time: number) => Answer,
-  describe: (answer: Answer, vocabulary: Vocabulary) => string[],
+  describe: (answer: Answer) => string[],
 ): void {
   program
     .command(question)
@@ -66,9 +66,9 @@ function addQuestion<Answer>(
       withTrace(path, set, (trace) => {
         if (isRecordName(name)) return answerForRecord(trace, question, name, !!json);
         const entity = resolveEntity(trace, name);
-        const time = at ? Math.min(timeIn(trace, at), trace.extent().end) : latestTrouble(trace, entity);
+        const time = at ? parseTime(at, trace.extent()) : latestTrouble(trace, entity);
         const answer = ask(trace, entity, time);
-        return json ? printJson(answer) : printLines(describe(answer, trace.vocabulary));
+        return json ? printJson(answer) : printLines(describe(answer));
       }),
     );
 }
@@ -95,10 +95,13 @@ function describeEvidence(evidence: Evidence[], about: string): string[] {
   });
 }
 
-function describeWhy({ name, time, causes: [cause, ...others] }: WhyAnswer): string[] {
-  if (!cause) return [`${name} had no trouble at or shortly before ${clockTime(time)} UTC.`];
-  const section = (title: string, lines: string[]) =>
-    lines.length > 0 ? ['', title, ...lines.map((line) => `  ${line}`)] : [];
+const section = (title: string, lines: string[]) =>
+  lines.length > 0 ? ['', title, ...lines.map((line) => `  ${line}`)] : [];
+
+function describeWhy({ name, time, causes: [cause, ...others], notObserved }: WithCoverage<WhyAnswer>): string[] {
+  const lack = notObserved ? [notObserved.summary] : [];
+  if (!cause && !notObserved) return [`${name} had no trouble at or shortly before ${clockTime(time)} UTC.`];
+  if (!cause) return [...lack, ...(notObserved!.what === 'all' ? [] : ['Nothing is wrong in what was observed.'])];
   const confidence = (of: Cause) => `${of.confidence.toFixed(2)}${of.provisional ? ', provisional' : ''}`;
   return [
     cause.summary,
@@ -108,7 +111,7 @@ function describeWhy({ name, time, causes: [cause, ...others] }: WhyAnswer): str
       ...describeEvidence(hop.evidence, hop.entity),
     ]),
     ...section(`Confidence ${confidence(cause)}`, cause.confidenceReasons),
-    ...section('Not captured', cause.notCaptured),
+    ...section('Not captured', [...lack, ...cause.notCaptured]),
     ...section(
       'Next',
       cause.nextSteps.flatMap(({ text, command }) => (command ? [text, `  ${command}`] : [text])),
@@ -120,7 +123,7 @@ function describeWhy({ name, time, causes: [cause, ...others] }: WhyAnswer): str
   ];
 }
 
-function describeImpact({ summary, affected }: ImpactAnswer, vocabulary: Vocabulary): string[] {
+function describeImpact({ summary, affected, affects, notObserved }: WithCoverage<ImpactAnswer>): string[] {
   const amount = (count: number | null) => (count === null ? '?' : count === 0 ? '-' : formatCount(count));
   const rows = affected.map(({ hops, name, effect, time, recovered, toll }) => [
     String(hops),
@@ -128,9 +131,13 @@ function describeImpact({ summary, affected }: ImpactAnswer, vocabulary: Vocabul
     effect,
     clockTime(time),
     recovered === null ? 'not yet' : clockTime(recovered),
-    ...(hasToll(vocabulary) ? [toll.dropped, toll.lost, toll.delayed].map(amount) : []),
+    ...(affects === 'items' ? [toll.dropped, toll.lost, toll.delayed].map(amount) : []),
   ]);
-  const tolls = hasToll(vocabulary) ? ['Dropped', 'Lost (est.)', 'Delayed (est.)'] : [];
+  const tolls = affects === 'items' ? ['Dropped', 'Lost (est.)', 'Delayed (est.)'] : [];
   const header = ['Hop', 'Victim', 'Effect', 'Since (UTC)', 'Recovered', ...tolls];
-  return [summary, ...(rows.length > 0 ? ['', ...table([header, ...rows], '  ')] : [])];
+  return [
+    summary,
+    ...(rows.length > 0 ? ['', ...table([header, ...rows], '  ')] : []),
+    ...section('Not captured', affects && notObserved ? [notObserved.summary] : []),
+  ];
 }

@@ -1,4 +1,4 @@
-import type { Snapshot } from '../../shared/model/snapshot.ts';
+import type { Scope, Snapshot } from '../../shared/model/snapshot.ts';
 import type { Vocabulary } from '../../shared/model/vocabulary.ts';
 import type { Part, World } from '../../shared/model/world.ts';
 import type { Millis } from '../../shared/text/time.ts';
@@ -20,6 +20,16 @@ export type Found = ({ snapshot: Snapshot; remark?: string | string[] } | { prob
   end?: number;
 };
 
+/** What the trace that is added to holds. A source goes on from there, as if it had read that itself. */
+export interface Recorded {
+  worldAt(time: Millis): World;
+  /** The snapshots from a time on, after up to `earlier` before it. */
+  since(time: Millis, earlier: number): Iterable<Snapshot>;
+}
+
+/** Undefined while there is no trace. */
+export type Earlier = () => Recorded | undefined;
+
 /** It may share work between the files that it is given. */
 export interface Reader {
   /** Reads the file to its end. */
@@ -37,10 +47,11 @@ export interface Source {
   files: string;
   /** Whether a file that begins with this text is its own. */
   recognises(head: string): boolean;
-  /** `earlier` gives the last state of the trace that the files are added to, if there is one. */
-  createReader(earlier?: () => World): Reader;
+  createReader(earlier: Earlier): Reader;
+  /** Adds what follows from its form to a scope that was stored before scopes could say it. */
+  completeScope?(scope: Scope): Scope;
   /** One sort of top-level entity, as the XML that the system itself writes. */
   writeXml?(part: Part): string;
   /** Undefined if something else answers there. It may only read. */
-  connect?(endpoints: Endpoint[], signal: AbortSignal): Promise<Connection | undefined>;
+  connect?(endpoints: Endpoint[], signal: AbortSignal, earlier?: Earlier): Promise<Connection | undefined>;
 }

@@ -1,5 +1,5 @@
 import { SnapshotBuilder, seriesInfo } from '../../shared/model/builder.ts';
-import type { Scope, Snapshot } from '../../shared/model/snapshot.ts';
+import type { EntityId, Scope, Snapshot } from '../../shared/model/snapshot.ts';
 import type { Vocabulary } from '../../shared/model/vocabulary.ts';
 import { type Millis, SECOND } from '../../shared/text/time.ts';
 
@@ -13,7 +13,13 @@ export interface Branch {
   metrics?: Record<string, number | bigint | Missing>;
   /** When its metrics were collected, if not at the snapshot's time. */
   collected?: Millis | Missing;
+  /** Other times that advance with each capture, and so are no news. */
+  times?: Record<string, Millis | Missing>;
   children?: Branch[];
+  /** What could not be read or was not asked for, and so stays as it was: `state`, `metrics`, or kinds under it. */
+  unread?: string[];
+  /** Entities of those kinds that are known to be gone. */
+  gone?: EntityId[];
 }
 
 /** Field names for a source that chooses its own. One that its entities never have does no harm. */
@@ -48,16 +54,20 @@ export function snapshotOf(
   previous?: Snapshot,
 ): Snapshot {
   const builder = new SnapshotBuilder(previous);
-  const add = ({ kind, key, attributes = {}, metrics = {}, collected, children = [] }: Branch, parent: number) => {
+  const [unread, read] = [{} as Record<EntityId, string[]>, [] as EntityId[]];
+  const add = (branch: Branch, parent: number, unreadAbove: string[]) => {
+    const { kind, key, attributes = {}, metrics = {}, collected, children = [], unread: own = [], gone = [] } = branch;
     const texts = Object.entries(attributes).flatMap(([name, value]) => (value == null ? [] : [[name, `${value}`]]));
     const index = builder.addEntity(parent, kind, kinds[kind]!.prefix, key, Object.fromEntries(texts));
-    if (collected != null)
-      builder.addSample(seriesInfo(index, fields.collected, undefined, true), collected / SECOND, Number.NaN);
+    for (const [name, time] of Object.entries({ [fields.collected]: collected, ...branch.times }))
+      if (time != null) builder.addValue(seriesInfo(index, name, undefined, true), time / SECOND, Number.NaN);
     for (const [name, value] of Object.entries(metrics))
-      if (value != null && Number.isFinite(Number(value)))
-        builder.addSample(seriesInfo(index, name), value, Number.NaN);
-    for (const child of children) add(child, index);
+      if (value != null && Number.isFinite(Number(value))) builder.addValue(seriesInfo(index, name), value, Number.NaN);
+    if (own.length > 0) unread[builder.idOf(index)] = own;
+    if (unreadAbove.includes(kind)) read.push(builder.idOf(index));
+    read.push(...gone);
+    for (const child of children) add(child, index, own.length > 0 ? [...unreadAbove, ...own] : unreadAbove);
   };
-  add(root, -1);
-  return builder.finish(time, scope);
+  add(root, -1, []);
+  return builder.finish(time, Object.keys(unread).length > 0 ? { ...scope, unread, read } : scope);
 }

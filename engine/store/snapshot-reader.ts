@@ -1,7 +1,9 @@
 import type { Database, Statement } from 'better-sqlite3';
 import { LRUCache } from 'lru-cache';
 import type { ImportProgress } from '../../shared/api/api.ts';
-import { type Layout, type Scope, type Snapshot, scopeKey } from '../../shared/model/snapshot.ts';
+import { mayHaveSkipped, notSuperseded, reads } from '../../shared/model/coverage.ts';
+import { indexOfLayout } from '../../shared/model/layout-index.ts';
+import { type EntityId, type Layout, type Scope, type Snapshot, statedScopeKey } from '../../shared/model/snapshot.ts';
 import { World } from '../../shared/model/world.ts';
 import type { Millis } from '../../shared/text/time.ts';
 import { SERIES_PER_CHUNK } from './codec/chunk-codec.ts';
@@ -16,6 +18,8 @@ export interface SnapshotRow {
   stated_time: Millis | null;
 }
 
+type KeyedRow = SnapshotRow & { scope: string };
+
 export interface Segment {
   id: number;
   scope: Scope;
@@ -26,6 +30,10 @@ export interface Segment {
 /** How many bytes of decoded chunks are kept, beyond the segments that are being read, for each sort of reader. */
 const SPARE_BYTES = { browse: 24 * 2 ** 20, replay: 4 * 2 ** 20 };
 
+/** How many snapshots may lie between two readings that give a rate. */
+const LOOK_BACK = 1000;
+const BACKWARDS = 'SELECT * FROM snapshots WHERE time < ? ORDER BY time DESC, id DESC LIMIT ?';
+
 /** Reads snapshots back, decoding only the segments and chunks that are asked for. */
 export class SnapshotReader {
   readonly #db: Database;
@@ -35,7 +43,10 @@ export class SnapshotReader {
   #lastAttributes: Snapshot['attributes'] = [];
   /** Stepping and rates ask for the same few again and again. */
   readonly #worlds = new LRUCache<string, World>({ max: 3 });
+  /** By key. A seek looks at every one. */
+  readonly #scopes = new LRUCache<string, Scope>({ max: 10_000 });
   readonly #empty: World;
+  readonly #complete: (scope: Scope) => Scope;
   readonly #spareBytes: number;
   /** In order of use. */
   readonly #chunks = new Map<string, DecodedChunk>();
@@ -43,7 +54,14 @@ export class SnapshotReader {
   /** Of the largest segment met, all of which must stay decoded while its snapshots are read in turn. */
   #segmentBytes = 0;
 
-  constructor(db: Database, purpose: keyof typeof SPARE_BYTES = 'browse', empty = new World()) {
+  /** `complete` adds to a stored scope what the version that wrote it could not say. */
+  constructor(
+    db: Database,
+    purpose: keyof typeof SPARE_BYTES = 'browse',
+    empty = new World(),
+    complete = (scope: Scope) => scope,
+  ) {
+    this.#complete = complete;
     this.#db = db;
     this.#empty = empty;
     this.#chunkData = db
@@ -78,10 +96,16 @@ export class SnapshotReader {
     }
   }
 
-  /** Each scope's latest capture at or before `time`, carried forward. Empty before the first. */
+  /** The snapshots from a time on, after up to `earlier` before it. */
+  *since(time: Millis, earlier = 0): Generator<Snapshot> {
+    const before = this.#db.prepare<[Millis, number], SnapshotRow>(BACKWARDS).all(time, earlier);
+    for (const row of [...before.reverse(), ...this.rows(time)]) yield this.snapshot(row);
+  }
+
+  /** The same world as all snapshots up to `time` give, from the few that it rests on. Empty before the first. */
   worldAt(time: Millis): World {
     const latest = this.#db
-      .prepare<{ time: Millis }, SnapshotRow>(
+      .prepare<{ time: Millis }, KeyedRow>(
         // Hops from scope to scope in their index, where DISTINCT would read all of it.
         `WITH RECURSIVE scopes (scope) AS (
            SELECT min(scope) FROM snapshots
@@ -91,8 +115,9 @@ export class SnapshotReader {
          ) ORDER BY time, id`,
       )
       .all({ time });
-    const key = latest.map(({ segment, position }) => `${segment}.${position}`).join();
-    const world = this.#worlds.get(key) ?? latest.reduce((older, row) => older.after(this.snapshot(row)), this.#empty);
+    const rows = notSuperseded(latest, (row) => this.scopeOf(row));
+    const key = rows.map(({ segment, position }) => `${segment}.${position}`).join();
+    const world = this.#worlds.get(key) ?? rows.reduce((older, row) => older.after(this.snapshot(row)), this.#empty);
     this.#worlds.set(key, world);
     return world;
   }
@@ -121,14 +146,19 @@ export class SnapshotReader {
     );
   }
 
-  /** The one before it of the same scope. */
-  before({ scope, time }: Snapshot): Snapshot | undefined {
-    const row = this.#db
-      .prepare<[string, Millis], SnapshotRow>(
-        'SELECT * FROM snapshots WHERE scope = ? AND time < ? ORDER BY time DESC, id DESC LIMIT 1',
-      )
-      .get(scopeKey(scope), time);
-    return row && this.snapshot(row);
+  /** The last before it that looked at the same metrics: at those of `entity`, if that is given. */
+  before({ scope, time }: Snapshot, entity?: EntityId): Snapshot | undefined {
+    const seriesOf = ({ kinds, within, metrics }: Scope) => statedScopeKey({ kinds, within, metrics, state: true });
+    const isAlike = (row: KeyedRow) => {
+      const other = this.scopeOf(row);
+      return (
+        seriesOf(other) === seriesOf(scope) &&
+        (!entity || !mayHaveSkipped(other, entity) || this.#measures(row, entity))
+      );
+    };
+    const earlier = this.#db.prepare<[Millis, number], KeyedRow>(BACKWARDS);
+    for (const row of earlier.iterate(time, LOOK_BACK)) if (isAlike(row)) return this.snapshot(row);
+    return undefined;
   }
 
   segment(id: number): Segment {
@@ -137,7 +167,12 @@ export class SnapshotReader {
         'SELECT scope, layout, times FROM segments WHERE id = ?',
       )
       .get(id)!;
-    return { id, scope: JSON.parse(row.scope), layout: this.layout(row.layout), times: JSON.parse(row.times) };
+    return {
+      id,
+      scope: this.#complete(JSON.parse(row.scope)),
+      layout: this.layout(row.layout),
+      times: JSON.parse(row.times),
+    };
   }
 
   layout(id: number): Layout {
@@ -147,6 +182,19 @@ export class SnapshotReader {
   attributes(segment: number, position: number): Snapshot['attributes'] {
     this.#lastAttributes = this.#attributes.memo(segment)(position);
     return this.#lastAttributes;
+  }
+
+  #measures(row: SnapshotRow, entity: EntityId): boolean {
+    const { scope, layout } = this.segment(row.segment);
+    const index = indexOfLayout(layout).byId.get(entity) ?? -1;
+    return reads(scope, entity, 'metrics') && !!this.attributes(row.segment, row.position)[index];
+  }
+
+  scopeOf({ scope: key, segment }: Pick<KeyedRow, 'scope' | 'segment'>): Scope {
+    const stored = () =>
+      this.#db.prepare<[number], string>('SELECT scope FROM segments WHERE id = ?').pluck().get(segment)!;
+    if (!this.#scopes.has(key)) this.#scopes.set(key, this.#complete(JSON.parse(stored())));
+    return this.#scopes.get(key)!;
   }
 
   #chunk({ id, layout, times }: Segment, block: number): DecodedChunk {

@@ -1,11 +1,12 @@
 import { createHash } from 'node:crypto';
 import type { Database } from 'better-sqlite3';
-import { type Layout, type Snapshot, scopeKey } from '../../shared/model/snapshot.ts';
+import type { Layout, Snapshot } from '../../shared/model/snapshot.ts';
 import { type Column, encodeChunk, SERIES_PER_CHUNK } from './codec/chunk-codec.ts';
 import { encodeDirectory } from './codec/series-directory.ts';
 import { encodeAttributes, encodeLayout } from './codec/structure-codec.ts';
 import { UnionLayout } from './codec/union-layout.ts';
 import { writeBatches } from './records.ts';
+import { scopeKey } from './scope-key.ts';
 
 export const SNAPSHOTS_PER_SEGMENT = 64;
 

@@ -68,7 +68,7 @@ export interface Mark {
   series: number;
 }
 
-/** An entity and all under it, without its samples, as one builder made it and another can take it over. */
+/** An entity and all under it, without its values, as one builder made it and another can take it over. */
 export interface Fragment {
   /** Where it was last placed, which its indexes refer to. */
   at: Mark;
@@ -122,7 +122,7 @@ export class SnapshotBuilder {
     this.#attributes[index] = { ...this.#attributes[index], [name]: value };
   }
 
-  addSample(series: SeriesInfo, value: number | bigint, changedAt: Millis): void {
+  addValue(series: SeriesInfo, value: number | bigint, changedAt: Millis): void {
     const index = this.#series.length;
     this.reserve(1);
     this.#series.add(series);
@@ -131,8 +131,8 @@ export class SnapshotBuilder {
     this.changedAt[index] = changedAt;
   }
 
-  reserve(samples: number): void {
-    const needed = this.#series.length + samples;
+  reserve(count: number): void {
+    const needed = this.#series.length + count;
     if (needed <= this.values.length) return;
     const grown = (array: Float64Array) => {
       const larger = new Float64Array(Math.ceil(1.25 * needed) + 256);
@@ -153,7 +153,7 @@ export class SnapshotBuilder {
     return !this.#uses.has(entities[0]!.entity);
   }
 
-  /** Its samples must have been written beyond the mark. `parent` must have the name that its parent had. */
+  /** Its values must have been written beyond the mark. `parent` must have the name that its parent had. */
   addFragment(fragment: Fragment, parent: number): void {
     const { entities, attributes, series } = fragment;
     const at = this.mark();

@@ -41,6 +41,17 @@ export interface Scope {
   within?: Record<string, string[]>;
   /** Top-level entities that other captures show it to have passed over, although it does not say so itself. */
   except?: EntityId[];
+  /**
+   * By entity, what it could not read or did not ask for: `state` (the attributes that it leaves out), `metrics`, or a
+   * kind (those of that kind that it does not list, anywhere under the entity).
+   */
+  unread?: Record<EntityId, string[]>;
+  /** Those of an unread kind that it did look at. One that it does not list is gone. */
+  read?: EntityId[];
+  /** Taken because something happened, and not at intervals, so it holds until the next however far off that is. */
+  onChange?: true;
+  /** Nobody saw this moment. It was worked out from what the system kept. */
+  reconstructed?: true;
 }
 
 export interface Snapshot {
@@ -75,12 +86,9 @@ export function changedAtIn(snapshot: Snapshot, series: number): Millis {
   return snapshot.changedAtOf?.(series) ?? snapshot.changedAt[series]!;
 }
 
-export function scopeKey(scope: Scope): string {
-  return statedScopeKey(scope) + (scope.except ? ` except ${JSON.stringify(scope.except)}` : '');
-}
-
-/** Without what was inferred, so it is the same whenever the capture is read. */
-export function statedScopeKey({ kinds, state, metrics, within }: Scope): string {
+/** Names a series of captures. It leaves out what was inferred, and what one of them happened not to read. */
+export function statedScopeKey({ kinds, state, metrics, within, onChange, reconstructed }: Scope): string {
   const level = state && metrics ? 'all' : state ? 'state' : metrics ? 'metrics' : 'structure';
-  return `${kinds.join('+')}=${level}${within ? ` ${JSON.stringify(within)}` : ''}`;
+  const notes = [within && JSON.stringify(within), onChange && 'on change', reconstructed && 'reconstructed'];
+  return [`${kinds.join('+')}=${level}`, ...notes.filter(Boolean)].join(' ');
 }

@@ -4,7 +4,7 @@ import { findEvents } from '../../engine/queries/events/events.ts';
 import { readAlerts, readFailedCaptures } from '../../engine/store/annotations.ts';
 import { readNotes } from '../../engine/store/notes.ts';
 import { contentIn, readRecords } from '../../engine/store/records.ts';
-import { scopeKey } from '../../shared/model/snapshot.ts';
+import { scopeKey } from '../../engine/store/scope-key.ts';
 import { isoTime } from '../../shared/text/time.ts';
 
 const digestOf = (text) => hash('sha256', text).slice(0, 16);

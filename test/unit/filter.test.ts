@@ -14,7 +14,7 @@ import { World } from '../../shared/model/world.ts';
 const builder = new SnapshotBuilder();
 function add(parent, kind, key, attributes = {}, metrics = {}) {
   const owner = builder.addEntity(parent, kind, vocabulary.kinds[kind].prefix, key, attributes);
-  for (const [name, value] of Object.entries(metrics)) builder.addSample({ owner, name }, value, Number.NaN);
+  for (const [name, value] of Object.entries(metrics)) builder.addValue({ owner, name }, value, Number.NaN);
   return owner;
 }
 const job = add(add(-1, 'instance', 'test'), 'job', '4', { name: 'Orders', state: 'running' });

@@ -21,6 +21,9 @@ export const flink: Source = {
       }
     },
   }),
+  // Only an archive is of one job. Which of its snapshots was its last was not noted.
+  completeScope: (scope) =>
+    scope.within && !scope.onChange ? { ...scope, onChange: true, reconstructed: true } : scope,
   async connect([endpoint, ...others], signal) {
     const config = await endpoint!.json('/config', CONFIG, { signal });
     if (others.length > 0) throw new UserError('A trace holds one Flink cluster. Name one URL.');

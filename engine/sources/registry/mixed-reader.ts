@@ -2,7 +2,7 @@ import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import type { World } from '../../../shared/model/world.ts';
 import { redact } from '../../../shared/text/redact.ts';
 import { peek } from '../../transport/bytes.ts';
-import type { Found, InputFile, Reader, Source } from '../source.ts';
+import type { Earlier, Found, InputFile, Reader, Source } from '../source.ts';
 import { Redactor } from './redactor.ts';
 import { SOURCES } from './sources.ts';
 
@@ -13,13 +13,16 @@ export type Attributed = Found & { system: string; file: string };
 /** Gives each file to the source that recognises it, and masks the credentials in what that finds. */
 export class MixedReader {
   readonly #sources: readonly Source[];
-  readonly #earlier: (() => World) | undefined;
+  readonly #earlier: Earlier;
   readonly #readers = new Map<Source, Reader>();
   readonly #redactor = new Redactor();
 
-  constructor(sources = SOURCES, earlier?: () => World) {
+  constructor(sources = SOURCES, earlier?: Earlier | (() => World)) {
     this.#sources = sources;
-    this.#earlier = earlier;
+    this.#earlier = () => {
+      const given = earlier?.();
+      return given && 'parts' in given ? { worldAt: () => given, since: () => [] } : given;
+    };
   }
 
   /** Returns whether the file holds anything of a known system, which may be held back until `finish`. */

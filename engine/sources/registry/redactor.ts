@@ -4,6 +4,7 @@ import {
   childId,
   type EntityInfo,
   type Layout,
+  type Scope,
   type Snapshot,
 } from '../../../shared/model/snapshot.ts';
 import { isSecretName, MASK, redact } from '../../../shared/text/redact.ts';
@@ -24,7 +25,8 @@ export class Redactor {
     if (!this.#layouts.has(snapshot.layout)) this.#layouts.set(snapshot.layout, this.#cleanLayout(snapshot.layout));
     const layout = this.#layouts.get(snapshot.layout)!;
     const attributes = snapshot.attributes.map((table) => table && this.#cleanTable(table));
-    return { ...snapshot, layout, attributes };
+    const scope = layout.entities === snapshot.layout.entities ? snapshot.scope : renamed(snapshot, layout);
+    return { ...snapshot, scope, layout, attributes };
   }
 
   #cleanLayout(layout: Layout): Layout {
@@ -71,4 +73,13 @@ export class Redactor {
     }
     return clean;
   }
+}
+
+/** Its scope, with the names that its entities have in `clean`. */
+function renamed({ scope, layout }: Snapshot, clean: Layout): Scope {
+  if (!scope.unread) return scope;
+  const names = new Map(layout.entities.map(({ entity }, index) => [entity, clean.entities[index]!.entity]));
+  const rename = (entity: string) => names.get(entity) ?? entity;
+  const unread = Object.fromEntries(Object.entries(scope.unread).map(([entity, what]) => [rename(entity), what]));
+  return { ...scope, unread, read: scope.read?.map(rename) };
 }

@@ -153,7 +153,7 @@ export class CaptureBuilder implements ElementSink {
     const index = this.builder.addEntity(parent?.index ?? -1, kind, prefix, keyOf(parent, kind, given), attributes);
     if (clock !== undefined) {
       this.#hasMetrics = true;
-      this.builder.addSample(seriesInfo(index, collected, undefined, true), clock, Number.NaN);
+      this.builder.addValue(seriesInfo(index, collected, undefined, true), clock, Number.NaN);
     }
     return index;
   }
@@ -172,7 +172,7 @@ export class CaptureBuilder implements ElementSink {
       else if (type !== 'longType') details[`${VALUE_DETAIL}xsi:type`] = `streams:${type}`;
     }
     this.#hasMetrics = true;
-    this.builder.addSample(seriesInfo(owner, name, this.#shared(details)), value, changedAt);
+    this.builder.addValue(seriesInfo(owner, name, this.#shared(details)), value, changedAt);
   }
 
   /**

@@ -1,6 +1,7 @@
+import type { EntityState, MetricValue } from '../../../shared/model/entity-state.ts';
 import type { Attributes } from '../../../shared/model/snapshot.ts';
 import { own } from '../../../shared/model/vocabulary.ts';
-import { type EntityState, type Part, rootAttributes, type Sample } from '../../../shared/model/world.ts';
+import { type Part, rootAttributes } from '../../../shared/model/world.ts';
 import { SECOND } from '../../../shared/text/time.ts';
 import { REASON_SEPARATOR, TEXT_ATTRIBUTE, VALUE_DETAIL } from './capture-builder.ts';
 import { type ElementSink, XmlWriter } from './xml-writer.ts';
@@ -26,7 +27,7 @@ function writeEntity(sink: ElementSink, state: EntityState): void {
   const isService = state.kind === 'service';
   sink.open(state.kind, isService ? withoutReasons : attributes);
   if (text) sink.text(text);
-  for (const sample of state.metrics()) writeMetric(sink, sample);
+  for (const metric of state.metrics()) writeMetric(sink, metric);
   for (const reason of (isService && reasonCode?.split(REASON_SEPARATOR)) || []) {
     sink.open('reasonCode', {});
     sink.text(reason);
@@ -37,7 +38,7 @@ function writeEntity(sink: ElementSink, state: EntityState): void {
   sink.close();
 }
 
-function writeMetric(sink: ElementSink, { series, value, changedAt }: Sample): void {
+function writeMetric(sink: ElementSink, { series, value, changedAt }: MetricValue): void {
   const details = Object.entries(series.details ?? {});
   const ofValue = details.filter(([name]) => name.startsWith(VALUE_DETAIL));
   const changed: Attributes = Number.isNaN(changedAt) ? {} : { lastChangeObserved: String(changedAt / SECOND) };

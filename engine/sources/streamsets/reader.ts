@@ -1,8 +1,7 @@
-import type { World } from '../../../shared/model/world.ts';
 import { ClockWatch } from '../../clock/clock-watch.ts';
 import { textOf } from '../../transport/bytes.ts';
 import { ShapeError } from '../../transport/json.ts';
-import type { Found, InputFile, Reader } from '../source.ts';
+import type { Earlier, Found, InputFile, Reader } from '../source.ts';
 import { restoredPipeline } from './branches.ts';
 import { documentsIn } from './documents.ts';
 import { bundlesOf } from './joining.ts';
@@ -11,14 +10,14 @@ import { timelineOf } from './timeline.ts';
 
 /** No file tells all about its pipeline, so each is held back until the others have been read. */
 export class PipelineReader implements Reader {
-  readonly #earlier: (() => World) | undefined;
+  readonly #earlier: Earlier;
   #pieces: Piece[] = [];
   /** By id. A watched folder brings an export once, and metrics ever after. */
   readonly #exports = new Map<string | undefined, Piece>();
   /** By id. */
   readonly #clocks = new Map<string, ClockWatch>();
 
-  constructor(earlier?: () => World) {
+  constructor(earlier: Earlier) {
     this.#earlier = earlier;
   }
 
@@ -40,7 +39,10 @@ export class PipelineReader implements Reader {
     const pieces = [...this.#exports.values(), ...fresh];
     this.#pieces = [];
     for (const piece of fresh) if (piece.type === 'export') this.#exports.set(piece.id, piece);
-    const known = this.#earlier?.().root.children.filter(({ kind }) => kind === 'pipeline') ?? [];
+    const known =
+      this.#earlier()
+        ?.worldAt(Number.MAX_SAFE_INTEGER)
+        .root.children.filter(({ kind }) => kind === 'pipeline') ?? [];
     for (const bundle of bundlesOf(pieces, known.map(restoredPipeline))) {
       if (bundle.pieces.every((piece) => piece.type === 'export' && !fresh.has(piece))) continue;
       if (!this.#clocks.has(bundle.id)) this.#clocks.set(bundle.id, new ClockWatch());

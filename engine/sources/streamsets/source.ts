@@ -11,6 +11,8 @@ export const streamsets: Source = {
   files: 'the pipeline exports, snapshots, metrics and run histories of StreamSets Data Collector',
   recognises: isOfDataCollector,
   createReader: (earlier) => new PipelineReader(earlier),
+  // Only a file is of one pipeline. Whether it held a state or metrics was not noted.
+  completeScope: (scope) => (scope.within && scope.state ? { ...scope, onChange: true } : scope),
   async connect([endpoint, ...others], signal) {
     const rest = new Rest(endpoint!);
     if (!(await rest.answers(signal))) return undefined;
