@@ -1,7 +1,7 @@
 import type { Command } from '@commander-js/extra-typings';
 import type { Trace } from '../../engine/index/trace.ts';
 import type { Comparison, Difference, Moment } from '../../shared/api/review.ts';
-import { fieldOf, relativeChange, standingOf, valuesOf } from '../../shared/api/review-words.ts';
+import { fieldOf, healthChangeOf, relativeChange, valuesOf } from '../../shared/api/review-words.ts';
 import { counted, formatCount } from '../../shared/text/numbers.ts';
 import { dateAndTime } from '../../shared/text/time.ts';
 import { jsonOption, timeIn, timeText, withTrace } from '../terminal/options.ts';
@@ -48,7 +48,7 @@ function describe({ before, after, differences, alike, notCompared }: Comparison
 
 function describeDifference(difference: Difference, most?: number): string[] {
   const { entity, name, cause, changes } = difference;
-  const headline = [standingOf(difference), cause && `cause of an incident: ${cause}`].filter(Boolean).join('; ');
+  const headline = [healthChangeOf(difference), cause && `cause of an incident: ${cause}`].filter(Boolean).join('; ');
   const rows = changes
     .slice(0, most)
     .map((change) => [

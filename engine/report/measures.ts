@@ -8,7 +8,7 @@ import { type MetricRole, own } from '../../shared/model/vocabulary.ts';
 import { sum } from '../../shared/text/numbers.ts';
 import type { Millis } from '../../shared/text/time.ts';
 import type { Trace } from '../index/trace.ts';
-import { childrenIn, countersIn } from '../queries/entities/children.ts';
+import { childrenIn, countersIn } from '../queries/entities/entries.ts';
 import { seriesOf } from '../queries/metrics/series.ts';
 import type { Series } from './charts.ts';
 

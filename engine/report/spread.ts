@@ -6,7 +6,7 @@ import type { EntityId } from '../../shared/model/snapshot.ts';
 import { kindWithRole, own } from '../../shared/model/vocabulary.ts';
 import { counted } from '../../shared/text/numbers.ts';
 import type { Trace } from '../index/trace.ts';
-import { linksFrom } from '../queries/entities/children.ts';
+import { linksFrom } from '../queries/entities/entries.ts';
 
 /** As many as can be read on a page. The other victims are counted. */
 const MOST_NAMED = 12;

@@ -8,6 +8,7 @@ import { namesOfAny } from '../../shared/filter/names.ts';
 import { UserError } from '../../shared/text/errors.ts';
 import type { Millis } from '../../shared/text/time.ts';
 import type { Trace } from '../index/trace.ts';
+import { historyOf } from '../queries/entities/history.ts';
 import { knownNames } from '../queries/entities/known-names.ts';
 import { cannotHit, findHit } from '../queries/events/breakpoints.ts';
 import { searchEvents } from '../queries/events/event-matches.ts';
@@ -16,14 +17,13 @@ import { inspect, momentAt } from '../queries/events/moment.ts';
 import { nearestTrouble } from '../queries/events/nearest-trouble.ts';
 import { searchEntities } from '../queries/events/search.ts';
 import { evaluateWatch } from '../queries/events/watches.ts';
-import { historyOf } from '../queries/metrics/history.ts';
 import { parametersAt } from '../queries/metrics/parameters.ts';
 import { flowMetricsAt, readingsAt } from '../queries/metrics/readings.ts';
 import { seriesOf } from '../queries/metrics/series.ts';
 import { overviewOf } from '../queries/overview/overview.ts';
 import { batchesOf, recordOf, stopsOf } from '../queries/records/records.ts';
+import { errorsOf } from '../queries/runs/errors.ts';
 import { linkOutages } from '../queries/runs/link-outages.ts';
-import { mishapsOf } from '../queries/runs/mishaps.ts';
 import { runSummaries, runsOf } from '../queries/runs/runs.ts';
 import { createFeed } from '../record/feeds/feeds.ts';
 import { testFeed } from '../record/feeds/test-feed.ts';
@@ -95,7 +95,7 @@ const HANDLERS: { [Method in keyof Api]: Handler<Parsed<Method>, Api[Method]> } 
   parameters: reading((trace, { time }) => parametersAt(trace, time)),
   history: reading((trace, { entity }) => historyOf(trace, entity)),
   linkOutages: reading((trace, { links, time }) => linkOutages(trace, links, time)),
-  mishaps: reading((trace) => mishapsOf(trace)),
+  errors: reading((trace) => errorsOf(trace)),
   flowMetrics: reading((trace, { time }) => flowMetricsAt(trace, time)),
   readings: reading((trace, { metrics, time }) => readingsAt(trace, metrics, time)),
   compare: (request, { comparer }) => comparer.compare(request),

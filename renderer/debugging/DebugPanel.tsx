@@ -1,8 +1,8 @@
 import './debugging.css';
 import { CircleDot, Eye, StepBack, StepForward, X } from 'lucide-react';
 import { useState } from 'react';
+import type { WatchValue } from '../../shared/api/breakpoints.ts';
 import type { Watch } from '../../shared/api/debugging.ts';
-import type { WatchValue } from '../../shared/filter/debugging.ts';
 import { EVENT_KINDS } from '../../shared/filter/fields.ts';
 import { useApi } from '../api/queries.ts';
 import { exact, perSecond } from '../format.ts';

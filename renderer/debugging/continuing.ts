@@ -1,4 +1,4 @@
-import type { Breakpoint, Cursor, Hit, HitQuery } from '../../shared/filter/debugging.ts';
+import type { Breakpoint, Cursor, Hit, HitQuery } from '../../shared/api/breakpoints.ts';
 import { call } from '../api/client.ts';
 import { remark } from '../state/app.ts';
 import { useDebugger } from '../state/debugger.ts';

@@ -1,7 +1,7 @@
 import { create } from 'zustand';
 import { createJSONStorage, persist } from 'zustand/middleware';
+import type { Breakpoint } from '../../shared/api/breakpoints.ts';
 import type { Watch } from '../../shared/api/debugging.ts';
-import type { Breakpoint } from '../../shared/filter/debugging.ts';
 import type { TraceEvent } from '../../shared/model/events.ts';
 import type { EntityId } from '../../shared/model/snapshot.ts';
 import { useDebugger, useTrace } from '../state/debugger.ts';

@@ -1,5 +1,5 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
-import { MISHAPS, type Mishap, type NodeMishaps } from '../../shared/api/diagnostics.ts';
+import { ERROR_KINDS, type ErrorKind, type NodeErrors } from '../../shared/api/diagnostics.ts';
 import { counted, sum } from '../../shared/text/numbers.ts';
 import { capitalised } from '../../shared/text/strings.ts';
 import type { Millis } from '../../shared/text/time.ts';
@@ -13,7 +13,7 @@ import { Clipped, type Column, Table } from './Table.tsx';
 
 const HISTOGRAM_BARS = 60;
 
-function wordsFor(trace: Trace): Record<Mishap, { title: string; noun: string; hint: string }> {
+function wordsFor(trace: Trace): Record<ErrorKind, { title: string; noun: string; hint: string }> {
   const [link, node, { items }] = [trace.noun('link'), trace.noun('node'), trace.vocabulary];
   const item = items.replace(/s$/, '');
   return {
@@ -34,29 +34,29 @@ function wordsFor(trace: Trace): Record<Mishap, { title: string; noun: string; h
 export function ErrorsPanel() {
   const trace = useTrace();
   const { data: rows, error } = useQuery({
-    queryKey: ['mishaps', trace.path, trace.overview.end],
-    queryFn: () => call('mishaps', { trace: trace.path }),
+    queryKey: ['errors', trace.path, trace.overview.end],
+    queryFn: () => call('errors', { trace: trace.path }),
     placeholderData: keepPreviousData,
   });
   if (!rows) return <p className={error ? 'empty' : 'empty pending'}>{error?.message ?? 'Working…'}</p>;
 
   const words = wordsFor(trace);
   const node = trace.noun('node');
-  const counts = MISHAPS.filter((mishap) => rows.some((row) => row.counts[mishap] > 0)).map(
-    (mishap): Column<NodeMishaps> => ({
-      ...words[mishap],
-      width: `${20 + 6 * words[mishap].title.length}px`,
+  const counts = ERROR_KINDS.filter((kind) => rows.some((row) => row.counts[kind] > 0)).map(
+    (kind): Column<NodeErrors> => ({
+      ...words[kind],
+      width: `${20 + 6 * words[kind].title.length}px`,
       numeric: true,
       heading: (
         <>
-          <i className="mishap" data-mishap={mishap} />
-          {words[mishap].title}
+          <i className="mishap" data-mishap={kind} />
+          {words[kind].title}
         </>
       ),
-      cell: (row) => (row.counts[mishap] > 0 ? exact(row.counts[mishap]) : <span className="muted">–</span>),
+      cell: (row) => (row.counts[kind] > 0 ? exact(row.counts[kind]) : <span className="muted">–</span>),
     }),
   );
-  const columns: Column<NodeMishaps>[] = [
+  const columns: Column<NodeErrors>[] = [
     {
       title: capitalised(node),
       width: 'minmax(0, 1fr)',
@@ -95,22 +95,22 @@ function CursorLine() {
   return <i className="strip-cursor" style={{ left: `${100 * share}%` }} />;
 }
 
-function Marks({ row }: { row: NodeMishaps }) {
+function Marks({ row }: { row: NodeErrors }) {
   const trace = useTrace();
   const words = wordsFor(trace);
   // The rarer are drawn over the commoner.
-  const marks = row.marks.toSorted((one, other) => MISHAPS.indexOf(other.mishap) - MISHAPS.indexOf(one.mishap));
+  const marks = row.marks.toSorted((one, other) => ERROR_KINDS.indexOf(other.kind) - ERROR_KINDS.indexOf(one.kind));
   return (
     <span className="strip" aria-hidden="true">
       <CursorLine />
-      {marks.map(({ mishap, time, count }) => (
+      {marks.map(({ kind, time, count }) => (
         <i
-          key={`${mishap} ${time}`}
+          key={`${kind} ${time}`}
           className="mishap"
-          data-mishap={mishap}
+          data-mishap={kind}
           data-time={time}
           style={{ left: `${100 * shareOfTrace(trace, time)}%` }}
-          title={`${clockTime(time)}: ${counted(count, words[mishap].noun)}`}
+          title={`${clockTime(time)}: ${counted(count, words[kind].noun)}`}
         />
       ))}
     </span>
@@ -118,7 +118,7 @@ function Marks({ row }: { row: NodeMishaps }) {
 }
 
 /** All rows together. */
-function Histogram({ rows }: { rows: NodeMishaps[] }) {
+function Histogram({ rows }: { rows: NodeErrors[] }) {
   const trace = useTrace();
   const slots = Map.groupBy(
     rows.flatMap(({ marks }) => marks),
@@ -138,7 +138,7 @@ function Histogram({ rows }: { rows: NodeMishaps[] }) {
   );
 }
 
-function Latest({ row: { entity, last } }: { row: NodeMishaps }) {
+function Latest({ row: { entity, last } }: { row: NodeErrors }) {
   const trace = useTrace();
   const part = trace.entry(last.entity === entity ? null : last.entity);
   return (

@@ -1,5 +1,5 @@
 import type { EventQuery } from '../../shared/api/api.ts';
-import type { Cursor } from '../../shared/filter/debugging.ts';
+import type { Cursor } from '../../shared/api/breakpoints.ts';
 import type { EntityId } from '../../shared/model/snapshot.ts';
 import { indexAtOrBefore, type Millis, SECOND } from '../../shared/text/time.ts';
 import { call } from '../api/client.ts';

@@ -1,5 +1,5 @@
 import type { EventQuery } from '../../shared/api/api.ts';
-import type { Cursor } from '../../shared/filter/debugging.ts';
+import type { Cursor } from '../../shared/api/breakpoints.ts';
 import type { TraceEvent } from '../../shared/model/events.ts';
 import type { Level } from '../../shared/model/health.ts';
 import { type Replay, replayTo, startReplay } from '../../shared/model/replay.ts';

@@ -1,6 +1,6 @@
 import { replaceEqualDeep } from '@tanstack/react-query';
 import type { EventQuery } from '../../shared/api/api.ts';
-import type { Cursor } from '../../shared/filter/debugging.ts';
+import type { Cursor } from '../../shared/api/breakpoints.ts';
 import { indexAtOrBefore } from '../../shared/text/time.ts';
 import { call } from '../api/client.ts';
 import { cached, catalogFor, forgetReplies, queryClient } from '../api/queries.ts';

@@ -1,5 +1,4 @@
 import type { z } from 'zod';
-import type { HitSearch, SearchResult, WatchValue } from '../filter/debugging.ts';
 import type { KnownNames } from '../filter/names.ts';
 import type { TraceEvent } from '../model/events.ts';
 import type { ImpactAnswer, Incident, WhyAnswer } from '../model/incidents.ts';
@@ -9,7 +8,8 @@ import type { CatalogEntry, Flow, HealthSpan, Scene } from '../model/scene.ts';
 import type { Attributes, EntityId } from '../model/snapshot.ts';
 import type { Vocabulary } from '../model/vocabulary.ts';
 import type { Millis } from '../text/time.ts';
-import type { History, LinkOutage, NodeMishaps, ParameterValues } from './diagnostics.ts';
+import type { HitSearch, SearchResult, WatchValue } from './breakpoints.ts';
+import type { History, LinkOutage, NodeErrors, ParameterValues } from './diagnostics.ts';
 import type { Attached, LiveState, Profile } from './live.ts';
 import type { BatchInfo, Stop } from './records.ts';
 import type { REQUESTS } from './requests.ts';
@@ -168,7 +168,7 @@ export interface Api {
   /** Of links that are not up at `time`. */
   linkOutages: Record<EntityId, LinkOutage>;
   /** Over the whole trace, for each node that had any. The node with most restarts and outages comes first. */
-  mishaps: NodeMishaps[];
+  errors: NodeErrors[];
   /** The names of the metrics that nodes and links, or their parts, report at `time`. */
   flowMetrics: string[];
   /**

@@ -32,33 +32,16 @@ export interface LinkOutage {
  * `break` counts for the sender of a link. `error` is any other event of that tone, such as the start of drops.
  * `rejected` and `fault` are read from the counters of those roles.
  */
-export const MISHAPS = ['outage', 'restart', 'break', 'error', 'fault', 'rejected'] as const;
-export type Mishap = (typeof MISHAPS)[number];
+export const ERROR_KINDS = ['outage', 'restart', 'break', 'error', 'fault', 'rejected'] as const;
+export type ErrorKind = (typeof ERROR_KINDS)[number];
 
-export interface NodeMishaps {
+export interface NodeErrors {
   entity: EntityId;
-  counts: Record<Mishap, number>;
+  counts: Record<ErrorKind, number>;
   /** Those that lie too close to be drawn apart are one mark, at the time of the first. */
-  marks: { mishap: Mishap; time: Millis; count: number }[];
+  marks: { kind: ErrorKind; time: Millis; count: number }[];
   last: Pick<TraceEvent, 'time' | 'entity' | 'summary'>;
 }
 
 /** By metric, of those that a node reports. A counter gives its rate, or null while that is unknown. */
 export type ParameterValues = Record<string, number | null>;
-
-export interface DiagnosticsApi {
-  /** The vocabulary's parameters, for each node. */
-  parameters(request: { trace: string; time: Millis }): Record<EntityId, ParameterValues>;
-  history(request: { trace: string; entity: EntityId }): History;
-  /** Of links that are not up at `time`. */
-  linkOutages(request: { trace: string; links: EntityId[]; time: Millis }): Record<EntityId, LinkOutage>;
-  /** Over the whole trace, for each node that had any. The node with most restarts and outages comes first. */
-  mishaps(request: { trace: string }): NodeMishaps[];
-  /** The names of the metrics that nodes and links, or their parts, report at `time`. */
-  flowMetrics(request: { trace: string; time: Millis }): string[];
-  /**
-   * One figure for each node, link and host that has a fresh one: the sum of a counter's rates, or the highest value of
-   * a gauge, over its outermost parts that report one of `metrics`.
-   */
-  readings(request: { trace: string; time: Millis; metrics: string[] }): Record<EntityId, number>;
-}

@@ -101,7 +101,7 @@ export const REQUESTS = {
   parameters: ofMoment,
   history: ofTrace.extend({ entity: text }),
   linkOutages: ofMoment.extend({ links: z.array(text) }),
-  mishaps: ofTrace,
+  errors: ofTrace,
   flowMetrics: ofMoment,
   readings: ofMoment.extend({ metrics: z.array(text) }),
   /** Two traces are matched by application and step names. */

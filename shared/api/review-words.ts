@@ -27,8 +27,8 @@ export function relativeChange({ before, after }: { before: number; after: numbe
   return after < before ? `−${after > 0 ? Math.min(99, percent) : 100}%` : `+${percent}%`;
 }
 
-/** How a subject's standing differs, if it does. */
-export function standingOf({ before, after }: Difference): string | null {
+/** How a subject's health differs, if it does. */
+export function healthChangeOf({ before, after }: Difference): string | null {
   if (!before || !after) return after ? 'appeared' : 'disappeared';
   return before.label === after.label ? null : `${before.label || 'none'} → ${after.label || 'none'}`;
 }

@@ -3,16 +3,14 @@ import type { Named } from '../model/incidents.ts';
 import type { EntityId } from '../model/snapshot.ts';
 import type { Role } from '../model/vocabulary.ts';
 import type { Millis } from '../text/time.ts';
+import type { ApiRequest } from './api.ts';
 
-export interface Moment {
-  trace: string;
-  time: Millis;
-}
+export type Moment = ApiRequest<'compare'>['before'];
 
 /** One field of a subject, or of the part of it that `entity` names. */
 export type FieldChange = Named & { field: string } & (
     | { type: 'attribute' | 'presence'; before: string | null; after: string | null }
-    /** `count` is a counter of mishaps, each of which is news. */
+    /** `count` is a counter of errors, each of which is news. */
     | { type: 'rate' | 'gauge' | 'count'; before: number; after: number; unit?: string }
   );
 
@@ -96,17 +94,4 @@ export interface RunSummary extends Run {
 
 export const EXPORT_ENDINGS = { html: 'html', markdown: 'md', csv: 'csv', trace: 'hwtrace' } as const;
 
-export type Export =
-  | { format: 'html' | 'markdown'; incident?: number; zone?: string }
-  | { format: 'csv'; from: Millis; to: Millis; entity?: EntityId }
-  | { format: 'trace'; from: Millis; to: Millis; recordFields?: boolean };
-
-export interface ReviewApi {
-  /** Two traces are matched by application and step names. */
-  compare(request: { before: Moment; after: Moment }): Comparison;
-  /** By start. */
-  runs(request: { trace: string }): Run[];
-  runSummary(request: { trace: string; entity: EntityId; number?: number }): RunSummary;
-  /** Once the task is done, `GET /api/download?task=<task>` hands over the file, once. */
-  startExport(request: { trace: string; what: Export }): { task: string };
-}
+export type Export = ApiRequest<'startExport'>['what'];

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { Trace } from '../../engine/index/trace.ts';
 import { compare } from '../../engine/queries/compare/compare.ts';
-import { standingOf } from '../../shared/api/review-words.ts';
+import { healthChangeOf } from '../../shared/api/review-words.ts';
 import { workspace } from '../support/command.ts';
 import { importDocuments, oneSource, simulate } from '../support/review.ts';
 
@@ -9,7 +9,7 @@ const ORDERS = 'Orders: src > parse+check > score*2 > sink';
 const open = async (topology, options) => new Trace(await simulate(workspace().path('t'), topology, options));
 const startToEnd = (trace) => compare(trace, trace.extent().start, trace, trace.extent().end);
 const endToEnd = (first, second) => compare(first, first.extent().end, second, second.extent().end);
-const headlines = ({ differences }) => differences.map((each) => `${each.name}: ${standingOf(each)}`);
+const headlines = ({ differences }) => differences.map((each) => `${each.name}: ${healthChangeOf(each)}`);
 
 test('counters that merely advance and rates that merely wander are no difference', async () => {
   using trace = await open(ORDERS);

@@ -1,11 +1,11 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { importCaptures } from '../../engine/import/import.ts';
 import { Trace } from '../../engine/index/trace.ts';
+import { historyOf } from '../../engine/queries/entities/history.ts';
 import { momentAt } from '../../engine/queries/events/moment.ts';
-import { historyOf } from '../../engine/queries/metrics/history.ts';
 import { readingsAt } from '../../engine/queries/metrics/readings.ts';
+import { errorsOf } from '../../engine/queries/runs/errors.ts';
 import { linkOutages } from '../../engine/queries/runs/link-outages.ts';
-import { mishapsOf } from '../../engine/queries/runs/mishaps.ts';
 import { captures, scenario } from '../../engine/simulator/index.ts';
 import { healthOf } from '../../shared/model/health.ts';
 import { workspace } from '../support/command.ts';
@@ -74,12 +74,12 @@ test('a link’s outage dates from its latest break, or from before the trace', 
   });
 });
 
-test('mishaps are counted for each PE, a break for the sender, and the worst PE comes first', async () => {
+test('errors are counted for each PE, a break for the sender, and the worst PE comes first', async () => {
   const { trace, pe } = await traced('a > b > c', [
     { kind: 'crash', pe: 'c', at: 35_000, for: 20_000 },
     { kind: 'crash', pe: 'c', at: 115_000, for: 20_000 },
   ]);
-  expect(mishapsOf(trace).map(({ entity, counts }) => [entity, counts])).toEqual([
+  expect(errorsOf(trace).map(({ entity, counts }) => [entity, counts])).toEqual([
     [pe('c'), { outage: 2, restart: 2, break: 0, error: 0, fault: 0, rejected: 0 }],
     [pe('b'), { outage: 0, restart: 0, break: 2, error: 0, fault: 0, rejected: 0 }],
   ]);

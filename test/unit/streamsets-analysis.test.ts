@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { importCaptures } from '../../engine/import/import.ts';
 import { Trace } from '../../engine/index/trace.ts';
-import { mishapsOf } from '../../engine/queries/runs/mishaps.ts';
+import { errorsOf } from '../../engine/queries/runs/errors.ts';
 import { why } from '../../shared/analysis/answers/why.ts';
 import { workspace } from '../support/command.ts';
 import {
@@ -142,7 +142,7 @@ test('errors are added up over runs, which each count from zero', async () => {
     state('FINISHED', at + 11, { metrics }),
   ]);
   using trace = await traceOf({ 'in/history.json': history(...runs) });
-  expect(mishapsOf(trace)).toMatchObject([{ entity: stageId(PRICE), counts: { rejected: 420 }, marks: { length: 2 } }]);
+  expect(errorsOf(trace)).toMatchObject([{ entity: stageId(PRICE), counts: { rejected: 420 }, marks: { length: 2 } }]);
 });
 
 test('an origin that begins to have stage errors is named', async () => {

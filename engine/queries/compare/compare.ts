@@ -1,6 +1,7 @@
 import { subjectOf } from '../../../shared/analysis/signals/catalog.ts';
 import type { Comparison, Difference, FieldChange } from '../../../shared/api/review.ts';
 import { healthOf } from '../../../shared/model/health.ts';
+import { keysByName, type Population } from '../../../shared/model/logical-names.ts';
 import type { Scene } from '../../../shared/model/scene.ts';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
 import { own } from '../../../shared/model/vocabulary.ts';
@@ -11,7 +12,6 @@ import type { Trace } from '../../index/trace.ts';
 import { catalogOf } from '../../index/trace-cache.ts';
 import { momentAt } from '../events/moment.ts';
 import { paceOf } from '../overview/overview.ts';
-import { keysByName, type Population } from './matching.ts';
 import { flowBetween, movements, Surroundings } from './metrics.ts';
 import { byImportance, tidy } from './ranking.ts';
 

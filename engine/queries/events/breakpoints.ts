@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import type { Breakpoint, Cursor, Hit, HitQuery, HitSearch } from '../../../shared/filter/debugging.ts';
+import type { Breakpoint, Cursor, Hit, HitQuery, HitSearch } from '../../../shared/api/breakpoints.ts';
 import { canMatch } from '../../../shared/filter/feasibility.ts';
 import { compileFilter, type Filter, matchingEntities } from '../../../shared/filter/filter.ts';
 import type { TraceEvent } from '../../../shared/model/events.ts';

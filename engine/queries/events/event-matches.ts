@@ -3,12 +3,12 @@ import type { EventQuery } from '../../../shared/api/api.ts';
 import type { Filter } from '../../../shared/filter/filter.ts';
 import { comparisonsIn } from '../../../shared/filter/syntax.ts';
 import type { Millis } from '../../../shared/text/time.ts';
+import { AMONG, eventsNumbered, seqsWhere } from '../../index/readers/events.ts';
+import { FilterSql } from '../../index/readers/filter-sql.ts';
 import type { Trace } from '../../index/trace.ts';
 import { subtreeOf, untilChanged } from '../../index/trace-cache.ts';
 import { filterFor } from '../entities/known-names.ts';
-import { AMONG, eventsNumbered, seqsWhere } from './event-rows.ts';
 import { momentsOf } from './filter-moments.ts';
-import { FilterSql } from './filter-sql.ts';
 
 /** A search through the events, as far as it has come. */
 interface Search {

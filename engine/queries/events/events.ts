@@ -1,15 +1,15 @@
 import { LRUCache } from 'lru-cache';
 import type { EventQuery } from '../../../shared/api/api.ts';
-import type { Cursor } from '../../../shared/filter/debugging.ts';
+import type { Cursor } from '../../../shared/api/breakpoints.ts';
 import type { TraceEvent } from '../../../shared/model/events.ts';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
 import { indexAtOrBefore, type Millis } from '../../../shared/text/time.ts';
+import { AMONG, eventsNumbered, seqsWhere } from '../../index/readers/events.ts';
 import type { Trace } from '../../index/trace.ts';
 import { subtreeOf, untilChanged } from '../../index/trace-cache.ts';
 import { searchEvents } from './event-matches.ts';
-import { AMONG, eventsNumbered, seqsWhere } from './event-rows.ts';
 
-export { eventsAt } from './event-rows.ts';
+export { eventsAt } from '../../index/readers/events.ts';
 
 /** Each query is answered once, so that a page or a count is a look-up. */
 const listsOf = untilChanged(() => new LRUCache<string, number[]>({ max: 4 }));

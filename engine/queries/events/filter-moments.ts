@@ -12,10 +12,10 @@ import type { EntityId } from '../../../shared/model/snapshot.ts';
 import { own, type Vocabulary } from '../../../shared/model/vocabulary.ts';
 import type { EntityState, World } from '../../../shared/model/world.ts';
 import { HOUR, type Millis } from '../../../shared/text/time.ts';
+import { eventsAt } from '../../index/readers/events.ts';
 import type { Trace } from '../../index/trace.ts';
 import { catalogOf, untilChanged } from '../../index/trace-cache.ts';
 import { Rates } from '../metrics/rates.ts';
-import { eventsAt } from './event-rows.ts';
 
 interface Spell {
   entity: EntityId;

@@ -1,4 +1,4 @@
-import type { SearchResult } from '../../../shared/filter/debugging.ts';
+import type { SearchResult } from '../../../shared/api/breakpoints.ts';
 import { matchingEntities } from '../../../shared/filter/filter.ts';
 import type { Millis } from '../../../shared/text/time.ts';
 import type { Trace } from '../../index/trace.ts';

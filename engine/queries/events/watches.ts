@@ -1,5 +1,5 @@
+import type { Cursor, WatchValue } from '../../../shared/api/breakpoints.ts';
 import { checkField, checkStateFilter } from '../../../shared/filter/check.ts';
-import type { Cursor, WatchValue } from '../../../shared/filter/debugging.ts';
 import { FilterError } from '../../../shared/filter/errors.ts';
 import { CONDITIONS, meaningOf } from '../../../shared/filter/fields.ts';
 import { Parser } from '../../../shared/filter/parser.ts';

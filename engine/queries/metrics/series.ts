@@ -6,7 +6,7 @@ import { isCollected, kindWithRole, own } from '../../../shared/model/vocabulary
 import { type Millis, SECOND } from '../../../shared/text/time.ts';
 import type { Trace } from '../../index/trace.ts';
 import { ANCHOR_DEPTH } from '../../store/codec/series-directory.ts';
-import { lineageOf } from './history.ts';
+import { lineageOf } from '../entities/history.ts';
 import { misreadingsIn } from './misreadings.ts';
 
 /** One metric over time, decoding only the chunks that hold it. */

@@ -1,4 +1,4 @@
-import type { NodeMishaps } from '../../../shared/api/diagnostics.ts';
+import type { NodeErrors } from '../../../shared/api/diagnostics.ts';
 import { metricNames } from '../../../shared/model/metrics.ts';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
 import { sum } from '../../../shared/text/numbers.ts';
@@ -6,7 +6,7 @@ import type { Millis } from '../../../shared/text/time.ts';
 import type { Trace } from '../../index/trace.ts';
 import { seriesOf } from '../metrics/series.ts';
 
-type Mark = NodeMishaps['marks'][number] & { node: EntityId };
+type Mark = { node: EntityId; mishap: NodeErrors['marks'][number]['kind']; time: Millis; count: number };
 
 const ROLES = { rejected: 'rejected', fault: 'faults' } as const;
 

@@ -6,7 +6,7 @@ import type { EntityId } from '../../../shared/model/snapshot.ts';
 import { kindWithRole, own } from '../../../shared/model/vocabulary.ts';
 import type { Millis } from '../../../shared/text/time.ts';
 import type { Trace } from '../../index/trace.ts';
-import { lineageOf } from '../metrics/history.ts';
+import { lineageOf } from '../entities/history.ts';
 
 export function linkOutages(trace: Trace, links: EntityId[], time: Millis): Record<EntityId, LinkOutage> {
   const { vocabulary } = trace;

@@ -7,10 +7,10 @@ import { UserError } from '../../../shared/text/errors.ts';
 import { sum } from '../../../shared/text/numbers.ts';
 import { type Millis, SECOND } from '../../../shared/text/time.ts';
 import type { Trace } from '../../index/trace.ts';
-import { childrenIn } from '../entities/children.ts';
+import { childrenIn } from '../entities/entries.ts';
 import { historiesOf, type Standing } from './histories.ts';
 import { errorOf, isOver, type Life, lastCounted, livesOf, summaryOf } from './repeated-runs.ts';
-import { type NodeHistory, totalsOf } from './run-totals.ts';
+import { type NodeHistory, totalsOf } from './totals.ts';
 
 /** Each job's lifecycle, without reading its counters. */
 export function runsOf(trace: Trace): Run[] {

@@ -1,7 +1,7 @@
-import type { CatalogEntry } from '../../../shared/model/scene.ts';
-import type { EntityId } from '../../../shared/model/snapshot.ts';
-import { hasPorts, type Vocabulary } from '../../../shared/model/vocabulary.ts';
-import type { EntityState } from '../../../shared/model/world.ts';
+import type { CatalogEntry } from './scene.ts';
+import type { EntityId } from './snapshot.ts';
+import { hasPorts, type Vocabulary } from './vocabulary.ts';
+import type { EntityState } from './world.ts';
 
 /** What a match needs to know of one side. `states` has parents first. */
 export interface Population {

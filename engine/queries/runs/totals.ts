@@ -6,7 +6,7 @@ import { hasPorts, type MetricRole } from '../../../shared/model/vocabulary.ts';
 import { sum } from '../../../shared/text/numbers.ts';
 import type { Millis } from '../../../shared/text/time.ts';
 import type { Trace } from '../../index/trace.ts';
-import { childrenIn, countersIn, linksFrom } from '../entities/children.ts';
+import { childrenIn, countersIn, linksFrom } from '../entities/entries.ts';
 import { countByLaunch } from '../metrics/counting.ts';
 import { paceOf } from '../overview/overview.ts';
 import type { Standing } from './histories.ts';

@@ -1,6 +1,6 @@
 import type { TraceEvent } from '../../../shared/model/events.ts';
 import type { Millis } from '../../../shared/text/time.ts';
-import type { Trace } from '../../index/trace.ts';
+import type { Trace } from '../trace.ts';
 
 type EventRow = Omit<TraceEvent, 'members' | 'blip'> & { members: string | null; blip: number };
 

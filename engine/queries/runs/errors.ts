@@ -1,4 +1,4 @@
-import { MISHAPS, type Mishap, type NodeMishaps } from '../../../shared/api/diagnostics.ts';
+import { ERROR_KINDS, type ErrorKind, type NodeErrors } from '../../../shared/api/diagnostics.ts';
 import { REPORT_TIME } from '../../../shared/model/reports.ts';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
 import { kindWithRole, own, type Role } from '../../../shared/model/vocabulary.ts';
@@ -13,7 +13,7 @@ const SLOTS = 200;
 interface Mark {
   node: EntityId;
   /** A `sample` tells of errors that are counted otherwise. */
-  mishap: Mishap | 'sample';
+  mishap: ErrorKind | 'sample';
   time: Millis;
   count: number;
   lastSeq?: number;
@@ -35,7 +35,7 @@ const MARKS = `
     WHERE (tone = 'error' OR events.kind = 'reconnected' OR events.kind IN ('changed', 'arrived') AND tone = 'warning')
   ) WHERE mishap IS NOT NULL GROUP BY node, mishap, CAST((time - :start) / :slot AS INTEGER) ORDER BY time`;
 
-export function mishapsOf(trace: Trace): NodeMishaps[] {
+export function errorsOf(trace: Trace): NodeErrors[] {
   const { vocabulary, db } = trace;
   const { start, end } = trace.extent();
   const upStates = (role: Role) => {
@@ -60,15 +60,15 @@ export function mishapsOf(trace: Trace): NodeMishaps[] {
     slot,
   });
   const counts = countedErrors(trace, slot);
-  const event = db.prepare<[number], NodeMishaps['last']>('SELECT time, entity, summary FROM events WHERE seq = ?');
-  const nodes = [...Map.groupBy(marks.concat(counts), ({ node }) => node)].map(([entity, found]): NodeMishaps => {
-    const total = (wanted: Mishap) => sum(found, ({ mishap, count }) => (mishap === wanted ? count : 0));
+  const event = db.prepare<[number], NodeErrors['last']>('SELECT time, entity, summary FROM events WHERE seq = ?');
+  const nodes = [...Map.groupBy(marks.concat(counts), ({ node }) => node)].map(([entity, found]): NodeErrors => {
+    const total = (wanted: ErrorKind) => sum(found, ({ mishap, count }) => (mishap === wanted ? count : 0));
     const latest = maxBy(found.toReversed(), ({ lastSeq = 0 }) => lastSeq)!;
     return {
       entity,
-      counts: Object.fromEntries(MISHAPS.map((mishap) => [mishap, total(mishap)])) as NodeMishaps['counts'],
+      counts: Object.fromEntries(ERROR_KINDS.map((mishap) => [mishap, total(mishap)])) as NodeErrors['counts'],
       marks: found
-        .flatMap(({ mishap, time, count }) => (mishap === 'sample' ? [] : [{ mishap, time, count }]))
+        .flatMap(({ mishap, time, count }) => (mishap === 'sample' ? [] : [{ kind: mishap, time, count }]))
         .sort((a, b) => a.time - b.time),
       last: event.get(latest.lastSeq ?? 0) ?? { time: latest.time, entity, summary: 'counted, without a message' },
     };

@@ -4,10 +4,10 @@ import { eventValue } from '../../../shared/filter/subjects.ts';
 import type { Comparison, Expression } from '../../../shared/filter/syntax.ts';
 import { compare, type Reading } from '../../../shared/filter/values.ts';
 import { roleOf } from '../../../shared/model/vocabulary.ts';
-import type { Trace } from '../../index/trace.ts';
-import { catalogOf } from '../../index/trace-cache.ts';
-import { AMONG } from './event-rows.ts';
-import { momentsOf } from './filter-moments.ts';
+import { momentsOf } from '../../queries/events/filter-moments.ts';
+import type { Trace } from '../trace.ts';
+import { catalogOf } from '../trace-cache.ts';
+import { AMONG } from './events.ts';
 
 const SEARCHED = 'lower(name || char(10) || entity || char(10) || kind || char(10) || summary)';
 
