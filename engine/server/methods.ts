@@ -1,7 +1,4 @@
 import { z } from 'zod';
-import { impact } from '../../shared/analysis/answers/impact.ts';
-import { inZone } from '../../shared/analysis/answers/incident-source.ts';
-import { why } from '../../shared/analysis/answers/why.ts';
 import type { Api } from '../../shared/api/api.ts';
 import { REQUESTS } from '../../shared/api/requests.ts';
 import { namesOfAny } from '../../shared/filter/names.ts';
@@ -20,6 +17,7 @@ import { evaluateWatch } from '../queries/events/watches.ts';
 import { parametersAt } from '../queries/metrics/parameters.ts';
 import { flowMetricsAt, readingsAt } from '../queries/metrics/readings.ts';
 import { seriesOf } from '../queries/metrics/series.ts';
+import { askImpact, askWhy } from '../queries/overview/answers.ts';
 import { overviewOf } from '../queries/overview/overview.ts';
 import { batchesOf, recordOf, stopsOf } from '../queries/records/records.ts';
 import { errorsOf } from '../queries/runs/errors.ts';
@@ -89,8 +87,8 @@ const HANDLERS: { [Method in keyof Api]: Handler<Parsed<Method>, Api[Method]> } 
   countEvents: reading((trace, { query, time, seq }) => countEvents(trace, query, { time, seq })),
   inspect: reading((trace, { entity, time }) => inspect(trace, entity, time)),
   series: reading((trace, request) => seriesOf(trace, request)),
-  why: reading((trace, { entity, time, zone }) => why(inZone(trace, zone), entity, time)),
-  impact: reading((trace, { entity, time, zone }) => impact(inZone(trace, zone), entity, time)),
+  why: reading((trace, { entity, time, zone }) => askWhy(trace, entity, time, zone)),
+  impact: reading((trace, { entity, time, zone }) => askImpact(trace, entity, time, zone)),
 
   parameters: reading((trace, { time }) => parametersAt(trace, time)),
   history: reading((trace, { entity }) => historyOf(trace, entity)),

@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import type { KnownNames } from '../filter/names.ts';
+import type { WithCoverage } from '../model/coverage.ts';
 import type { TraceEvent } from '../model/events.ts';
 import type { ImpactAnswer, Incident, WhyAnswer } from '../model/incidents.ts';
 import type { CaptureFailure, Note } from '../model/recording.ts';
@@ -159,8 +160,8 @@ export interface Api {
   inspect: EntityDetail[];
   /** One metric over time. Null marks a gap. `rates` is null for gauges. */
   series: { times: Millis[]; values: (number | null)[]; rates: (number | null)[] | null };
-  why: WhyAnswer;
-  impact: ImpactAnswer;
+  why: WithCoverage<WhyAnswer>;
+  impact: WithCoverage<ImpactAnswer>;
 
   /** The vocabulary's parameters, for each node. */
   parameters: Record<EntityId, ParameterValues>;
