@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { type Command, Option } from '@commander-js/extra-typings';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-import type { RecorderReport } from '../../engine/record/recorder.ts';
+import type { RecorderReport } from '../../engine/record/progress/reports.ts';
 import { DEFAULT_RULES } from '../../shared/model/alerts.ts';
 import type { AlertSettings, Origin } from '../../shared/model/recording.ts';
 import { UserError } from '../../shared/text/errors.ts';

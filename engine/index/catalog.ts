@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import type { Database } from 'better-sqlite3';
 import type { CatalogEntry } from '../../shared/model/scene.ts';
 import type { EntityId } from '../../shared/model/snapshot.ts';
+import type { Millis } from '../../shared/text/time.ts';
 import { compress, decompress } from '../store/codec/bytes.ts';
 import { readMeta } from '../store/trace-file.ts';
 
@@ -14,12 +15,27 @@ const unpack = (blob: Buffer | undefined): CatalogEntry[] => (blob ? JSON.parse(
 export function writeCatalog(db: Database, top: EntityId, changed: CatalogEntry[]): void {
   const stored = unpack(db.prepare<[string], Buffer>('SELECT data FROM catalog WHERE top = ?').pluck().get(top));
   const start = Number(readMeta(db, 'expired') ?? 0);
-  const entries = new Map([...stored, ...changed].map((entry) => [entry.entity, entry]));
+  const entries = new Map(stored.map((entry) => [entry.entity, entry]));
+  for (const entry of changed) entries.set(entry.entity, succeeding(entries.get(entry.entity), entry, start));
   const kept = [...entries.values()].filter(({ departed = start }) => departed >= start);
+  if (JSON.stringify(kept) === JSON.stringify(stored)) return;
   db.prepare(
     `INSERT INTO catalog (top, version, departed, data) VALUES (:top, random(), :departed, :data)
      ON CONFLICT (top) DO UPDATE SET version = random(), departed = :departed, data = :data`,
   ).run({ top, departed: entries.get(top)?.departed ?? null, data: compress(JSON.stringify(kept), 6) });
+}
+
+/** Keeps what an id stood for before it came back, for as long as the trace holds that time. */
+function succeeding(stored: CatalogEntry | undefined, entry: CatalogEntry, start: Millis): CatalogEntry {
+  if (!stored) return entry;
+  const { name, label, link, feeds } = stored;
+  const isAnother = stored.arrived! < entry.arrived! && (name !== entry.name || link?.to !== entry.link?.to);
+  const earlier = [
+    ...(stored.earlier ?? []),
+    ...(isAnother ? [{ name, label, link, feeds, until: entry.arrived! }] : []),
+  ];
+  const kept = earlier.filter(({ until }) => until > start && until <= entry.arrived!);
+  return kept.length > 0 ? { ...entry, earlier: kept } : entry;
 }
 
 /** One connection's unpacked copy. */

@@ -1,40 +1,39 @@
 import type { Database } from 'better-sqlite3';
-import { ANALYSIS_VERSION, type Analyzer } from '../../shared/analysis/analyzer.ts';
+import type { Analyzer } from '../../shared/analysis/analyzer.ts';
 import type { Thresholds } from '../../shared/analysis/signals/thresholds.ts';
 import type { ImportProgress } from '../../shared/api/api.ts';
 import type { Incident } from '../../shared/model/incidents.ts';
 import { type Scope, type Snapshot, statedScopeKey } from '../../shared/model/snapshot.ts';
-import { type World, worldsOf } from '../../shared/model/world.ts';
+import type { World } from '../../shared/model/world.ts';
 import { MINUTE, type Millis } from '../../shared/text/time.ts';
 import { type Amendment, amend } from '../store/amend.ts';
 import { NewTrace, type NewTraceOptions } from '../store/new-trace.ts';
 import type { SnapshotRow } from '../store/snapshot-reader.ts';
 import { deleteSegments, SNAPSHOTS_PER_SEGMENT, SnapshotWriter } from '../store/snapshot-writer.ts';
-import { expireIndex, indexVersion, invalidateIndex, storedThresholds } from './schema.ts';
+import { LiveIndex } from './live-index.ts';
+import { expireIndex, invalidateIndex } from './schema.ts';
 import { Trace } from './trace.ts';
-import { buildIndex, IndexWriter } from './writer.ts';
+import { buildIndex } from './writer.ts';
 
-/** A resumed analysis goes over this much before what is still open, to learn the usual rates again. */
-const REHEARSAL = 10 * MINUTE;
-const REHEARSAL_SNAPSHOTS = 20;
 /** Whatever has since been inferred of it. */
 const OF_SCOPE = "(+scope = :scope OR instr(scope, :scope || ' except ') = 1)";
 const MAX_WAL_BYTES = 16 * 2 ** 20;
 
-interface Beginning extends NewTraceOptions {
+interface CreateOptions extends NewTraceOptions {
   thresholds?: Partial<Thresholds>;
   onRemark?(remark: string): void;
 }
 
-/** A trace that grows. Each snapshot is on disk, with its events, when `add` returns. The caller holds the lease. */
+/** A trace that grows.  The caller holds the lease. */
 export class LiveTrace {
   readonly trace: Trace;
-  world: World;
   readonly #db: Database;
-  #index: IndexWriter;
+  readonly #index: LiveIndex;
+  /** The time of the oldest snapshot that the index does not account for. */
+  #changedFrom = Number.POSITIVE_INFINITY;
 
   /** The file appears with its first snapshot in it, or not at all. */
-  static create(path: string, system: string, first: Snapshot, options: Beginning = {}): LiveTrace {
+  static create(path: string, system: string, first: Snapshot, options: CreateOptions = {}): LiveTrace {
     using trace = new NewTrace(path, { system, instance: first.layout.entities[0]!.key }, options);
     new SnapshotWriter(trace.db).addAlone(first);
     buildIndex(trace.db, [first], options.thresholds);
@@ -48,18 +47,21 @@ export class LiveTrace {
     this.#db.pragma('journal_mode = WAL');
     this.#db.pragma(`journal_size_limit = ${MAX_WAL_BYTES}`);
     this.#db.exec('CREATE INDEX IF NOT EXISTS moved_snapshots ON snapshots (stated_time) WHERE stated_time NOT NULL');
-    this.world = this.trace.reader.worldAt(Number.MAX_SAFE_INTEGER);
-    const stored = storedThresholds(this.#db);
-    const fits = indexVersion(this.#db) === ANALYSIS_VERSION && !thresholds;
-    this.#index = this.write(() =>
-      fits
-        ? this.#resumeIndex()
-        : buildIndex(this.#db, this.trace.reader.replay(onProgress), { ...stored, ...thresholds }),
-    );
+    this.#index = this.write(() => new LiveIndex(this.trace, thresholds, onProgress));
   }
 
   get analysis(): Analyzer {
     return this.#index.analyzer;
+  }
+
+  /** The last that was analysed. */
+  get world(): World {
+    return this.analysis.world;
+  }
+
+  /** A snapshot has come that is not newer than all that were analysed. */
+  get isBehind(): boolean {
+    return this.#changedFrom <= this.world.time;
   }
 
   /** One transaction, begun at once so that it never has to give way to someone who adds a note. */
@@ -70,7 +72,7 @@ export class LiveTrace {
   /** Those that may still change. */
   openIncidents(): Incident[] {
     const stored = this.#db
-      .prepare<[], string>('SELECT overview FROM incidents WHERE confirmed AND NOT final')
+      .prepare<[], string>('SELECT overview FROM incidents WHERE confirmed AND final IS NULL')
       .pluck()
       .all();
     return stored.map((text) => JSON.parse(text));
@@ -113,27 +115,26 @@ export class LiveTrace {
       .all(longerThan);
   }
 
-  /**
-   * `amendments` are made to stored snapshots first. One that is older than the last of its scope leaves the index out
-   * of date, until `catchUp`.
-   */
+  /** `amendments` are made to stored snapshots first. Within a transaction of the caller's, `catchUp` or `putOff` must follow. */
   add(snapshot: Snapshot, amendments: ReadonlyMap<number, Amendment> = new Map()): void {
+    const isAlone = !this.#db.inTransaction;
     this.write(() => {
-      if (amendments.size > 0) amend(this.#db, amendments);
-      const isLate = this.latestOf(snapshot.scope, snapshot.time + 1, 0).length > 0;
+      const amendedFrom = amendments.size > 0 ? amend(this.#db, amendments) : snapshot.time;
       new SnapshotWriter(this.#db).addAlone(snapshot);
-      if (isLate || amendments.size > 0) return invalidateIndex(this.#db);
-      this.world = this.world.after(snapshot);
-      this.#index.add(this.world);
-      this.#index.writeOpenIncidents();
+      this.#changedFrom = Math.min(this.#changedFrom, amendedFrom, snapshot.time);
+      if (isAlone) this.catchUp();
     });
-    if (amendments.size > 0) this.catchUp();
   }
 
+  /** Brings the index up to date. */
   catchUp(): void {
-    if (indexVersion(this.#db) === ANALYSIS_VERSION) return;
-    this.#index = this.write(() => buildIndex(this.#db, this.trace.reader.replay(), storedThresholds(this.#db)));
-    this.world = this.trace.reader.worldAt(Number.MAX_SAFE_INTEGER);
+    if (Number.isFinite(this.#changedFrom)) this.write(() => this.#index.update(this.#changedFrom));
+    this.#changedFrom = Number.POSITIVE_INFINITY;
+  }
+
+  /** Until `catchUp`, whoever opens the trace builds an index of their own. */
+  putOff(): void {
+    invalidateIndex(this.#db);
   }
 
   /** Merges snapshots that were stored alone into chunks, once a scope has `atLeast` of them. */
@@ -173,35 +174,14 @@ export class LiveTrace {
       const holdsMore = db.prepare('SELECT 1 FROM snapshots WHERE segment = ? LIMIT 1');
       const empty = segments.filter((segment) => !holdsMore.get(segment));
       if (empty.length > 0) deleteSegments(db, empty);
-      const { start } = this.trace.extent();
+      const { start, end } = this.trace.extent();
       expireIndex(db, start);
+      this.#index.checkpointUnlessAfter((start + end) / 2);
       db.prepare('DELETE FROM alerts WHERE end < ?').run(start);
       db.prepare('DELETE FROM batches WHERE time < ?').run(start);
       db.prepare('DELETE FROM failed_captures WHERE after < ?').run(start);
       return empty.length;
     });
     if (emptied > 0) db.pragma('incremental_vacuum');
-  }
-
-  #resumeIndex(): IndexWriter {
-    const { reader } = this.trace;
-    const time = (sql: string) => this.#db.prepare<[], Millis | null>(sql).pluck().get() ?? Number.MAX_SAFE_INTEGER;
-    const oldestOpen = Math.min(this.world.time, time('SELECT min(start) FROM incidents WHERE NOT final'));
-    const enough = time(
-      `SELECT time FROM snapshots WHERE time <= ${oldestOpen} ORDER BY time DESC LIMIT 1 OFFSET ${REHEARSAL_SNAPSHOTS}`,
-    );
-    const from = Math.max(
-      this.trace.extent().start,
-      enough === Number.MAX_SAFE_INTEGER ? 0 : Math.min(oldestOpen - REHEARSAL, enough),
-    );
-    const first = reader.worldAt(from);
-    const index = new IndexWriter(this.#db, storedThresholds(this.#db));
-    const later = reader
-      .rows(from + 1)
-      .values()
-      .map((row) => reader.snapshot(row));
-    index.rehearse(first, worldsOf(later, first));
-    index.writeOpenIncidents();
-    return index;
   }
 }

@@ -14,6 +14,7 @@ import { UserError } from '../../shared/text/errors.ts';
 import type { Millis } from '../../shared/text/time.ts';
 import { sourceNamed } from '../sources/registry/sources.ts';
 import { ColumnReader } from '../store/column-reader.ts';
+import { readExtent } from '../store/extent.ts';
 import { isLeased } from '../store/lease.ts';
 import { wipeOldText } from '../store/notes.ts';
 import { SnapshotReader } from '../store/snapshot-reader.ts';
@@ -83,13 +84,7 @@ export class Trace implements IncidentSource, Disposable {
   }
 
   extent(): { snapshots: number; start: Millis; end: Millis } {
-    const extent = this.db
-      .prepare<[], { snapshots: number; start: Millis; end: Millis }>(
-        // Only on their own are these look-ups.
-        `SELECT (SELECT count(*) FROM snapshots) AS snapshots, (SELECT min(time) FROM snapshots) AS start,
-           (SELECT max(time) FROM snapshots) AS end`,
-      )
-      .get()!;
+    const extent = readExtent(this.db);
     if (extent.snapshots === 0) throw new UserError(`${this.path} holds no snapshot yet.`);
     return extent;
   }
@@ -130,6 +125,12 @@ export class Trace implements IncidentSource, Disposable {
       return records.map((record) => toIncident({ vocabulary: this.vocabulary, zone }, record));
     }
     return this.#parsed('SELECT overview FROM incidents WHERE confirmed ORDER BY start, id');
+  }
+
+  /** Those that were confirmed, and then explained otherwise. */
+  superseded(zone?: string): Incident[] {
+    const records = this.#parsed<IncidentRecord>('SELECT record FROM superseded ORDER BY time, id');
+    return records.map((record) => toIncident({ vocabulary: this.vocabulary, zone }, record));
   }
 
   /** Changes whenever another connection commits. */

@@ -1,19 +1,19 @@
 import type { Database } from 'better-sqlite3';
-import { type Advance, Analyzer } from '../../shared/analysis/analyzer.ts';
+import { Analyzer } from '../../shared/analysis/analyzer.ts';
+import { isOrigin } from '../../shared/analysis/answers/incident-source.ts';
 import { toIncident } from '../../shared/analysis/answers/incidents.ts';
 import type { LoggedEvent } from '../../shared/analysis/incidents/event-log.ts';
 import type { Change } from '../../shared/analysis/signals/changes.ts';
 import { conditionOf } from '../../shared/analysis/signals/conditions.ts';
 import type { Thresholds } from '../../shared/analysis/signals/thresholds.ts';
 import type { IncidentRecord } from '../../shared/model/incident-record.ts';
-import type { Snapshot } from '../../shared/model/snapshot.ts';
+import { type Snapshot, scopeKey } from '../../shared/model/snapshot.ts';
 import type { Vocabulary } from '../../shared/model/vocabulary.ts';
-import { World } from '../../shared/model/world.ts';
 import type { Millis } from '../../shared/text/time.ts';
 import { sourceNamed } from '../sources/registry/sources.ts';
 import { readIdentity } from '../store/trace-file.ts';
 import { writeCatalog } from './catalog.ts';
-import { createIndexTables, type IndexPlace } from './schema.ts';
+import { type Beginning, createIndexTables, type IndexPlace } from './schema.ts';
 
 /** Replaces the index with that of the given snapshots, which come in order. The caller holds the transaction. */
 export function buildIndex(
@@ -21,30 +21,28 @@ export function buildIndex(
   snapshots: Iterable<Snapshot>,
   thresholds: Partial<Thresholds> = {},
   place: IndexPlace = 'main',
-): IndexWriter {
+): void {
   createIndexTables(db, thresholds, place);
   const writer = new IndexWriter(db, thresholds);
   for (const snapshot of snapshots) writer.take(snapshot);
   writer.finish();
-  return writer;
 }
 
 /** Runs the analysis, and keeps its tables up to date. */
 export class IndexWriter {
+  readonly analyzer: Analyzer;
   readonly #db: Database;
   readonly #vocabulary: Vocabulary;
-  readonly analyzer: Analyzer;
   readonly #statements;
-  /** Added to the analysis's own numbers, which start again when a recording is resumed. */
-  #offsets = { seq: 0, incident: 0 };
-  #rehearsedEvents = 0;
-  #taken: World;
+  readonly #beginnings: Beginning[];
+  #waiting: Snapshot[] = [];
 
-  constructor(db: Database, thresholds: Partial<Thresholds>) {
+  /** `from` is the thresholds to begin with, or an analysis to go on with. */
+  constructor(db: Database, from: Partial<Thresholds> | Analyzer) {
     this.#db = db;
     this.#vocabulary = sourceNamed(readIdentity(db).system).vocabulary;
-    this.#taken = new World(this.#vocabulary.kinds);
-    this.analyzer = new Analyzer(this.#vocabulary, thresholds);
+    this.analyzer = from instanceof Analyzer ? from : new Analyzer(this.#vocabulary, from);
+    this.#beginnings = db.prepare<[], Beginning>('SELECT * FROM beginnings').all();
     this.#statements = {
       event: db.prepare(`INSERT INTO events VALUES (:seq, :time, :earliest, :latest, :entity, :subject, :name, :kind,
         :summary, :tone, :field, :before, :after, :members, :blip)`),
@@ -54,71 +52,54 @@ export class IndexWriter {
       endAll: db.prepare('UPDATE conditions SET end = ? WHERE entity = ? AND end IS NULL'),
       reset: db.prepare('INSERT INTO resets VALUES (?, ?)'),
       incident: db.prepare('INSERT OR REPLACE INTO incidents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)'),
+      superseded: db.prepare('INSERT INTO superseded VALUES (?, ?, ?)'),
       uninvolve: db.prepare('DELETE FROM involvements WHERE incident = ?'),
       involve: db.prepare('INSERT INTO involvements VALUES (?, ?, ?, ?, ?)'),
     };
   }
 
-  /** Takes up an index that is complete, by going over the last of its worlds again without writing their events. */
-  rehearse(first: World, worlds: Iterable<World>): void {
-    let { time } = first;
-    this.analyzer.advance(first);
-    for (const world of worlds) {
-      this.#rehearsedEvents += this.analyzer.advance(world).events.length;
-      time = world.time;
-    }
-    this.analyzer.catalog.changed.clear();
-    const last = (sql: string) => this.#db.prepare<[], number | null>(sql).pluck().get() ?? 0;
-    this.#offsets = {
-      seq: last('SELECT max(seq) FROM events') - this.#rehearsedEvents,
-      incident: last('SELECT max(id) FROM incidents'),
-    };
-    // A shorter past can give another baseline, so what holds now may differ from what the index has open.
-    this.#db.prepare('UPDATE conditions SET end = ? WHERE end IS NULL').run(time);
-    for (const { entity, condition } of this.analyzer.conditions()) this.#statements.begin.run(entity, condition, time);
-  }
-
-  /** Snapshots of one time are analysed together, so each waits for the next, or for `finish`. */
+  /** Snapshots of one time are analysed together, so each waits for a later one, or for `analyse` or `finish`. */
   take(snapshot: Snapshot): void {
-    if (this.#taken.parts.size > 0 && snapshot.time > this.#taken.time) this.add(this.#taken);
-    this.#taken = this.#taken.after(snapshot);
+    if (snapshot.time > (this.#waiting[0]?.time ?? snapshot.time)) this.analyse();
+    this.#waiting.push(snapshot);
   }
 
-  finish(): void {
-    if (this.#taken.parts.size > 0) this.add(this.#taken);
-    this.#taken = new World(this.#vocabulary.kinds);
-    this.writeOpenIncidents();
-  }
-
-  add(world: World): Advance {
+  analyse(): void {
+    if (this.#waiting.length === 0) return;
+    // In an order of their own, and not that of their arrival.
+    const together = this.#waiting
+      .splice(0)
+      .sort((a, b) => (scopeKey(a.scope) < scopeKey(b.scope) ? -1 : Number(scopeKey(a.scope) > scopeKey(b.scope))));
+    const world = together.reduce((older, snapshot) => older.after(snapshot), this.analyzer.world);
     const advance = this.analyzer.advance(world);
+    this.#writeCatalog();
+    for (const change of advance.initial) this.#noteCondition(change, world.time);
+    for (const event of advance.events) this.#writeEvent(event);
+    for (const entity of advance.resets) this.#statements.reset.run(entity, world.time);
+    for (const seq of advance.blips) this.#statements.blip.run(seq);
+    for (const record of advance.closed) this.#writeIncident(record);
+  }
+
+  /** Also replaces what was written of the incidents that may still change. It may go on afterwards. */
+  finish(): void {
+    this.analyse();
+    this.#writeCatalog();
+    this.#db.exec(`
+      DELETE FROM involvements WHERE incident IN (SELECT id FROM incidents WHERE final IS NULL);
+      DELETE FROM incidents WHERE final IS NULL`);
+    for (const record of this.analyzer.openRecords()) this.#writeIncident(record);
+  }
+
+  #writeCatalog(): void {
     const { changed } = this.analyzer.catalog;
     for (const [top, entries] of Map.groupBy(changed.keys(), (entry) => changed.get(entry)!))
       writeCatalog(this.#db, top, entries);
     changed.clear();
-    for (const change of advance.initial) this.#noteCondition(change, world.time);
-    for (const event of advance.events) this.#writeEvent(event);
-    for (const entity of advance.resets) this.#statements.reset.run(entity, world.time);
-    for (const seq of advance.blips)
-      if (seq > this.#rehearsedEvents) this.#statements.blip.run(seq + this.#offsets.seq);
-    for (const record of advance.closed) this.#writeIncident(record, true);
-    return advance;
-  }
-
-  /** Replaces what was written of the incidents that may still change. */
-  writeOpenIncidents(): IncidentRecord[] {
-    this.#db.exec(`
-      DELETE FROM involvements WHERE incident IN (SELECT id FROM incidents WHERE NOT final);
-      DELETE FROM incidents WHERE NOT final`);
-    const records = this.analyzer.openRecords();
-    for (const record of records) this.#writeIncident(record, false);
-    return records;
   }
 
   #writeEvent(event: LoggedEvent): void {
     this.#statements.event.run({
       ...event,
-      seq: event.seq + this.#offsets.seq,
       members: json(event.members),
       blip: Number(event.blip),
     });
@@ -135,15 +116,19 @@ export class IndexWriter {
     else if (condition) this.#statements.end.run(time, entity, condition);
   }
 
-  #writeIncident(given: IncidentRecord, final: boolean): void {
-    const record = { ...given, id: given.id + this.#offsets.incident };
-    const { id, start, end, root, kind } = record;
-    const { incident, uninvolve, involve } = this.#statements;
+  #writeIncident(found: IncidentRecord): void {
+    const record = this.#withBeginning(found);
+    const { id, start, end, root, kind, outcome } = record;
+    const { incident, superseded, uninvolve, involve } = this.#statements;
+    if (record.stage === 'superseded') {
+      superseded.run(id, outcome!.time, json(record));
+      return;
+    }
     const overview = toIncident({ vocabulary: this.#vocabulary }, record);
     incident.run(
       id,
       Number(record.confirmed),
-      Number(final),
+      outcome?.time ?? null,
       start,
       end,
       root.entity,
@@ -157,6 +142,13 @@ export class IndexWriter {
       for (const span of record.spans) involve.run(id, entity, 'cause', span.start, span.end);
     for (const { entity, spells } of record.victims)
       for (const spell of spells) involve.run(id, entity, spell.effect, spell.start, spell.end);
+  }
+
+  #withBeginning(record: IncidentRecord): IncidentRecord {
+    const known = this.#beginnings.find(({ root, until }) => isOrigin(record, root) && record.start <= until);
+    if (!known) return record;
+    const { start, earliest, latest } = known;
+    return { ...record, start, earliest, latest };
   }
 }
 

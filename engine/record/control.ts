@@ -5,7 +5,7 @@ import { UserError } from '../../shared/text/errors.ts';
 import type { Millis } from '../../shared/text/time.ts';
 import type { LiveTrace } from '../index/live-trace.ts';
 import type { Feed } from '../sources/feed.ts';
-import { addNote } from '../store/notes.ts';
+import { addNote, completeControlNote } from '../store/notes.ts';
 
 /** Acts on something that the newest capture shows. The note comes first, so that no action goes unrecorded. */
 export async function control(
@@ -32,10 +32,7 @@ export async function control(
     if (!signal.aborted) throw error;
     return { message: 'The recording stopped before the system answered.', remedy: 'It may still be carried out.' };
   });
-  db.prepare('UPDATE notes SET text = ? WHERE id = ?').run(
-    failure ? `${asked}, which failed: ${failure.message}` : `${asked}: done.`,
-    id,
-  );
+  completeControlNote(db, id, failure ? `${asked}, which failed: ${failure.message}` : `${asked}: done.`);
   if (failure) throw new UserError([failure.message, failure.remedy].filter(Boolean).join('\n'));
   return meaning;
 }

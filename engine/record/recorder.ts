@@ -1,15 +1,14 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Thresholds } from '../../shared/analysis/signals/thresholds.ts';
-import type { ImportProgress } from '../../shared/api/api.ts';
-import type { Alert, Attachment, CaptureFailure, ControlAction } from '../../shared/model/recording.ts';
+import type { Attachment, CaptureFailure, ControlAction } from '../../shared/model/recording.ts';
 import type { EntityId, Snapshot } from '../../shared/model/snapshot.ts';
 import { messageOf, UserError } from '../../shared/text/errors.ts';
 import { MINUTE, type Millis, SECOND } from '../../shared/text/time.ts';
 import { FilterFinder } from '../import/job-filters.ts';
 import { LiveTrace } from '../index/live-trace.ts';
-import type { Arrival, Feed } from '../sources/feed.ts';
-import { describeIdentity, identityOf } from '../sources/registry/identity.ts';
+import type { Feed } from '../sources/feed.ts';
+import { describeIdentity } from '../sources/registry/identity.ts';
 import { addFailedCapture } from '../store/annotations.ts';
 import { takeLease } from '../store/lease.ts';
 import { clearStatus, writeStatus } from '../store/status.ts';
@@ -24,10 +23,12 @@ import {
 } from '../store/trace-file.ts';
 import { Alerter } from './alerts/alerter.ts';
 import { control } from './control.ts';
-import { type Placement, place, withFilters } from './placement.ts';
-import { Sight, showsFlow } from './sight.ts';
+import { type Group, inGroups } from './placement/groups.ts';
+import { type Placement, place, withFilters } from './placement/placement.ts';
+import type { RecorderReport } from './progress/reports.ts';
+import { Sight, showsFlow } from './progress/sight.ts';
+import { WarningLog } from './progress/warning-log.ts';
 import { Upkeep } from './upkeep.ts';
-import { WarningLog } from './warning-log.ts';
 
 export interface RecorderOptions {
   output: string;
@@ -41,16 +42,6 @@ export interface RecorderOptions {
   createFeed(position: string | undefined): Feed;
   onReport(report: RecorderReport): void;
 }
-
-export type RecorderReport =
-  /** It is on disk. */
-  | { type: 'snapshot'; time: Millis; kinds: string[] }
-  | ({ type: 'failure' } & CaptureFailure)
-  | { type: 'alert'; alert: Alert }
-  | { type: 'saved'; path: string }
-  /** Unless it is about the present only, it is also kept in the trace. */
-  | { type: 'warning'; message: string; isPassing?: true }
-  | ({ type: 'progress' } & ImportProgress);
 
 const LONGEST_BACK_OFF = MINUTE;
 /** With `count`, a recording gives up after that many failures in a row, but tries at least this often. */
@@ -71,6 +62,8 @@ export class Recorder {
   #turn: Promise<unknown> = Promise.resolve();
   #controlling: Promise<unknown> | undefined;
   #recorded = 0;
+  /** In this tick, to analyse a snapshot that came late. */
+  #hasGoneBack = false;
   #remarksTold = 0;
 
   /** Takes the trace's lease, which `run` gives back. */
@@ -161,22 +154,25 @@ export class Recorder {
     let failure: CaptureFailure | null = null;
     let sawFlow = false;
     let whole = true;
-    for await (const polled of feed.poll(signal)) {
-      const arrival = this.#ofThisInstance(polled);
-      if ('failure' in arrival) {
-        failure = arrival.failure;
+    for await (const polled of inGroups(feed.poll(signal))) {
+      const group = this.#ofThisInstance(polled);
+      if ('failure' in group) {
+        failure = group.failure;
         this.#options.onReport({ type: 'failure', ...failure });
         // It may leave no gap, and is told only once.
         if (!feed.asks) this.#warnings.add(failure.message);
         continue;
       }
-      const isNew = await this.#store(arrival.system, arrival.snapshot);
-      sawFlow ||= showsFlow(this.#live!, arrival.snapshot);
-      if (!feed.asks && isNew && ++this.#recorded >= count) {
-        whole = false;
-        break;
-      }
+      const snapshots = group.snapshots.slice(0, feed.asks ? undefined : count - this.#recorded);
+      const stored = await this.#store(group.identity.system, snapshots);
+      sawFlow ||= snapshots.some((snapshot) => showsFlow(this.#live!, snapshot));
+      if (!feed.asks) this.#recorded += stored;
+      whole = this.#recorded < count || feed.asks;
+      if (!whole) break;
     }
+    this.#hasGoneBack = false;
+    this.#live?.catchUp();
+    await this.#keepUp();
     for (const message of [...(feed.remarks ?? [])].slice(this.#remarksTold))
       this.#report({ type: 'warning', message });
     this.#remarksTold = feed.remarks?.size ?? 0;
@@ -188,39 +184,56 @@ export class Recorder {
   }
 
   /** A stray file must not end a recording. A system that answers as another instance was misnamed. */
-  #ofThisInstance(arrival: Arrival): Arrival {
+  #ofThisInstance(arrival: Group): Group {
     if ('failure' in arrival || !this.#live) return arrival;
-    const [own, arrived] = [readIdentity(this.#live.trace.db), identityOf(arrival)];
+    const [own, arrived] = [readIdentity(this.#live.trace.db), arrival.identity];
     if (isSameInstance(own, arrived)) return arrival;
     const message = `${this.#options.output} records ${describeIdentity(own)}, but this capture is of ${describeIdentity(arrived)}.`;
     if (this.feed.asks) throw new UserError(message);
     return { failure: { message, remedy: 'Give each instance a folder and a trace of its own.' } };
   }
 
-  /** Resolves to false if the trace had it already. */
-  async #store(system: string, arrived: Snapshot): Promise<boolean> {
-    const before = this.#live?.world.time ?? arrived.time;
-    const isFirst = !this.#live;
-    const live = this.#live ?? this.#begin(system, arrived);
-    const placed: Placement | null = isFirst
-      ? { snapshot: arrived, amendments: new Map() }
-      : place(live, arrived, this.feed.asks);
-    if (!placed) {
-      if (this.feed.asks) this.#sight.note(live, arrived);
-      return false;
-    }
-    const { snapshot, amendments, warning } = this.feed.asks ? placed : withFilters(placed, live, this.#filters);
-    if (!isFirst) live.add(snapshot, amendments);
-    this.#sight.note(live, snapshot);
+  /** Snapshots of one time. Resolves to how many of them the trace did not have yet. */
+  async #store(system: string, snapshots: Snapshot[]): Promise<number> {
+    const { asks } = this.feed;
+    const first = this.#live ? undefined : snapshots[0]!;
+    const live = this.#live ?? this.#begin(system, first!);
+    const before = live.world.time;
+    const placements = live.write(() => {
+      const all = snapshots.flatMap((arrived) => {
+        const placed: Placement | null =
+          arrived === first ? { snapshot: arrived, amendments: new Map() } : place(live, arrived, asks);
+        if (!placed) {
+          if (asks) this.#sight.note(live, arrived);
+          return [];
+        }
+        const placement = asks ? placed : withFilters(placed, live, this.#filters);
+        if (arrived !== first) live.add(placement.snapshot, placement.amendments);
+        return placement;
+      });
+      // Going back for each of a pile of late files would take the square of the time.
+      const mayWait = live.isBehind && this.#hasGoneBack;
+      this.#hasGoneBack ||= live.isBehind;
+      if (mayWait) live.putOff();
+      else live.catchUp();
+      return all;
+    });
     try {
-      emptyLog(live.trace.db);
+      if (placements.length > 0) emptyLog(live.trace.db);
     } finally {
-      this.#report({ type: 'snapshot', time: snapshot.time, kinds: snapshot.scope.kinds });
+      for (const { snapshot, amendments, warning } of placements) {
+        this.#sight.note(live, snapshot);
+        this.#report({ type: 'snapshot', time: snapshot.time, kinds: snapshot.scope.kinds });
+        if (warning) this.#report({ type: 'warning', message: warning });
+        this.#upkeep!.note(snapshot, snapshot.time - before, amendments.size > 0);
+      }
     }
-    if (warning) this.#report({ type: 'warning', message: warning });
-    for (const path of await this.#upkeep!.after(snapshot, snapshot.time - before, amendments.size > 0))
-      this.#report({ type: 'saved', path });
-    return true;
+    if (!live.isBehind) await this.#keepUp();
+    return placements.length;
+  }
+
+  async #keepUp(): Promise<void> {
+    for (const path of (await this.#upkeep?.run()) ?? []) this.#report({ type: 'saved', path });
   }
 
   #begin(system: string, first: Snapshot): LiveTrace {
@@ -239,7 +252,6 @@ export class Recorder {
 
   #afterTick(failure: CaptureFailure | null, sawFlow: boolean, whole: boolean): void {
     const live = this.#live;
-    live?.catchUp();
     if (sawFlow) this.#alerter.checkRules();
     this.#checkSight();
     if (!live || !(failure || sawFlow)) return;

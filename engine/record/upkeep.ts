@@ -14,6 +14,7 @@ export class Upkeep {
   readonly #live: LiveTrace;
   readonly #alerter: Alerter;
   readonly #bounds: { retention: Retention; saver: FailureSnapshots } | undefined;
+  #due: { now: Millis; longestStep: Millis } | undefined;
 
   constructor(live: LiveTrace, alerter: Alerter, { attachment: { keep }, failuresCap }: RecorderOptions) {
     [this.#live, this.#alerter] = [live, alerter];
@@ -25,8 +26,8 @@ export class Upkeep {
     };
   }
 
-  /** `step` is how far it moved the end of the trace. Resolves to the failure snapshots that were saved. */
-  async after(snapshot: Snapshot, step: Millis, hasAmendedOthers: boolean): Promise<string[]> {
+  /** `step` is how far it moved the end of the trace. */
+  note(snapshot: Snapshot, step: Millis, hasAmendedOthers: boolean): void {
     const live = this.#live;
     const longestStep = longestStepTo(live, snapshot);
     if (step > longestStep || hasAmendedOthers) this.#bounds?.retention.forgetHoles();
@@ -34,8 +35,14 @@ export class Upkeep {
     // Not the end of the trace, where a stray of another scope may lie.
     const now = live.latestOf(snapshot.scope, snapshot.time, 0).at(-1)!.time;
     // Nothing is done on the word of one stamp. The next capture confirms it, or puts it right.
-    if (step > longestStep && Math.abs(now - Date.now()) > ABOUT_NOW) return [];
+    if (step <= longestStep || Math.abs(now - Date.now()) <= ABOUT_NOW) this.#due = { now, longestStep };
+  }
 
+  /** Once the index accounts for what was noted. Resolves to the failure snapshots that were saved. */
+  async run(): Promise<string[]> {
+    if (!this.#due) return [];
+    const [live, { now, longestStep }] = [this.#live, this.#due];
+    this.#due = undefined;
     this.#alerter.evaluate(now);
     let saved: string[] = [];
     if (this.#bounds) {

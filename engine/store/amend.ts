@@ -1,7 +1,6 @@
 import type { Database } from 'better-sqlite3';
 import type { Snapshot } from '../../shared/model/snapshot.ts';
 import { indexAtOrBefore, type Millis } from '../../shared/text/time.ts';
-import { invalidateIndex } from '../index/schema.ts';
 import { SnapshotReader } from './snapshot-reader.ts';
 import { deleteSegments, SnapshotWriter } from './snapshot-writer.ts';
 
@@ -23,8 +22,8 @@ export function movedTo(snapshot: Snapshot, time: Millis): Snapshot {
 /** What has turned out about a stored snapshot since: when it was taken, or what it looked at. */
 export type Amendment = Partial<Pick<Snapshot, 'time' | 'scope'>>;
 
-/** Changes snapshots, by id. The index is then out of date. The caller holds the transaction. */
-export function amend(db: Database, amendments: ReadonlyMap<number, Amendment>): void {
+/** Changes snapshots, by id. Returns the earliest time that is affected. The caller holds the transaction. */
+export function amend(db: Database, amendments: ReadonlyMap<number, Amendment>): Millis {
   const reader = new SnapshotReader(db, 'replay');
   const all = reader.rows().map((row) => ({ row, time: row.time, ...amendments.get(row.id) }));
   const segments = new Set(all.flatMap(({ row }) => (amendments.has(row.id) ? row.segment : [])));
@@ -46,5 +45,5 @@ export function amend(db: Database, amendments: ReadonlyMap<number, Amendment>):
       db.prepare(`UPDATE OR IGNORE ${table} SET ${column} = ? WHERE rowid = ?`).run(at + time - row.time, id);
     }
   }
-  invalidateIndex(db);
+  return all.reduce((first, { row, time }) => (amendments.has(row.id) ? Math.min(first, row.time, time) : first), Infinity);
 }

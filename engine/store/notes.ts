@@ -66,3 +66,7 @@ export function refusalOfNotes(path: string): string | null {
   const reason = whyUnwritable(path);
   return reason && `${reason}, so it cannot take notes or bookmarks. Export or copy it, and open the copy.`;
 }
+
+export function completeControlNote(db: Database, id: number, text: string): void {
+  db.prepare('UPDATE notes SET text = ? WHERE id = ?').run(text, id);
+}

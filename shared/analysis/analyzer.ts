@@ -1,20 +1,23 @@
 import type { Condition } from '../model/events.ts';
 import type { IncidentRecord } from '../model/incident-record.ts';
+import { metricNames } from '../model/metrics.ts';
 import type { EntityId } from '../model/snapshot.ts';
-import { hasRole, roleOf, type Vocabulary } from '../model/vocabulary.ts';
-import { type EntityState, type Part, World } from '../model/world.ts';
+import { type Role, roleOf, type Vocabulary } from '../model/vocabulary.ts';
+import { type Part, World } from '../model/world.ts';
+import type { Millis } from '../text/time.ts';
 import type { Finding } from './detectors/finding.ts';
-import { CausalModel } from './incidents/causal-model.ts';
+import { CausalModel, type Judgement } from './incidents/causal-model.ts';
 import { type Batch, type Distances, EventLog, type LoggedEvent } from './incidents/event-log.ts';
 import { toRecord } from './incidents/to-record.ts';
 import { updateBaseline } from './signals/baseline.ts';
 import { Catalog } from './signals/catalog.ts';
 import { type Change, Differ } from './signals/changes.ts';
 import { ConditionTracker } from './signals/conditions.ts';
-import type { Node } from './signals/graph.ts';
+import { isUp } from './signals/graph.ts';
 import { Observer } from './signals/observer.ts';
 import { readPressure } from './signals/pressure.ts';
 import { type Thresholds, withDefaults } from './signals/thresholds.ts';
+import { readTurns } from './signals/turn.ts';
 
 /** Raise it whenever the same snapshots would give other events or incidents, so that stored indexes are rebuilt. */
 export const ANALYSIS_VERSION = 3;
@@ -27,108 +30,121 @@ export interface Advance {
   blips: number[];
   /** Nodes of which a counter has fallen. */
   resets: EntityId[];
-  /** Incidents that are now final. */
+  /** Incidents that are now closed or superseded. */
   closed: IncidentRecord[];
 }
 
 /** Turns worlds, in order of time, into events and incidents. */
 export class Analyzer {
   readonly catalog: Catalog;
-  readonly #vocabulary: Vocabulary;
-  readonly #thresholds: Thresholds;
-  readonly #differ: Differ;
-  readonly #observer: Observer;
-  readonly #model: CausalModel;
-  readonly #conditions: ConditionTracker;
-  readonly #log: EventLog;
-  readonly #captures = new Map<string, number>();
-  #world = new World();
+  private readonly vocabulary: Vocabulary;
+  private readonly thresholds: Thresholds;
+  private readonly differ: Differ;
+  private readonly observer: Observer;
+  private readonly model: CausalModel;
+  private readonly tracker: ConditionTracker;
+  private readonly log: EventLog;
+  private readonly captures = new Map<string, number>();
+  /** The last that it took. */
+  world: World;
+  private distances: Distances = new Map();
 
   constructor(vocabulary: Vocabulary, changed?: Partial<Thresholds>) {
-    this.#vocabulary = vocabulary;
-    this.#thresholds = withDefaults(changed);
+    this.vocabulary = vocabulary;
+    this.thresholds = withDefaults(changed);
+    this.world = new World(vocabulary.kinds);
     this.catalog = new Catalog(vocabulary);
-    this.#differ = new Differ(vocabulary, (state) => this.catalog.add(state));
-    this.#observer = new Observer(vocabulary, this.catalog, this.#thresholds);
-    this.#model = new CausalModel(this.#observer.graph, vocabulary, this.#thresholds);
-    this.#conditions = new ConditionTracker(this.#thresholds);
-    this.#log = new EventLog(vocabulary, this.catalog);
+    this.differ = new Differ(vocabulary, this.catalog);
+    this.observer = new Observer(vocabulary, this.catalog, this.thresholds);
+    this.model = new CausalModel(this.observer.graph, vocabulary, this.thresholds);
+    this.tracker = new ConditionTracker(this.thresholds);
+    this.log = new EventLog(vocabulary, this.catalog);
   }
 
   advance(world: World): Advance {
-    const before = this.#world;
-    this.#world = world;
+    const before = this.world;
+    this.world = world;
+    this.catalog.time = world.time;
     const fresh = [...world.parts.values()].filter((part) => part !== before.parts.get(part.kind));
     fresh.sort((a, b) => a.kind.localeCompare(b.kind));
     if (fresh.some(({ kind }) => !before.parts.has(kind))) this.catalog.add(world.root);
-    const batches = fresh.map((part) => this.#compare(before.parts.get(part.kind), part));
+    const batches = fresh.map((part) => this.compare(before.parts.get(part.kind), part));
     if (before.parts.size > 0)
-      this.#differ.compareAttributes(before.root.attributes, world.root, true, batches[0]!.changes);
+      this.differ.compareAttributes(before.root.attributes, world.root, true, batches[0]!.changes);
 
-    const flowRole = hasRole(this.#vocabulary, 'group') ? 'group' : 'node';
-    const flow = fresh.find(({ kind }) => roleOf(this.#vocabulary, kind) === flowRole);
-    for (const part of fresh) if (roleOf(this.#vocabulary, part.kind) === 'host') this.#observer.observeHosts(part);
-    const { graph } = this.#observer;
+    const withRole = (role: Role) => fresh.find(({ kind }) => roleOf(this.vocabulary, kind) === role);
+    const flow = withRole('group') ?? withRole('node');
+    for (const part of fresh) if (roleOf(this.vocabulary, part.kind) === 'host') this.observer.observeHosts(part);
+    const { graph } = this.observer;
     const initial: Change[] = [];
-    const judged = flow !== undefined || !Number.isFinite(graph.time);
+    let ended: Finding[] = [];
     if (flow) {
       const { changes } = batches[fresh.indexOf(flow)]!;
       const earlier = before.parts.get(flow.kind);
-      const reshaped = earlier?.newest.layout !== flow.newest.layout || changes.some(({ members }) => members);
-      this.#advanceFlow(flow, flowRole === 'group' ? flow.tops : [world.root], reshaped, earlier ? changes : initial);
-    } else if (judged) this.#model.advance(world.time);
+      const reshaped =
+        earlier?.newest.layout !== flow.newest.layout ||
+        batches.some(({ changes }) => changes.some(({ members }) => members));
+      for (const { members, makesWay } of changes) if (makesWay) this.observer.forget(Object.keys(members!));
+      this.observer.observeFlow(flow, world.root, reshaped);
+      ended = this.judge(graph.time, earlier ? changes : initial);
+    } else if (!Number.isFinite(graph.time)) ended = this.judge(world.time, initial);
 
-    const closed = judged ? this.#model.ended.filter(({ state }) => state === 'closed') : [];
-    const logged = this.#log.append(world.time, batches, this.#distances());
+    const logged = this.log.append(world.time, batches, this.distances);
     for (const { kind, members } of logged.events)
-      if (kind === 'departed') this.catalog.forget(Object.keys(members!), world.time);
+      if (kind === 'departed') this.catalog.forget(Object.keys(members!).filter((entity) => !world.get(entity)));
     const resets = (flow ? [...graph.nodes.values()] : [])
       .filter(({ measured, meters }) => measured && meters.some(({ hasFallen }) => hasFallen))
       .map(({ entity }) => entity);
-    return { ...logged, initial, resets, closed: closed.map((finding) => this.#record(finding)) };
+    return { ...logged, initial, resets, closed: ended.map((finding) => this.record(finding)) };
   }
 
   /** What may still change: incidents that could go on or come back, and candidates that are not confirmed yet. */
   openRecords(): IncidentRecord[] {
-    const { time } = this.#observer.graph;
+    const { time } = this.observer.graph;
     const worthTelling = ({ confirmed, expected, activeAt }: Finding) => confirmed || (!expected && activeAt >= time);
-    return this.#model.open.filter(worthTelling).map((finding) => this.#record(finding));
+    return this.model.open.filter(worthTelling).map((finding) => this.record(finding));
+  }
+
+  /** The events that the next captures may yet show to be blips. */
+  undecidedEvents(): number[] {
+    return this.log.undecided();
   }
 
   conditions(): { entity: EntityId; condition: Condition }[] {
-    const { nodes, links } = this.#observer.graph;
+    const { nodes, links } = this.observer.graph;
+    const congested = [...links.values()].filter(({ congested }) => congested);
     return [
-      ...nodes
-        .values()
-        .flatMap(({ entity, conditions }) => [...conditions].map((condition) => ({ entity, condition }))),
-      ...links
-        .values()
-        .filter(({ congested }) => congested)
-        .map(({ entity }) => ({ entity, condition: 'congested' as const })),
+      ...[...nodes.values()].flatMap(({ entity, conditions }) =>
+        [...conditions].map((condition) => ({ entity, condition })),
+      ),
+      ...congested.map(({ entity }) => ({ entity, condition: 'congested' as const })),
     ];
   }
 
-  #compare(before: Part | undefined, after: Part): Batch {
+  private compare(before: Part | undefined, after: Part): Batch {
     const changes: Change[] = [];
-    const seen = this.#captures.get(after.kind) ?? 0;
-    this.#captures.set(after.kind, seen + 1);
+    const seen = this.captures.get(after.kind) ?? 0;
+    this.captures.set(after.kind, seen + 1);
     if (before) {
       const widened = (!before.state && !!after.state) || (!before.metrics && !!after.metrics);
-      this.#differ.compare(before.tops, after.tops, widened, changes);
+      this.differ.compare(before.tops, after.tops, widened, changes);
     }
     return { changes, previous: before?.newest.time ?? after.newest.time, scope: after.kind, isSecond: seen === 1 };
   }
 
-  #advanceFlow(part: Part, groups: EntityState[], reshaped: boolean, changes: Change[]): void {
-    const { graph } = this.#observer;
-    this.#observer.observeFlow(part, groups, reshaped);
-    readPressure(graph, this.#thresholds);
-    this.#model.advance(graph.time);
+  /** Returns the incidents that are now final. */
+  private judge(time: Millis, changes: Change[]): Finding[] {
+    const { graph } = this.observer;
+    readPressure(graph, this.thresholds);
+    for (const group of graph.groups.values())
+      if (group.takesTurns && isUp(group)) readTurns(group, metricNames(this.vocabulary));
+    const judgement = this.model.advance(time);
+    this.distances = distancesIn(judgement);
 
     // Peers take what clients send them, so a lull is no trouble of theirs.
-    const resting = new Set<Node>(this.#vocabulary.replication ? graph.nodes.values() : []);
+    const resting = new Set(graph.peers).difference(new Set(graph.flowNodes));
     for (const node of graph.nodes.values()) node.involved = false;
-    for (const { finding, reached } of this.#model.spreads) {
+    for (const { finding, reached } of judgement.spreads) {
       for (const node of reached.keys()) {
         if (!finding.expected) resting.delete(node);
         else if (!node.involved) resting.add(node);
@@ -136,38 +152,37 @@ export class Analyzer {
       }
     }
     for (const change of changes) {
-      if (change.field !== this.#vocabulary.fields.launch || !graph.nodes.get(change.entity)?.replaced) continue;
+      if (change.field !== this.vocabulary.fields.launch || !graph.nodes.get(change.entity)?.replaced) continue;
       Object.assign(change, { kind: 'restarted', summary: `restarted: ${change.summary}`, tone: 'error' });
     }
-    this.#conditions.update(graph, resting, changes);
-    for (const node of graph.nodes.values()) updateBaseline(node, graph.interval, this.#thresholds);
+    this.tracker.update(graph, resting, changes);
+    for (const node of graph.nodes.values()) updateBaseline(node, graph.interval, this.thresholds);
+    return judgement.ended;
   }
 
-  #distances(): Distances {
-    const distances = new Map<EntityId, { depth: number; confirmed: boolean }>();
-    const note = (entity: EntityId, depth: number, { confirmed }: Finding) => {
+  private record(finding: Finding): IncidentRecord {
+    return toRecord(finding, this.observer.graph, this.vocabulary, this.world.time);
+  }
+}
+
+function distancesIn({ spreads, harms }: Judgement): Distances {
+  const distances = new Map<EntityId, { depth: number; confirmed: boolean }>();
+  for (const { finding, reached, losing } of spreads) {
+    const note = (entity: EntityId, depth: number) => {
       const known = distances.get(entity);
-      distances.set(entity, {
-        depth: Math.min(depth, known?.depth ?? depth),
-        confirmed: confirmed || !!known?.confirmed,
-      });
+      const confirmed = finding.confirmed || !!known?.confirmed;
+      distances.set(entity, { depth: Math.min(depth, known?.depth ?? depth), confirmed });
     };
-    for (const { finding, reached, losing } of this.#model.spreads) {
-      for (const { entity } of finding.diagnosis.origins ?? [finding.diagnosis.root]) note(entity, 0, finding);
-      for (const { victim, link, depth } of finding.activeAt === this.#world.time ? finding.harms : []) {
-        note(victim.entity, depth, finding);
-        if (link) note(link, depth - 0.5, finding);
-      }
-      for (const { node, link, depth } of [...reached.values(), ...losing.values()]) {
-        note(node.entity, depth, finding);
-        if (link) note(link.entity, depth - 0.5, finding);
-        for (const { entity } of node.outbound) note(entity, depth + 0.5, finding);
-      }
+    for (const { entity } of finding.diagnosis.origins ?? [finding.diagnosis.root]) note(entity, 0);
+    for (const { victim, link, depth } of harms.get(finding) ?? []) {
+      note(victim.entity, depth);
+      if (link) note(link, depth - 0.5);
     }
-    return distances;
+    for (const { node, link, depth } of [...reached.values(), ...losing.values()]) {
+      note(node.entity, depth);
+      if (link) note(link.entity, depth - 0.5);
+      for (const { entity } of node.outbound) note(entity, depth + 0.5);
+    }
   }
-
-  #record(finding: Finding): IncidentRecord {
-    return toRecord(finding, this.#observer.graph, this.#vocabulary, this.#world.time);
-  }
+  return distances;
 }

@@ -14,6 +14,14 @@ export interface Verdict {
   /** Null when a value is unknown, which neither fires an alert nor clears one. */
   holds: true | null;
   message: string;
+  /** When what it tells of began. An alert that fired before then was of something else. */
+  since?: Millis;
+}
+
+interface Outlet {
+  /** Stores a new alert. */
+  fire(verdict: Verdict): Alert;
+  clear(alert: Alert): void;
 }
 
 /** Makes each rule fire once for each subject, after its hold time, and clear once. */
@@ -32,23 +40,22 @@ export class AlertTracker {
     return [...this.#firing.keys()];
   }
 
-  /** `fire` stores a new alert. Returns those that have cleared. */
-  update(rule: string, hold: Millis, verdicts: Verdict[], now: Millis, fire: (verdict: Verdict) => Alert): Alert[] {
+  update(rule: string, hold: Millis, verdicts: Verdict[], now: Millis, { fire, clear }: Outlet): void {
     const firing = this.#firing.get(rule) ?? new Map<string, Alert>();
     const earlier = this.#holdingSince.get(rule);
     const since = new Map<string, Millis>();
     for (const verdict of verdicts) {
       const key = keyOf(verdict);
+      const alert = firing.get(key);
+      if (alert && alert.start < (verdict.since ?? 0) && firing.delete(key)) clear(alert);
       const began = earlier?.get(key) ?? (verdict.holds ? now : undefined);
       if (began !== undefined) since.set(key, began);
       if (verdict.holds && !firing.has(key) && now - began! >= hold) firing.set(key, fire(verdict));
     }
     const judged = new Set(verdicts.map(keyOf));
-    const cleared = [...firing.values()].filter((alert) => !judged.has(keyOf(alert)));
-    for (const alert of cleared) firing.delete(keyOf(alert));
+    for (const [key, alert] of firing) if (!judged.has(key) && firing.delete(key)) clear(alert);
     this.#firing.set(rule, firing);
     this.#holdingSince.set(rule, since);
-    return cleared;
   }
 }
 

@@ -1,5 +1,5 @@
 import type { Millis } from '../text/time.ts';
-import type { CauseKind, Effect, Evidence, Named, NextStep, Severity, Toll } from './incidents.ts';
+import type { CauseKind, Effect, Evidence, Named, NextStep, Outcome, Severity, Stage, Toll } from './incidents.ts';
 import type { EntityId } from './snapshot.ts';
 import type { Cargo } from './vocabulary.ts';
 
@@ -49,7 +49,9 @@ export interface Alternative extends Named {
 /** All that is known of one cause and what followed. Incidents, why and impact are three readings of these. */
 export interface IncidentRecord {
   id: number;
-  /** False for a candidate that was still open when the trace ended. */
+  stage: Stage;
+  outcome: Outcome | null;
+  /** False for one that was still suspected when the trace ended. */
   confirmed: boolean;
   kind: CauseKind;
   root: Named;

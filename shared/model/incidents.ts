@@ -103,6 +103,17 @@ export interface Root extends Named {
   summary: string;
 }
 
+/** A finding is suspected, then confirmed, which makes it an incident, and at last closed or superseded. */
+export type Stage = 'suspected' | 'confirmed' | 'closed' | 'superseded';
+
+/** Why an incident is closed or superseded. */
+export interface Outcome {
+  time: Millis;
+  reason: string;
+  /** The incident that takes its place. Null if it is closed, or if the better explanation is harmless. */
+  successor: number | null;
+}
+
 export interface Incident {
   /** Not stable: it changes when the index is rebuilt. */
   id: number;
@@ -110,6 +121,9 @@ export interface Incident {
   start: Millis;
   /** The first snapshot in which all had recovered; null while it goes on. */
   end: Millis | null;
+  stage: Stage;
+  /** Null while it may still change. */
+  outcome: Outcome | null;
   root: Root;
   severity: Severity;
   confidence: number;

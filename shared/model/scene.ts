@@ -20,6 +20,8 @@ export interface CatalogEntry {
   link?: { from: EntityId; to: EntityId | null; optional: boolean; carries: Cargo };
   /** For steps: the steps of the same node that it feeds, inferred from port names. */
   feeds?: EntityId[];
+  /** When it was first seen, or last seen to come back. */
+  arrived?: Millis;
   /** When it was last seen to leave, unless it came back. */
   departed?: Millis;
   /** What was known by the same id until it was given to another run, oldest first. */

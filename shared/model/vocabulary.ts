@@ -123,7 +123,7 @@ export interface KindMeaning {
   runsRepeatedly?: true;
   /** Of a step: it is one of its node's workers, with a share of the input, a host and a collection of its own. */
   isParallel?: true;
-  /** Of a link. By default, items. */
+  /** Of a link or a node. By default, items. A node also carries whatever its links do. */
   carries?: Cargo;
   /** Of a report: it tells why its node or group went down. */
   isFatal?: true;
@@ -192,6 +192,8 @@ export interface Vocabulary {
     host: string;
     /** Of a node: changes whenever it is launched again. */
     launch: string;
+    /** Of a node: numbers its runs, so that those between two captures can be counted. */
+    attempt?: string;
     /** When the metrics under it were collected, in epoch seconds. */
     collected: string;
     /** `true` when the metrics under it repeat older values. */

@@ -6,3 +6,7 @@ export const inNaturalOrder = new Intl.Collator('en', { numeric: true }).compare
 export function capitalised(text: string): string {
   return text.charAt(0).toUpperCase() + text.slice(1);
 }
+
+export function list(phrases: string[]): string {
+  return new Intl.ListFormat('en').format(phrases);
+}

@@ -23,6 +23,7 @@ export function analyse(snapshots, { vocabulary = streams, thresholds = {}, onCa
   const book = {
     vocabulary,
     events: [],
+    superseded: [],
     entry: (entity) => entries.get(entity),
     records: () => [...closed, ...analyzer.openRecords()].sort((a, b) => a.start - b.start),
     incidents: () => book.records().flatMap((record) => (record.confirmed ? toIncident({ vocabulary }, record) : [])),
@@ -33,7 +34,7 @@ export function analyse(snapshots, { vocabulary = streams, thresholds = {}, onCa
     const advance = analyzer.advance(world);
     for (const entry of analyzer.catalog.changed.keys()) entries.set(entry.entity, entry);
     analyzer.catalog.changed.clear();
-    closed.push(...advance.closed);
+    for (const record of advance.closed) (record.stage === 'superseded' ? book.superseded : closed).push(record);
     book.events.push(...advance.events);
     for (const seq of advance.blips) book.events[seq - 1].blip = true;
     onCapture(book, world.time);

@@ -5,8 +5,8 @@ import type { Alert, AlertRule, Attachment } from '../../../shared/model/recordi
 import { duration, type Millis, parseDuration, SECOND } from '../../../shared/text/time.ts';
 import type { LiveTrace } from '../../index/live-trace.ts';
 import { addAlert, endAlert, readAlerts } from '../../store/annotations.ts';
-import type { RecorderReport } from '../recorder.ts';
-import type { Sight } from '../sight.ts';
+import type { RecorderReport } from '../progress/reports.ts';
+import type { Sight } from '../progress/sight.ts';
 import { judgeRule, whyRuleCannotFire } from './rule-verdicts.ts';
 import { Webhook } from './webhook.ts';
 
@@ -110,14 +110,16 @@ export class Alerter {
 
   #apply(rule: string, hold: Millis, verdicts: Verdict[], now: Millis): void {
     const db = this.#live?.trace.db;
-    const cleared = this.#tracker.update(rule, hold, verdicts, now, ({ subject, message }) => {
-      const alert = { rule, subject, message, start: now };
-      return this.#send(db ? addAlert(db, alert) : { ...alert, id: 0, end: null });
+    this.#tracker.update(rule, hold, verdicts, now, {
+      fire: ({ subject, message }) => {
+        const alert = { rule, subject, message, start: now };
+        return this.#send(db ? addAlert(db, alert) : { ...alert, id: 0, end: null });
+      },
+      clear: (alert) => {
+        const end = Math.max(now, alert.start);
+        this.#send(db ? endAlert(db, alert, end) : { ...alert, end });
+      },
     });
-    for (const alert of cleared) {
-      const end = Math.max(now, alert.start);
-      this.#send(db ? endAlert(db, alert, end) : { ...alert, end });
-    }
   }
 
   #send(alert: Alert): Alert {
@@ -130,11 +132,15 @@ export class Alerter {
 function judgeIncidents(open: Incident[], least: Severity = 'minor', now: Millis): Verdict[] {
   // These come and go by nature, and are over only when the analysis closes them.
   const repeats = ({ root }: Incident) => root.kind === 'crash-loop' || root.kind === 'link-flapping';
-  return open
-    .filter((incident) => incident.end === null || now - incident.end < SETTLED || repeats(incident))
-    .map(({ root: { entity, name, summary }, severity }) => ({
-      subject: { entity, name },
-      holds: gravityOf(severity) >= gravityOf(least) || null,
-      message: summary,
-    }));
+  const current = open.filter((incident) => incident.end === null || now - incident.end < SETTLED || repeats(incident));
+  // A root has one alert, which is of its latest trouble.
+  const latest = new Map(
+    current.toSorted((a, b) => a.start - b.start).map((incident) => [incident.root.entity, incident]),
+  );
+  return [...latest.values()].map(({ root: { entity, name, summary }, severity, start }) => ({
+    since: Math.min(start, now),
+    subject: { entity, name },
+    holds: gravityOf(severity) >= gravityOf(least) || null,
+    message: summary,
+  }));
 }

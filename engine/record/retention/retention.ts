@@ -2,7 +2,7 @@ import type { Snapshot } from '../../../shared/model/snapshot.ts';
 import type { Millis } from '../../../shared/text/time.ts';
 import { longestStep, PACE_WINDOW, usualStep } from '../../clock/placing.ts';
 import type { LiveTrace } from '../../index/live-trace.ts';
-import { placedOf } from '../placement.ts';
+import { placedOf } from '../placement/placement.ts';
 
 /** The longest that a snapshot may follow the one before it, unless captures are missing or the clock has jumped. */
 export function longestStepTo(live: LiveTrace, { scope, time }: Snapshot): Millis {

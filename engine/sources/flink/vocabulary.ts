@@ -63,7 +63,7 @@ export const vocabulary: Vocabulary = {
     exception: { role: 'report', noun: 'exception', prefix: 'exception', isFatal: true },
     checkpointFailure: { role: 'report', noun: 'checkpoint failure', prefix: 'checkpoint' },
   },
-  fields: { ...PLAIN_FIELDS, host: 'taskManager', launch: 'attempt' },
+  fields: { ...PLAIN_FIELDS, host: 'taskManager', launch: 'attempt', attempt: 'attempt' },
   summaries: [],
   reasons: { finished: 'finished' },
   noReason: 'none',

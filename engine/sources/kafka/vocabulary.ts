@@ -64,7 +64,7 @@ export const vocabulary: Vocabulary = {
   items: 'messages',
   kinds: {
     cluster: { role: 'root', noun: 'cluster', prefix: 'cluster' },
-    broker: { role: 'node', noun: 'broker', prefix: 'broker', states: BROKER_STATES },
+    broker: { role: 'node', noun: 'broker', prefix: 'broker', carries: 'replicas', states: BROKER_STATES },
     replication: {
       role: 'link',
       carries: 'replicas',

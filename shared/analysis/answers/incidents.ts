@@ -17,7 +17,7 @@ export function confidenceOf(factors: Factor[]): number {
 }
 
 export function toIncident(wording: Wording, record: IncidentRecord): Incident {
-  const { id, start, end, root, kind, headline, severity, groups, affects, toll } = record;
+  const { id, start, end, stage, outcome, root, kind, headline, severity, groups, affects, toll } = record;
   const victims = harmed(record);
   const summary = sentence(whatHappened(wording, record), whatFollowed(wording.vocabulary, victims));
   const parts = victims.filter(({ role }) => role === 'part').length;
@@ -26,6 +26,8 @@ export function toIncident(wording: Wording, record: IncidentRecord): Incident {
     id,
     start,
     end,
+    stage,
+    outcome,
     root: { ...root, kind, headline, summary },
     severity,
     confidence,

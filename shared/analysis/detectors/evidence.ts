@@ -2,15 +2,10 @@ import type { Factor } from '../../model/incident-record.ts';
 import type { Evidence, Named } from '../../model/incidents.ts';
 import { own } from '../../model/vocabulary.ts';
 import { formatCount, formatRate } from '../../text/numbers.ts';
-import { type Millis, SECOND } from '../../text/time.ts';
+import type { Millis } from '../../text/time.ts';
 import type { Link, Node, Reported, Step, Tracked } from '../signals/graph.ts';
 import type { Meter, Reading } from '../signals/meter.ts';
 import type { Onset, Scan } from './finding.ts';
-
-/** Metrics are collected about this often, so a change is stamped up to this much after it happened. */
-export const COLLECTION_LAG: Millis = 3 * SECOND;
-/** A broken link may go unnoticed for a heartbeat before that. */
-export const NOTICE_LAG: Millis = 2 * COLLECTION_LAG;
 
 export const FACTORS = {
   reported: { reason: 'The system itself reports it.', weight: 0.85 },

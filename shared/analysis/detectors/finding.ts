@@ -1,7 +1,7 @@
 import type { Alternative, Factor, Span, Spell, Victim } from '../../model/incident-record.ts';
-import type { CauseKind, Evidence, Named, Severity, Toll } from '../../model/incidents.ts';
+import type { CauseKind, Evidence, Named, Outcome, Severity, Stage, Toll } from '../../model/incidents.ts';
 import type { EntityId } from '../../model/snapshot.ts';
-import type { Vocabulary } from '../../model/vocabulary.ts';
+import type { Cargo, MetricRole, Role, Vocabulary } from '../../model/vocabulary.ts';
 import type { Millis } from '../../text/time.ts';
 import type { FlowGraph, Group, Link, Node } from '../signals/graph.ts';
 import type { Thresholds } from '../signals/thresholds.ts';
@@ -62,21 +62,21 @@ export class Finding {
   onset: Onset;
   start: Millis;
   end: Millis | null = null;
+  stage: Stage = 'suspected';
+  outcome: Outcome | null = null;
+  /** It has been confirmed, whatever its stage now. */
   confirmed = false;
   /** It looks like something harmless that has happened before, so it is not even a provisional answer. */
   expected = false;
   /** It is known only now that it is over. */
   isPast = false;
-  /** Gone from the analysis: over for good, or explained away. */
-  state: 'open' | 'closed' | 'discarded' = 'open';
   /** Kept open until then, in case it comes back. */
   keepUntil: Millis = 0;
   /** The last capture in which a detector renewed it, and in which that was for the root's own trouble. */
   activeAt: Millis = 0;
   rootActiveAt: Millis = 0;
   seeds: Seed[] = [];
-  /** As of `activeAt`. */
-  harms: Harm[] = [];
+  affects: Cargo = 'items';
   readonly spans: Span[] = [];
   readonly victims = new Map<EntityId, Victim>();
   readonly groups = new Map<EntityId, Named>();
@@ -89,6 +89,31 @@ export class Finding {
     this.diagnosis = diagnosis;
     this.onset = onset;
     this.start = time;
+  }
+
+  get isOpen(): boolean {
+    return this.outcome === null;
+  }
+
+  /** All had recovered. Only the same trouble may reopen it. */
+  get hasEnded(): boolean {
+    return this.end !== null;
+  }
+
+  confirm(): void {
+    if (this.stage === 'suspected') [this.stage, this.confirmed] = ['confirmed', true];
+  }
+
+  close(time: Millis, reason: string): void {
+    [this.stage, this.outcome] = ['closed', { time, reason, successor: null }];
+  }
+
+  /** Gives way to a better explanation. Whoever was told of this one must be told of that, unless it is harmless. */
+  supersede(time: Millis, reason: string, successor?: Finding): void {
+    if (!this.isOpen) return;
+    if (this.confirmed) successor?.confirm();
+    [this.stage, this.outcome] = ['superseded', { time, reason, successor: successor?.id ?? null }];
+    this.end ??= time;
   }
 
   /** Says that the root is in trouble at this capture. */
@@ -107,10 +132,6 @@ export class Finding {
   /** For trouble that repeats: if the trace opens on it, what was seen first need not have been the first. */
   mayPredateTrace({ opening }: FlowGraph): void {
     if (opening.includes(this.start)) this.onset.earliest = null;
-  }
-
-  discard(): void {
-    this.state = 'discarded';
   }
 }
 
@@ -131,16 +152,21 @@ export interface Scan {
   /** Nodes that an earlier detector has accounted for at this capture. */
   readonly explained: Map<Node, Finding>;
   readonly holds: ReadonlyMap<Node, Hold>;
+  /** Nodes that were lately the bottleneck of an incident. */
+  readonly bottlenecks: ReadonlyMap<Node, Hold>;
+  readonly harms: Map<Finding, Harm[]>;
   open(diagnosis: Diagnosis, onset: Onset): Finding;
 }
 
 export interface Detector {
+  /** It runs for any system that has entities or metrics of all these roles. */
+  readonly needs: (Role | MetricRole)[];
   scan(scan: Scan): void;
 }
 
 /** Drops a detector's memory of findings that have gone. */
 export function forgetFinished<Key>(memory: Map<Key, { finding: Finding }>): void {
-  for (const [key, { finding }] of memory) if (finding.state !== 'open') memory.delete(key);
+  for (const [key, { finding }] of memory) if (!finding.isOpen) memory.delete(key);
 }
 
 export const named = ({ entity, name }: Named): Named => ({ entity, name });
@@ -151,3 +177,6 @@ export const originOf = ({ origins, root }: Diagnosis): EntityId => (origins?.[0
 export function placeOf(node: Node, launch = node.launch, host = node.hostKey): Place {
   return { node: { key: node.key, name: node.name, launch }, hosts: [host], group: node.group };
 }
+
+/** Whether this is news of the finding: it has not ended, or is back as the same kind of trouble. */
+export const mayGoOn = (finding: Finding, { kind }: Diagnosis) => !finding.hasEnded || finding.diagnosis.kind === kind;

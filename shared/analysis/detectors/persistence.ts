@@ -1,6 +1,6 @@
 import { type Millis, SECOND } from '../../text/time.ts';
 import type { Node } from '../signals/graph.ts';
-import { COLLECTION_LAG } from './evidence.ts';
+import { COLLECTION_LAG } from '../signals/lags.ts';
 import type { Onset, Scan } from './finding.ts';
 
 /** Pressure that comes back this soon is the same incident. */

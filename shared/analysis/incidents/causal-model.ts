@@ -10,6 +10,7 @@ import { PastRunDetector } from '../detectors/failures/past-runs.ts';
 import { type Detector, Finding, type Hold, type Scan } from '../detectors/finding.ts';
 import { HostDetector } from '../detectors/hosts/hosts.ts';
 import { LinkDetector } from '../detectors/links/links.ts';
+import { REJOIN_WINDOW } from '../detectors/persistence.ts';
 import { CoordinatorDetector } from '../detectors/replicas/coordinators.ts';
 import { ReplicaDetector } from '../detectors/replicas/replicas.ts';
 import { CancelDetector } from '../detectors/silence/cancels.ts';
@@ -22,73 +23,85 @@ import { Spread } from './spread.ts';
 /** Links reconnect and buffers refill for up to this long after a root has recovered. */
 const SETTLING = 30 * SECOND;
 
+/** What one capture brought. */
+export interface Judgement {
+  /** What each finding reached. */
+  spreads: Spread[];
+  harms: Scan['harms'];
+  /** The incidents that it closed or superseded. */
+  ended: Finding[];
+}
+
 /** Finds causes first, and then attaches symptoms to them. It sees each capture once, so live and replay share it. */
 export class CausalModel {
   open: Finding[] = [];
-  /** Findings that ended at the last capture: closed, or discarded. */
-  ended: Finding[] = [];
-  /** What each finding reached at the last capture. */
-  spreads: Spread[] = [];
-  readonly #context: Pick<Scan, 'graph' | 'vocabulary' | 'thresholds'>;
-  readonly #detectors: Detector[];
-  #holds = new Map<Node, Hold>();
-  #lastId = 0;
+  private readonly context: Pick<Scan, 'graph' | 'vocabulary' | 'thresholds'>;
+  private readonly detectors: Detector[];
+  private holds = new Map<Node, Hold>();
+  private readonly bottlenecks = new Map<Node, Hold>();
+  private lastId = 0;
 
   constructor(graph: FlowGraph, vocabulary: Vocabulary, thresholds: Thresholds) {
-    this.#context = { graph, vocabulary, thresholds };
-    const { replication } = vocabulary;
-    this.#detectors = replication
-      ? [new ReplicaDetector(replication), new CoordinatorDetector(replication)]
-      : flowDetectors();
+    this.context = { graph, vocabulary, thresholds };
+    const roles = [...Object.values(vocabulary.kinds), ...Object.values(vocabulary.metrics)].map(({ role }) => role);
+    this.detectors = allDetectors().filter(({ needs }) => needs.every((role) => roles.includes(role)));
   }
 
-  advance(time: Millis): void {
+  advance(time: Millis): Judgement {
+    for (const [node, { finding, until }] of this.bottlenecks)
+      if (!finding.isOpen || until < (node.collectedAt ?? 0) - REJOIN_WINDOW / 2) this.bottlenecks.delete(node);
     const scan: Scan = {
-      ...this.#context,
+      ...this.context,
       time,
       explained: new Map(),
-      holds: this.#holds,
+      harms: new Map(),
+      holds: this.holds,
+      bottlenecks: new Map(this.bottlenecks.entries().filter(([, { finding }]) => finding.confirmed)),
       open: (diagnosis, onset) => {
-        const finding = new Finding(++this.#lastId, diagnosis, onset, time);
+        const finding = new Finding(++this.lastId, diagnosis, onset, time);
         this.open.push(finding);
         return finding;
       },
     };
-    for (const detector of this.#detectors) detector.scan(scan);
-    const alive = this.open.filter(({ state }) => state === 'open');
-    this.spreads = spreadAll(scan, alive);
-    const spreadOf = new Map(this.spreads.map((spread) => [spread.finding, spread]));
+    for (const detector of this.detectors) detector.scan(scan);
+    const alive = this.open.filter(({ isOpen }) => isOpen);
+    const spreads = spreadAll(scan, alive);
+    const spreadOf = new Map(spreads.map((spread) => [spread.finding, spread]));
     for (const finding of alive) {
       enter(scan, finding, spreadOf.get(finding));
       const isOver = finding.activeAt !== time && time >= finding.keepUntil;
-      if (isOver && !finding.confirmed) finding.discard();
-      else if (isOver && finding.end !== null) finding.state = 'closed';
+      if (isOver && (finding.hasEnded || !finding.confirmed)) finding.close(time, whyOver(scan, finding));
     }
-    this.#noteHolds(time);
-    this.ended = this.open.filter(({ state }) => state !== 'open');
-    this.open = this.open.filter(({ state }) => state === 'open');
+    this.noteHolds(time, spreads);
+    const ended = this.open.filter(({ isOpen, confirmed }) => confirmed && !isOpen);
+    this.open = this.open.filter(({ isOpen }) => isOpen);
+    return { spreads, harms: scan.harms, ended };
   }
 
-  #noteHolds(time: Millis): void {
+  private noteHolds(time: Millis, spreads: Spread[]): void {
     // A node that is failing may already have stopped pushing back in the capture before its state shows it.
-    const holds = new Map([...this.#holds].filter(([, { until }]) => until === this.#context.graph.previous));
-    for (const { finding, reached } of this.spreads) {
+    const holds = new Map([...this.holds].filter(([, { until }]) => until === this.context.graph.previous));
+    for (const { finding, reached } of spreads) {
+      const holdOf = (earlier: Hold | undefined, spell: Hold['spell']): Hold => {
+        return { finding, spell, since: earlier?.finding === finding ? earlier.since : time, until: time };
+      };
+      for (const seed of finding.activeAt === time ? finding.seeds : []) {
+        const spell = { via: finding.diagnosis.root.entity, link: null, depth: 1 };
+        if (seed.type === 'slow') this.bottlenecks.set(seed.node, holdOf(this.bottlenecks.get(seed.node), spell));
+      }
       for (const { node, effect, via, link, depth } of reached.values()) {
         if (effect !== 'blocked' && effect !== 'backpressured' && effect !== 'dropping') continue;
-        const earlier = this.#holds.get(node);
-        const since = earlier?.finding === finding ? earlier.since : time;
-        const spell = { via, link: link?.entity ?? null, depth };
+        const hold = holdOf(this.holds.get(node), { via, link: link?.entity ?? null, depth });
         const rival = holds.get(node);
-        if (!rival || rival.until < time || since <= rival.since)
-          holds.set(node, { finding, spell, since, until: time });
+        if (!rival || rival.until < time || hold.since <= rival.since) holds.set(node, hold);
       }
     }
-    this.#holds = holds;
+    this.holds = holds;
   }
 }
 
-function flowDetectors(): Detector[] {
-  const bottlenecks = new BottleneckDetector();
+/** In the order in which they explain things away for the later ones. */
+export function allDetectors(): Detector[] {
   return [
     new PastRunDetector(),
     new FailoverDetector(),
@@ -96,13 +109,21 @@ function flowDetectors(): Detector[] {
     new RejectionDetector('rejected'),
     new RejectionDetector('faults'),
     new HostDetector(),
-    new FailureDetector(bottlenecks),
+    new FailureDetector(),
     new LinkDetector(),
-    bottlenecks,
+    new BottleneckDetector(),
     new UnseenReceiverDetector(),
     new CancelDetector(),
     new SilenceDetector(),
+    new ReplicaDetector(),
+    new CoordinatorDetector(),
   ];
+}
+
+function whyOver({ graph }: Scan, { diagnosis: { place } }: Finding): string {
+  const { group } = place;
+  const hasEnded = group && (group.status === 'stopped' || graph.groups.get(group.entity) !== group);
+  return hasEnded ? `${group.name} had ended.` : 'All that it reached had recovered.';
 }
 
 function spreadAll(scan: Scan, findings: Finding[]): Spread[] {

@@ -22,7 +22,7 @@ export function enter(scan: Scan, finding: Finding, spread: Spread | undefined):
     if (victim && !isBack(reach, victim, time)) suffering.add(victim);
     addToll(finding, reach, victim);
   }
-  if (finding.activeAt === time) for (const harm of finding.harms) suffering.add(enterVictim(scan, finding, harm));
+  for (const harm of scan.harms.get(finding) ?? []) suffering.add(enterVictim(scan, finding, harm));
   for (const { offered } of spread?.lossy ?? []) {
     // An output left without any receiver may stop counting what it is given.
     const rate = offered.rate || (offered.usual ?? offered.rate);

@@ -142,18 +142,20 @@ export function nextSteps(
     }));
   }
   const command: Facts['command'] = (name) => withKeys(commands[name]);
-  return STEPS[kind]!({
-    process,
-    step: root.name === node?.name ? undefined : root.name,
-    window,
-    hosts,
-    group: group?.name ?? '',
-    launch: node?.launch ?? null,
-    command,
-    readLog: (lookFor) => ({
-      text: `Read the log of ${process}, ${window}, for ${lookFor}.`,
-      command: command('nodeLog'),
-    }),
-    onHost: (remote) => (host ? `ssh -- ${shellQuote(host)} ${shellQuote(remote)}` : undefined),
-  });
+  return (
+    STEPS[kind]?.({
+      process,
+      step: root.name === node?.name ? undefined : root.name,
+      window,
+      hosts,
+      group: group?.name ?? '',
+      launch: node?.launch ?? null,
+      command,
+      readLog: (lookFor) => ({
+        text: `Read the log of ${process}, ${window}, for ${lookFor}.`,
+        command: command('nodeLog'),
+      }),
+      onHost: (remote) => (host ? `ssh -- ${shellQuote(host)} ${shellQuote(remote)}` : undefined),
+    }) ?? []
+  );
 }

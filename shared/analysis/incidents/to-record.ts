@@ -1,6 +1,6 @@
 import { type IncidentRecord, largestEstimate, type Victim } from '../../model/incident-record.ts';
 import type { Severity, Toll } from '../../model/incidents.ts';
-import { hasToll, type Vocabulary } from '../../model/vocabulary.ts';
+import type { Vocabulary } from '../../model/vocabulary.ts';
 import { type Millis, SECOND } from '../../text/time.ts';
 import { type Finding, named } from '../detectors/finding.ts';
 import type { FlowGraph } from '../signals/graph.ts';
@@ -11,8 +11,8 @@ const BRIEF = 30 * SECOND;
 const STOPPED_LOSS = 0.9;
 
 export function toRecord(finding: Finding, graph: FlowGraph, vocabulary: Vocabulary, now: Millis): IncidentRecord {
-  const { id, confirmed, start, end, onset, diagnosis } = finding;
-  const told = (toll: Toll) => (hasToll(vocabulary) ? rounded(toll) : { dropped: 0, lost: null, delayed: null });
+  const { id, stage, outcome, confirmed, affects, start, end, onset, diagnosis } = finding;
+  const told = (toll: Toll) => (affects === 'items' ? rounded(toll) : { dropped: 0, lost: null, delayed: null });
   const victims = [...finding.victims.values()].map((victim) => ({ ...victim, toll: told(victim.toll) }));
   const groups = new Map(finding.groups);
   if (diagnosis.place.group) groups.set(diagnosis.place.group.entity, named(diagnosis.place.group));
@@ -22,6 +22,8 @@ export function toRecord(finding: Finding, graph: FlowGraph, vocabulary: Vocabul
   });
   return {
     id,
+    stage,
+    outcome,
     confirmed,
     kind: diagnosis.kind,
     root: diagnosis.root,
@@ -48,7 +50,7 @@ export function toRecord(finding: Finding, graph: FlowGraph, vocabulary: Vocabul
     nextSteps: nextSteps(vocabulary, diagnosis, onset),
     victims,
     groups: [...groups.values()],
-    affects: hasToll(vocabulary) ? 'items' : 'replicas',
+    affects,
     toll,
     severity: diagnosis.severity ?? severityOf(victims, toll, (end ?? now) - start, end === null),
     interval: graph.interval,

@@ -1,6 +1,6 @@
 import { type Millis, SECOND } from '../../text/time.ts';
-import { COLLECTION_LAG } from '../detectors/evidence.ts';
 import type { Link, Node } from './graph.ts';
+import { COLLECTION_LAG } from './lags.ts';
 import type { Thresholds } from './thresholds.ts';
 
 /** A node that works off a backlog runs at about its usual rate or above. */

@@ -1,7 +1,7 @@
 import { metricNames } from '../../model/metrics.ts';
 import type { CatalogEntry } from '../../model/scene.ts';
 import { type EntityId, ROOT } from '../../model/snapshot.ts';
-import { hasPorts, kindWithRole, own, type Role, roleOf, type Vocabulary } from '../../model/vocabulary.ts';
+import { kindWithRole, own, type Role, roleOf, type Vocabulary } from '../../model/vocabulary.ts';
 import type { EntityState } from '../../model/world.ts';
 import { cutShort } from '../../text/strings.ts';
 import type { Millis } from '../../text/time.ts';
@@ -15,45 +15,52 @@ export class Catalog {
   readonly entries = new Map<EntityId, CatalogEntry>();
   /** Added or changed since the owner last emptied it, each with the job or host that it is part of. */
   readonly changed = new Map<CatalogEntry, EntityId>();
-  readonly #vocabulary: Vocabulary;
+  /** Of the world that is being analysed. */
+  time: Millis = 0;
+  private readonly vocabulary: Vocabulary;
 
   constructor(vocabulary: Vocabulary) {
-    this.#vocabulary = vocabulary;
+    this.vocabulary = vocabulary;
   }
 
   nameOf(entity: EntityId): string {
     return this.entries.get(entity)?.name ?? entity;
   }
 
-  /** Adds the entity and all under it. Its parent must be known. */
-  add(state: EntityState): void {
-    if (!this.entries.has(state.entity)) {
+  /** Adds the entity and all under it. Its parent must be known. `anew` replaces any that had their ids. */
+  add(state: EntityState, anew = false): void {
+    if (anew || !this.entries.has(state.entity)) {
       const { entity, kind, key, parent } = state;
-      const { name, label } = this.#names(state);
-      const role = roleOf(this.#vocabulary, kind) ?? null;
-      const entry = { entity, kind, role, key, parent, name: visible(name), label: visible(label) };
+      const { name, label } = this.names(state);
+      const role = roleOf(this.vocabulary, kind) ?? null;
+      const entry = { entity, kind, role, key, parent, name: visible(name), label: visible(label), arrived: this.time };
       this.entries.set(entity, entry);
-      this.#noteChange(entry);
+      this.noteChange(entry);
     }
-    for (const child of state.children) this.add(child);
-    if (roleOf(this.#vocabulary, state.kind) !== 'node') return;
-    for (const [step, fed] of innerEdges(this.#vocabulary, state))
+    for (const child of state.children) this.add(child, anew);
+    if (roleOf(this.vocabulary, state.kind) !== 'node') return;
+    for (const [step, fed] of innerEdges(this.vocabulary, state))
       if (fed.length > 0) this.entries.get(step.entity)!.feeds = fed;
   }
 
   /** Keeps a recording's memory flat while jobs come and go. */
-  forget(entities: EntityId[], time: Millis): void {
-    for (const entity of entities) this.#noteChange(Object.assign(this.entries.get(entity)!, { departed: time }));
+  forget(entities: EntityId[]): void {
+    for (const entity of entities) this.noteChange(Object.assign(this.entries.get(entity)!, { departed: this.time }));
     for (const entity of entities) this.entries.delete(entity);
+  }
+
+  /** For an owner whose copy has gone ahead of this one. */
+  markAllChanged(): void {
+    for (const entry of this.entries.values()) this.noteChange(entry);
   }
 
   /** Names a link after its ends, once they are known. */
   join(entity: EntityId, link: NonNullable<CatalogEntry['link']>, targetKey: string): void {
     const entry = this.entries.get(entity)!;
     if (entry.link && (entry.link.to !== null || link.to === null)) return;
-    const receiver = link.to ? this.nameOf(link.to) : `${kindWithRole(this.#vocabulary, 'node').noun} ${targetKey}`;
+    const receiver = link.to ? this.nameOf(link.to) : `${kindWithRole(this.vocabulary, 'node').noun} ${targetKey}`;
     Object.assign(entry, { link, name: `${this.nameOf(link.from)} → ${receiver}`, label: `to ${receiver}` });
-    this.#noteChange(entry);
+    this.noteChange(entry);
   }
 
   /** The node, service, host or job that an entity is part of. A link stands for itself. */
@@ -61,17 +68,17 @@ export class Catalog {
     return subjectOf(entity, (id) => this.entries.get(id));
   }
 
-  #noteChange(entry: CatalogEntry): void {
+  private noteChange(entry: CatalogEntry): void {
     let top = entry;
     while (top.parent !== null && top.parent !== ROOT) top = this.entries.get(top.parent)!;
     this.changed.set(entry, top.entity);
   }
 
-  #names(state: EntityState): { name: string; label: string } {
+  private names(state: EntityState): { name: string; label: string } {
     const { kind, key, attributes } = state;
-    const meaning = own(this.#vocabulary.kinds, kind);
+    const meaning = own(this.vocabulary.kinds, kind);
     const plain = `${meaning?.noun ?? kind} ${key}`;
-    const given = attributes[this.#vocabulary.fields.name];
+    const given = attributes[this.vocabulary.fields.name];
     const parent = this.entries.get(state.parent ?? '');
     switch (meaning?.role) {
       case 'root':
@@ -79,8 +86,8 @@ export class Catalog {
         return { name: meaning.hasOpaqueKey ? plain : key, label: key };
       case 'group':
       case 'node': {
-        const head =
-          meaning.role === 'node' && hasPorts(this.#vocabulary) ? headSteps(this.#vocabulary, state)[0] : undefined;
+        // Workers are only numbered.
+        const head = headSteps(this.vocabulary, state).find(({ kind }) => !this.vocabulary.kinds[kind]!.isParallel);
         const label = head?.key ?? (given && cutShort(given, LONGEST_LABEL));
         if (!label) return { name: plain, label: plain };
         if (!meaning.hasOpaqueKey) return { name: `${label} (${plain})`, label };
@@ -93,7 +100,7 @@ export class Catalog {
       }
       case 'step':
         if (meaning.isParallel) return { name: `${plain} of ${parent?.name}`, label: plain };
-        return { name: `${key} (in ${kindWithRole(this.#vocabulary, 'node').noun} ${parent?.key})`, label: key };
+        return { name: `${key} (in ${kindWithRole(this.vocabulary, 'node').noun} ${parent?.key})`, label: key };
       case 'collection':
         return { name: plain, label: key };
       case 'part':
@@ -121,9 +128,10 @@ export function childrenWithRole(vocabulary: Vocabulary, state: EntityState, rol
   return state.children.filter(({ kind }) => roleOf(vocabulary, kind) === role);
 }
 
-/** Those that count what an entity takes in or sends: its ports or, in a system without any, itself if it does. */
+/** Those that count what an entity takes in or sends: its ports or, if it has none, itself if it does. */
 export function countersOf(vocabulary: Vocabulary, state: EntityState, side: 'input' | 'output'): EntityState[] {
-  if (hasPorts(vocabulary)) return childrenWithRole(vocabulary, state, side);
+  const ports = childrenWithRole(vocabulary, state, side);
+  if (ports.length > 0) return ports;
   return state.seriesIndex(metricNames(vocabulary)(side === 'input' ? 'tuplesIn' : 'tuplesOut')) < 0 ? [] : [state];
 }
 

@@ -4,14 +4,17 @@ import { REPORT_TIME, reportIn } from '../../model/reports.ts';
 import type { Attributes } from '../../model/snapshot.ts';
 import { own, type Status, statusOf, type Vocabulary } from '../../model/vocabulary.ts';
 import type { EntityState } from '../../model/world.ts';
+import type { Catalog } from './catalog.ts';
 
 /** An event before it has its place in the log. */
 export type Change = Pick<TraceEvent, 'entity' | 'kind' | 'summary' | 'tone'> &
-  Partial<Pick<TraceEvent, 'field' | 'before' | 'after' | 'members' | 'earliest' | 'latest'>> & {
+  Partial<Pick<TraceEvent, 'field' | 'before' | 'after' | 'name' | 'members' | 'earliest' | 'latest'>> & {
     /** Changes that share this and follow each other at once are a blip. */
     blipKey?: string;
     /** Needed to replay the state, but no news: a condition that only gives way to something worse. */
     hidden?: boolean;
+    /** It departs, and another arrives under its id. */
+    makesWay?: true;
   };
 
 const TONES: Record<Status, Tone> = {
@@ -26,12 +29,12 @@ const TONES: Record<Status, Tone> = {
 
 /** Finds arrivals, departures and changed attributes. */
 export class Differ {
-  readonly #vocabulary: Vocabulary;
-  readonly #onArrival: (state: EntityState) => void;
+  private readonly vocabulary: Vocabulary;
+  private readonly catalog: Catalog;
 
-  constructor(vocabulary: Vocabulary, onArrival: (state: EntityState) => void) {
-    this.#vocabulary = vocabulary;
-    this.#onArrival = onArrival;
+  constructor(vocabulary: Vocabulary, catalog: Catalog) {
+    this.vocabulary = vocabulary;
+    this.catalog = catalog;
   }
 
   /** `widened` says that the later capture looks at more, so that an attribute which appears is no change. */
@@ -42,32 +45,46 @@ export class Differ {
     after.forEach((state, index) => {
       const earlier = remaining ? remaining.get(state.entity) : before[index];
       remaining?.delete(state.entity);
-      if (!earlier) {
-        this.#onArrival(state);
-        into.push(this.#told(state, presence(state, 'arrived')));
+      const isAnother = earlier && this.isAnotherRun(earlier, state);
+      if (isAnother)
+        into.push({ ...presence(earlier, 'departed'), name: this.catalog.nameOf(earlier.entity), makesWay: true });
+      if (!earlier || isAnother) {
+        this.catalog.add(state, isAnother);
+        into.push(this.told(state, presence(state, 'arrived')));
         return;
       }
       this.compareAttributes(earlier.attributes, state, widened, into);
       if (earlier.children.length + state.children.length > 0)
         this.compare(earlier.children, state.children, widened, into);
     });
-    for (const state of remaining?.values() ?? []) into.push(this.#told(state, presence(state, 'departed')));
+    for (const state of remaining?.values() ?? []) into.push(this.told(state, presence(state, 'departed')));
   }
 
   compareAttributes(before: Attributes, state: EntityState, widened: boolean, into: Change[]): void {
     if (sameAttributes(before, state.attributes)) return;
     for (const field of new Set([...Object.keys(before), ...Object.keys(state.attributes)])) {
       const [was, is] = [own(before, field) ?? null, own(state.attributes, field) ?? null];
-      if (was !== is && !(widened && was === null)) into.push(this.#told(state, this.#change(state, field, was, is)));
+      if (was !== is && !(widened && was === null)) into.push(this.told(state, this.change(state, field, was, is)));
     }
   }
 
-  #told({ kind, attributes }: EntityState, change: Change): Change {
-    const meaning = own(this.#vocabulary.kinds, kind);
+  /** Ids begin again when an instance is restarted, so only the submit time tells two jobs apart. */
+  private isAnotherRun({ attributes: before }: EntityState, { attributes }: EntityState): boolean {
+    const { submitted } = this.vocabulary.fields;
+    return (
+      before !== attributes &&
+      !!before[submitted] &&
+      !!attributes[submitted] &&
+      before[submitted] !== attributes[submitted]
+    );
+  }
+
+  private told({ kind, attributes }: EntityState, change: Change): Change {
+    const meaning = own(this.vocabulary.kinds, kind);
     // A node's workers start and stop with it, and there may be hundreds.
-    if (meaning?.isParallel) return { ...change, hidden: statusOf(this.#vocabulary, kind, attributes) !== 'failed' };
-    if (meaning?.runsRepeatedly && change.field === this.#vocabulary.fields.state) {
-      const status = statusOf(this.#vocabulary, kind, attributes);
+    if (meaning?.isParallel) return { ...change, hidden: statusOf(this.vocabulary, kind, attributes) !== 'failed' };
+    if (meaning?.runsRepeatedly && change.field === this.vocabulary.fields.state) {
+      const status = statusOf(this.vocabulary, kind, attributes);
       const hidden = meaning.role === 'node' && status !== 'failed';
       return { ...change, hidden, tone: status === 'failed' ? 'error' : 'info' };
     }
@@ -80,17 +97,17 @@ export class Differ {
     return { ...change, summary, tone: meaning.isFatal ? 'error' : 'warning', earliest: time, latest: time };
   }
 
-  #change(
+  private change(
     { entity, kind, attributes }: EntityState,
     field: string,
     before: string | null,
     after: string | null,
   ): Change {
-    const { fields, reasons } = this.#vocabulary;
+    const { fields, reasons } = this.vocabulary;
     const summary = `${field} ${before ?? '(none)'} → ${after ?? '(none)'}`;
     const change: Change = { entity, kind: 'changed', summary, tone: 'info', field, before, after };
     if (field === fields.stale) return { ...change, blipKey: `${entity} ${field}` };
-    const status = field === fields.state ? statusOf(this.#vocabulary, kind, attributes) : undefined;
+    const status = field === fields.state ? statusOf(this.vocabulary, kind, attributes) : undefined;
     const hasFinished = status === 'stopped' && own(reasons, attributes[fields.reason]) === 'finished';
     return status && !hasFinished ? { ...change, tone: TONES[status] } : change;
   }

@@ -1,9 +1,9 @@
 import type { Condition, EventKind, Tone } from '../../model/events.ts';
 import type { EntityId } from '../../model/snapshot.ts';
 import { formatCount, formatRate, formatShare, maxBy } from '../../text/numbers.ts';
-import { COLLECTION_LAG, NOTICE_LAG } from '../detectors/evidence.ts';
 import type { Change } from './changes.ts';
 import { type FlowGraph, isUp, type Link, type Node } from './graph.ts';
+import { COLLECTION_LAG, NOTICE_LAG } from './lags.ts';
 import { queueFill } from './metric-reader.ts';
 import { isBacklogged, isDropping, isSaturated } from './pressure.ts';
 import type { Thresholds } from './thresholds.ts';
@@ -31,24 +31,24 @@ type Measure = Pick<Change, 'field' | 'before' | 'after'>;
 
 /** Reads conditions from the flow graph, and says which began and ended. */
 export class ConditionTracker {
-  readonly #thresholds: Thresholds;
-  readonly #congested = new WeakSet<Link>();
+  private readonly thresholds: Thresholds;
+  private readonly congested = new WeakSet<Link>();
 
   constructor(thresholds: Thresholds) {
-    this.#thresholds = thresholds;
+    this.thresholds = thresholds;
   }
 
   /** `resting` holds the nodes that are idle in the ordinary course of things. */
   update(graph: FlowGraph, resting: ReadonlySet<Node>, into: Change[]): void {
     for (const node of graph.nodes.values()) {
-      if (node.measured || !isUp(node)) this.#updateNode(node, resting.has(node), into);
-      for (const link of node.outbound) this.#updateLink(link, into);
+      if (node.measured || !isUp(node)) this.updateNode(node, resting.has(node), into);
+      for (const link of node.outbound) this.updateLink(link, into);
     }
   }
 
-  #updateNode(node: Node, resting: boolean, into: Change[]): void {
+  private updateNode(node: Node, resting: boolean, into: Change[]): void {
     const was = node.conditions;
-    const is = isUp(node) ? this.#conditionsOf(node, resting) : new Set<Condition>();
+    const is = isUp(node) ? this.conditionsOf(node, resting) : new Set<Condition>();
     node.conditions = is;
     for (const condition of was) {
       if (is.has(condition)) continue;
@@ -65,13 +65,13 @@ export class ConditionTracker {
     }
   }
 
-  #conditionsOf(node: Node, resting: boolean): Set<Condition> {
+  private conditionsOf(node: Node, resting: boolean): Set<Condition> {
     const { work, conditions: was } = node;
     const is = new Set<Condition>();
     if (node.finished) return is.add('finished');
-    if (isBacklogged(node, this.#thresholds)) is.add('backlogged');
-    if (isSaturated(node, this.#thresholds)) is.add('saturated');
-    if (isDropping(node, this.#thresholds)) is.add('dropping');
+    if (isBacklogged(node, this.thresholds)) is.add('backlogged');
+    if (isSaturated(node, this.thresholds)) is.add('saturated');
+    if (isDropping(node, this.thresholds)) is.add('dropping');
     if (resting || !isUp(node.group)) return is;
     const shouldFlow = work.usual === null ? node.pressured || node.blocked || node.involved : work.usual > 0;
     if (work.rate === null) {
@@ -81,9 +81,9 @@ export class ConditionTracker {
     return is;
   }
 
-  #updateLink(link: Link, into: Change[]): void {
+  private updateLink(link: Link, into: Change[]): void {
     const { congestion, breaks } = link;
-    if (link.congested !== this.#congested.has(link)) {
+    if (link.congested !== this.congested.has(link)) {
       const before = link.congested && link.calmCongestion !== null ? String(link.calmCongestion) : null;
       const measured =
         congestion && isUp(link) ? { field: congestion.name, before, after: String(congestion.value) } : {};
@@ -94,7 +94,7 @@ export class ConditionTracker {
           ? { ...changed, summary: 'no longer congested: nothing is being sent', tone: 'info', hidden: !isUp(link) }
           : changed,
       );
-      if (!this.#congested.delete(link)) this.#congested.add(link);
+      if (!this.congested.delete(link)) this.congested.add(link);
     }
     if (link.interrupted && breaks.delta > 0 && isUp(link) && link.upSince !== link.seenAt) {
       const [before, after] = [String(breaks.count! - breaks.delta), String(breaks.count)];

@@ -7,6 +7,7 @@ import type { Millis } from '../../text/time.ts';
 import { Meter, type Reading } from './meter.ts';
 import type { Probes } from './probes.ts';
 import { TimeAccount } from './time-account.ts';
+import type { Turn } from './turn.ts';
 
 /** An entity followed from capture to capture. */
 export class Tracked {
@@ -60,6 +61,7 @@ export class Group extends Tracked {
   nodes: Node[] = [];
   submitted: Millis | null = null;
   failsTogether = false;
+  takesTurns = false;
   /** What this capture is the first to show, of the group and its nodes, oldest first. */
   reports: Reported[] = [];
   /** When each sort of report last occurred. */
@@ -90,8 +92,14 @@ export class Step extends Tracked {
 export class Node extends Tracked {
   group!: Group;
   steps: Step[] = [];
+  /** All that it holds, in the order of the capture. */
+  links: Link[] = [];
+  /** Those that carry items. */
   inbound: Link[] = [];
   outbound: Link[] = [];
+  replicaLinks: { inbound: Link[]; outbound: Link[] } = { inbound: [], outbound: [] };
+  /** It or its steps have ports for input, whether or not anything in sight feeds them. */
+  hasInputs = false;
   everFed = false;
   reason: StopReason | undefined;
   hostKey = '';
@@ -119,6 +127,7 @@ export class Node extends Tracked {
   /** Its own, its steps' and its links'. */
   meters: Meter[] = [];
   probes: Probes | undefined;
+  turn: Turn | undefined;
   finished = false;
   /** Of the present launch, thinned as it grows. */
   memory: { time: Millis; reading: Reading }[] = [];
@@ -189,7 +198,12 @@ export class FlowGraph {
   readonly hostsLeft = new Map<string, Millis>();
   readonly groups = new Map<EntityId, Group>();
   readonly nodes = new Map<EntityId, Node>();
+  /** The nodes that pass items on, and those that hold replicas. A node may do both. */
+  flowNodes: Node[] = [];
+  peers: Node[] = [];
+  /** Those that carry items. */
   readonly links = new Map<EntityId, Link>();
+  readonly replicaLinks = new Map<EntityId, Link>();
   readonly collections = new Map<EntityId, Tracked>();
   readonly parts = new Map<EntityId, ReplicatedPart>();
 }

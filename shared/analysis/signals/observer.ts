@@ -1,15 +1,6 @@
 import { reportIn } from '../../model/reports.ts';
 import type { EntityId } from '../../model/snapshot.ts';
-import {
-  groupRole,
-  hasPorts,
-  hasRole,
-  own,
-  type Role,
-  roleOf,
-  statusOf,
-  type Vocabulary,
-} from '../../model/vocabulary.ts';
+import { type Cargo, hasRole, own, type Role, roleOf, statusOf, type Vocabulary } from '../../model/vocabulary.ts';
 import type { EntityState, Part } from '../../model/world.ts';
 import { median } from '../../text/numbers.ts';
 import { HOUR, type Millis, SECOND } from '../../text/time.ts';
@@ -25,19 +16,23 @@ type Constructor<Type> = new (state: EntityState, name: string, time: Millis, pr
 /** Keeps the flow graph in step with the captures. The vocabulary's words end here. */
 export class Observer {
   readonly graph = new FlowGraph();
-  readonly #vocabulary: Vocabulary;
-  readonly #catalog: Catalog;
-  readonly #metrics: MetricReader;
-  readonly #steps = new Map<EntityId, Step>();
-  readonly #hasReports: boolean;
-  #intervals: Millis[] = [];
-  #reshaped = true;
+  private readonly vocabulary: Vocabulary;
+  private readonly catalog: Catalog;
+  private readonly thresholds: Thresholds;
+  private readonly steps = new Map<EntityId, Step>();
+  private readonly hasReports: boolean;
+  private intervals: Millis[] = [];
+  private reshaped = true;
 
   constructor(vocabulary: Vocabulary, catalog: Catalog, thresholds: Thresholds) {
-    this.#vocabulary = vocabulary;
-    this.#catalog = catalog;
-    this.#hasReports = hasRole(vocabulary, 'report');
-    this.#metrics = new MetricReader(vocabulary, thresholds);
+    this.vocabulary = vocabulary;
+    this.catalog = catalog;
+    this.hasReports = hasRole(vocabulary, 'report');
+    this.thresholds = thresholds;
+  }
+
+  private get metrics(): MetricReader {
+    return new MetricReader(this.vocabulary, this.thresholds);
   }
 
   observeHosts({ tops, newest: { time } }: Part): void {
@@ -45,62 +40,73 @@ export class Observer {
     const first = graph.hostsTime === null;
     [graph.hostsPrevious, graph.hostsTime] = [graph.hostsTime, time];
     for (const state of tops) {
-      if (roleOf(this.#vocabulary, state.kind) !== 'host') continue;
-      const host = this.#track(graph.hosts, Host, state, time, first, state.key);
-      for (const service of this.#children(state, 'service')) this.#track(host.services, Tracked, service, time, first);
+      if (roleOf(this.vocabulary, state.kind) !== 'host') continue;
+      const host = this.track(graph.hosts, Host, state, time, first, state.key);
+      for (const service of this.children(state, 'service')) this.track(host.services, Tracked, service, time, first);
       forgetAbsent(host.services, time);
-      this.#metrics.readHost(host, time);
+      this.metrics.readHost(host, time);
     }
     for (const [key, left] of graph.hostsLeft) if (time - left > HOUR) graph.hostsLeft.delete(key);
     for (const [key, { seenAt }] of graph.hosts) if (seenAt !== time) graph.hostsLeft.set(key, time);
     forgetAbsent(graph.hosts, time);
   }
 
-  /**
-   * `groups` are the part's top-level entities, or the root that stands in for them. `reshaped` says that entities have
-   * come, gone or changed places since the capture before.
-   */
-  observeFlow(part: Part, groups: EntityState[], reshaped: boolean): void {
+  /** `reshaped` says that entities have come, gone or changed places since the capture before. */
+  observeFlow(part: Part, root: EntityState, reshaped: boolean): void {
     const { graph } = this;
-    this.#reshaped = reshaped;
+    this.reshaped = reshaped;
     const { time } = part.newest;
     graph.previous = Number.isFinite(graph.time) ? graph.time : null;
     graph.time = time;
     if (graph.opening.length < 2) graph.opening.push(time);
     graph.hasMetrics = part.metrics !== undefined;
     graph.hasState = part.state !== undefined;
-    if (graph.previous !== null)
-      this.#intervals = [...this.#intervals.slice(1 - INTERVALS_KEPT), time - graph.previous];
+    if (graph.previous !== null) this.intervals = [...this.intervals.slice(1 - INTERVALS_KEPT), time - graph.previous];
     // The longer of each two in a row, since state and metrics may come in pairs a second apart.
-    graph.interval = median(this.#intervals.map((gap, i) => Math.max(gap, this.#intervals[i - 1] ?? 0))) ?? 0;
+    graph.interval = median(this.intervals.map((gap, i) => Math.max(gap, this.intervals[i - 1] ?? 0))) ?? 0;
 
-    for (const state of groups) {
-      if (roleOf(this.#vocabulary, state.kind) !== groupRole(this.#vocabulary)) continue;
-      const group = this.#trackInFlow(graph.groups, Group, state);
-      group.submitted = Number(state.attributes[this.#vocabulary.fields.submitted]) * SECOND || null;
-      group.nodes = this.#children(state, 'node').map((node) => this.#observeNode(group, node, part.metrics?.time));
-      group.failsTogether = !!own(this.#vocabulary.kinds, state.kind)!.failsTogether;
-      if (this.#hasReports) this.#readReports(group);
-      if (this.#vocabulary.replication) this.#observeParts(state);
+    // The root stands in as the group of the nodes that have none.
+    const hasOwnNodes = graph.groups.has(root.entity) || this.children(root, 'node').length > 0;
+    for (const state of [...this.children(root, 'group'), ...(hasOwnNodes ? [root] : [])]) {
+      const group = this.trackInFlow(graph.groups, Group, state);
+      group.submitted = Number(state.attributes[this.vocabulary.fields.submitted]) * SECOND || null;
+      group.nodes = this.children(state, 'node').map((node) => this.observeNode(group, node, part.metrics?.time));
+      const { failsTogether = false, takesTurns = false } = own(this.vocabulary.kinds, state.kind)!;
+      Object.assign(group, { failsTogether, takesTurns });
+      if (this.hasReports) this.readReports(group);
     }
+    this.observeParts(root);
     if (!reshaped) return;
-    for (const tracked of [graph.groups, graph.nodes, graph.links, graph.collections, graph.parts, this.#steps])
-      forgetAbsent(tracked, time);
-    this.#joinLinks();
+    for (const tracked of this.inFlow) forgetAbsent(tracked, time);
+    this.joinLinks();
+    const nodes = [...graph.nodes.values()];
+    const isLinked = ({ inbound, outbound }: Node['replicaLinks']) => inbound.length + outbound.length > 0;
+    graph.flowNodes = nodes.filter((node) => this.cargoOf(node.state) === 'items' || isLinked(node));
+    graph.peers = nodes.filter((node) => this.cargoOf(node.state) === 'replicas' || isLinked(node.replicaLinks));
   }
 
-  #observeParts(holder: EntityState): void {
-    for (const state of this.#children(holder, 'collection')) {
-      const collection = this.#trackInFlow(this.graph.collections, Tracked, state);
-      for (const part of this.#children(state, 'part'))
-        this.#trackInFlow(this.graph.parts, ReplicatedPart, part).collection = collection;
+  /** Their ids have been given to others, which owe them nothing. */
+  forget(entities: EntityId[]): void {
+    for (const tracked of this.inFlow) for (const entity of entities) tracked.delete(entity);
+  }
+
+  private get inFlow(): Map<EntityId, Tracked>[] {
+    const { groups, nodes, links, replicaLinks, collections, parts } = this.graph;
+    return [groups, nodes, links, replicaLinks, collections, parts, this.steps];
+  }
+
+  private observeParts(holder: EntityState): void {
+    for (const state of this.children(holder, 'collection')) {
+      const collection = this.trackInFlow(this.graph.collections, Tracked, state);
+      for (const part of this.children(state, 'part'))
+        this.trackInFlow(this.graph.parts, ReplicatedPart, part).collection = collection;
     }
   }
 
-  #readReports(group: Group): void {
+  private readReports(group: Group): void {
     const all = [group, ...group.nodes].flatMap((owner) =>
-      this.#children(owner.state, 'report').map(({ entity, kind, attributes }) => {
-        const isFatal = !!own(this.#vocabulary.kinds, kind)!.isFatal;
+      this.children(owner.state, 'report').map(({ entity, kind, attributes }) => {
+        const isFatal = !!own(this.vocabulary.kinds, kind)!.isFatal;
         return { ...reportIn(attributes), entity, kind, owner, isFatal };
       }),
     );
@@ -109,9 +115,9 @@ export class Observer {
     for (const { entity, time } of group.reports) group.reportedAt.set(entity, time);
   }
 
-  #observeNode(group: Group, state: EntityState, metricsTime: Millis | undefined): Node {
-    const { fields, reasons } = this.#vocabulary;
-    const node = this.#trackInFlow(this.graph.nodes, Node, state);
+  private observeNode(group: Group, state: EntityState, metricsTime: Millis | undefined): Node {
+    const { fields, reasons } = this.vocabulary;
+    const node = this.trackInFlow(this.graph.nodes, Node, state);
     const given = state.attributes[fields.launch];
     const launch = given && given !== '0' ? given : node.launch;
     node.replaced = node.launch && launch !== node.launch ? node.launch : null;
@@ -123,22 +129,26 @@ export class Observer {
     node.hostKey = hostKey;
     node.reason = own(reasons, state.attributes[fields.reason]);
 
-    if (this.#reshaped) this.#wire(node);
-    else this.#follow(node, state);
+    if (this.reshaped) this.wire(node);
+    else this.follow(node, state);
     for (const step of node.steps) if (step.isParallel) step.hostKey = step.state.attributes[fields.host] ?? '';
-    this.#metrics.readNode(node, metricsTime, this.graph.interval);
+    this.metrics.readNode(node, metricsTime, this.graph.interval);
     return node;
   }
 
   /** Finds its steps and links. */
-  #wire(node: Node): void {
-    const { fields } = this.#vocabulary;
-    node.inbound = [];
-    node.steps = this.#children(node.state, 'step').map((step) => this.#trackInFlow(this.#steps, Step, step));
-    if (node.steps.some(({ before }) => !before)) this.#describeSteps(node);
-    node.outbound = this.#outputsWithLinks(node).flatMap((output) =>
-      this.#children(output, 'link').map((state) => {
-        const link = this.#trackInFlow(this.graph.links, Link, state);
+  private wire(node: Node): void {
+    const { fields } = this.vocabulary;
+    node.steps = this.children(node.state, 'step').map((step) => this.trackInFlow(this.steps, Step, step));
+    if (node.steps.some(({ before }) => !before)) this.describeSteps(node);
+    node.hasInputs = node.steps.some(({ inputs }) => inputs > 0) || this.children(node.state, 'input').length > 0;
+    node.links = this.holdersOfLinks(node).flatMap((output) =>
+      this.children(output, 'link').map((state) => {
+        const link = this.trackInFlow(
+          this.cargoOf(state) === 'items' ? this.graph.links : this.graph.replicaLinks,
+          Link,
+          state,
+        );
         link.from = node;
         link.output = output;
         link.required = state.attributes[fields.required] !== 'false';
@@ -146,6 +156,8 @@ export class Observer {
         return link;
       }),
     );
+    const { items = [], replicas = [] } = Object.groupBy(node.links, ({ state }) => this.cargoOf(state));
+    [node.inbound, node.outbound, node.replicaLinks] = [[], items, { inbound: [], outbound: replicas }];
     node.probes = undefined;
     node.meters = [
       ...[node.intake, node.dropped, node.work],
@@ -155,47 +167,49 @@ export class Observer {
   }
 
   /** The same for a capture of the same shape, in which they come in the same order. */
-  #follow(node: Node, parent: EntityState, next = { step: 0, link: 0 }): void {
+  private follow(node: Node, parent: EntityState, next = { step: 0, link: 0 }): void {
     for (const state of parent.children) {
-      const link = node.outbound[next.link];
+      const link = node.links[next.link];
       if (state.entity === link?.entity) {
-        this.#update(link, state, this.graph.time);
+        this.update(link, state, this.graph.time);
         link.output = parent;
         next.link++;
       } else if (state.entity === node.steps[next.step]?.entity)
-        this.#update(node.steps[next.step++]!, state, this.graph.time);
-      if (state.children.length > 0) this.#follow(node, state, next);
+        this.update(node.steps[next.step++]!, state, this.graph.time);
+      if (state.children.length > 0) this.follow(node, state, next);
     }
   }
 
-  #describeSteps(node: Node): void {
-    const heads = headSteps(this.#vocabulary, node.state);
+  private describeSteps(node: Node): void {
+    const heads = headSteps(this.vocabulary, node.state);
     for (const step of node.steps) {
-      step.isParallel = !!own(this.#vocabulary.kinds, step.state.kind)!.isParallel;
+      step.isParallel = !!own(this.vocabulary.kinds, step.state.kind)!.isParallel;
       step.isHead = heads.includes(step.state);
-      step.inputs = this.#children(step.state, 'input').length;
-      step.outputs = this.#children(step.state, 'output').length;
-      const logicalName = step.state.attributes[this.#vocabulary.fields.logicalName];
-      step.region = logicalName && this.#children(step.state, 'channel').length > 0 ? logicalName : null;
+      step.inputs = this.children(step.state, 'input').length;
+      step.outputs = this.children(step.state, 'output').length;
+      const logicalName = step.state.attributes[this.vocabulary.fields.logicalName];
+      step.region = logicalName && this.children(step.state, 'channel').length > 0 ? logicalName : null;
     }
   }
 
   /** Links hang under the node, its outputs, or its steps' outputs. A capture with both lists each link twice. */
-  #outputsWithLinks(node: Node): EntityState[] {
-    if (!hasPorts(this.#vocabulary)) return [node.state];
-    const outputsOf = (state: EntityState) => this.#children(state, 'output').filter((o) => o.children.length > 0);
+  private holdersOfLinks(node: Node): EntityState[] {
+    const outputsOf = (state: EntityState) => this.children(state, 'output').filter((o) => o.children.length > 0);
     const ofNode = outputsOf(node.state);
-    return ofNode.length > 0 ? ofNode : node.steps.flatMap((step) => outputsOf(step.state));
+    return [node.state, ...(ofNode.length > 0 ? ofNode : node.steps.flatMap((step) => outputsOf(step.state)))];
   }
 
   /** A link names no job. Some editions number nodes per job, so the sender's own job is searched first. */
-  #joinLinks(): void {
+  private joinLinks(): void {
     const byKey = Map.groupBy(this.graph.nodes.values(), ({ key }) => key);
-    for (const link of this.graph.links.values()) {
-      const candidates = byKey.get(link.targetKey) ?? [];
+    for (const link of [...this.graph.links.values(), ...this.graph.replicaLinks.values()]) {
+      const carries = this.cargoOf(link.state);
+      const all = byKey.get(link.targetKey) ?? [];
+      const candidates = all.length > 1 ? all.filter(({ state }) => state.kind === link.from.state.kind) : all;
       const to = candidates.length === 1 ? candidates[0] : candidates.find(({ group }) => group === link.from.group);
       link.to = to ?? null;
-      if (to) {
+      if (to && carries === 'replicas') to.replicaLinks.inbound.push(link);
+      else if (to) {
         to.inbound.push(link);
         to.everFed = true;
       }
@@ -205,18 +219,18 @@ export class Observer {
         from: link.from.entity,
         to: to?.entity ?? null,
         optional: !link.required,
-        carries: this.#vocabulary.kinds[link.state.kind]!.carries ?? 'items',
+        carries,
       };
-      this.#catalog.join(link.entity, ends, link.targetKey);
-      link.name = this.#catalog.nameOf(link.entity);
+      this.catalog.join(link.entity, ends, link.targetKey);
+      link.name = this.catalog.nameOf(link.entity);
     }
   }
 
-  #trackInFlow<Type extends Tracked>(all: Map<string, Type>, type: Constructor<Type>, state: EntityState): Type {
-    return this.#track(all, type, state, this.graph.time, this.graph.previous === null);
+  private trackInFlow<Type extends Tracked>(all: Map<string, Type>, type: Constructor<Type>, state: EntityState): Type {
+    return this.track(all, type, state, this.graph.time, this.graph.previous === null);
   }
 
-  #track<Type extends Tracked>(
+  private track<Type extends Tracked>(
     all: Map<string, Type>,
     type: Constructor<Type>,
     state: EntityState,
@@ -224,14 +238,14 @@ export class Observer {
     first: boolean,
     key = state.entity,
   ): Type {
-    const tracked = all.get(key) ?? new type(state, this.#catalog.nameOf(state.entity), time, first);
+    const tracked = all.get(key) ?? new type(state, this.catalog.nameOf(state.entity), time, first);
     const isNew = !all.has(key);
     if (isNew) all.set(key, tracked);
-    this.#update(tracked, state, time, isNew);
+    this.update(tracked, state, time, isNew);
     return tracked;
   }
 
-  #update(tracked: Tracked, state: EntityState, time: Millis, isNew = false): void {
+  private update(tracked: Tracked, state: EntityState, time: Millis, isNew = false): void {
     if (!isNew) {
       tracked.before = tracked.state.attributes;
       tracked.wasUp = tracked.status === 'up';
@@ -239,7 +253,7 @@ export class Observer {
     tracked.state = state;
     tracked.seenAt = time;
     if (tracked.before === state.attributes) return;
-    tracked.status = statusOf(this.#vocabulary, state.kind, state.attributes) ?? tracked.status;
+    tracked.status = statusOf(this.vocabulary, state.kind, state.attributes) ?? tracked.status;
     tracked.upSince = tracked.status === 'up' ? (tracked.upSince ?? time) : null;
     tracked.everUp ||= tracked.status === 'up';
     if (!tracked.before) return;
@@ -249,8 +263,12 @@ export class Observer {
     }
   }
 
-  #children(state: EntityState, role: Role): EntityState[] {
-    return childrenWithRole(this.#vocabulary, state, role);
+  private cargoOf({ kind }: EntityState): Cargo {
+    return this.vocabulary.kinds[kind]!.carries ?? 'items';
+  }
+
+  private children(state: EntityState, role: Role): EntityState[] {
+    return childrenWithRole(this.vocabulary, state, role);
   }
 }
 

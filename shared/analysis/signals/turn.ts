@@ -1,7 +1,7 @@
 import type { MetricNames } from '../../model/metrics.ts';
 import { median } from '../../text/numbers.ts';
 import { type Millis, SECOND } from '../../text/time.ts';
-import type { Node } from './graph.ts';
+import type { Group, Node } from './graph.ts';
 import { Meter, type Reading } from './meter.ts';
 import type { Thresholds } from './thresholds.ts';
 
@@ -19,8 +19,8 @@ export class Turn {
   holding: Reading | undefined;
   /** For how long it has had the present batch, if it has one. */
   held: Millis = 0;
-  #seenHolding: Millis | null = null;
-  #calm: { at: Millis; time: number; size: number }[] = [];
+  private seenHolding: Millis | null = null;
+  private calm: { at: Millis; time: number; size: number }[] = [];
 
   constructor(node: Node) {
     this.node = node;
@@ -32,8 +32,8 @@ export class Turn {
   }
 
   get usual(): { time: number; size: number } | undefined {
-    if (this.#calm.length < FEWEST_CALM) return undefined;
-    return { time: median(this.#calm.map(({ time }) => time))!, size: median(this.#calm.map(({ size }) => size))! };
+    if (this.calm.length < FEWEST_CALM) return undefined;
+    return { time: median(this.calm.map(({ time }) => time))!, size: median(this.calm.map(({ size }) => size))! };
   }
 
   read(names: MetricNames): void {
@@ -45,14 +45,24 @@ export class Turn {
     this.time = this.batches.rate === 0 ? undefined : state.metric(names('batchTime'));
     this.size = delta > 0 ? intake.delta / delta : this.batches.count ? intake.count! / this.batches.count : undefined;
     this.holding = state.metric(names('holdingTime'));
-    this.#seenHolding = this.holding ? (this.batches.rate === 0 && this.#seenHolding) || collectedAt : null;
-    this.held = Math.max(this.holding?.value ?? 0, collectedAt! - (this.#seenHolding ?? collectedAt!));
+    this.seenHolding = this.holding ? (this.batches.rate === 0 && this.seenHolding) || collectedAt : null;
+    this.held = Math.max(this.holding?.value ?? 0, collectedAt! - (this.seenHolding ?? collectedAt!));
   }
 
   learn(at: Millis, thresholds: Thresholds): void {
     if (!this.time || this.size === undefined) return;
-    this.#calm.push({ at, time: this.time.value, size: this.size });
+    this.calm.push({ at, time: this.time.value, size: this.size });
     const oldest = at - BASELINE_FACTOR * thresholds.baselineSeconds * SECOND;
-    while (this.#calm.length > BASELINE_FACTOR && this.#calm[0]!.at < oldest) this.#calm.shift();
+    while (this.calm.length > BASELINE_FACTOR && this.calm[0]!.at < oldest) this.calm.shift();
   }
+}
+
+/** For a group whose nodes take turns. */
+export function readTurns({ nodes }: Group, names: MetricNames): void {
+  for (const node of nodes) node.turn ??= new Turn(node);
+  const turns = nodes.filter(({ measured }) => measured).map(({ turn }) => turn!);
+  for (const turn of turns) turn.read(names);
+  // An origin has not fallen silent while another node keeps the batch.
+  if (turns.some(({ isOrigin, holding, batches }) => !isOrigin && holding && batches.rate === 0))
+    for (const { node, isOrigin } of turns) node.blocked ||= isOrigin;
 }

@@ -1,15 +1,19 @@
+import type { CauseKind } from '../../../model/incidents.ts';
 import { median } from '../../../text/numbers.ts';
 import type { Millis } from '../../../text/time.ts';
 import { isCatchingUp } from '../../signals/baseline.ts';
 import { isUp, type Node, type Step, shareRegion } from '../../signals/graph.ts';
+import { COLLECTION_LAG } from '../../signals/lags.ts';
 import { isTimed } from '../../signals/timed-pressure.ts';
-import { COLLECTION_LAG, narrowed } from '../evidence.ts';
-import { type Detector, type Finding, forgetFinished, type Hold, originOf, type Scan } from '../finding.ts';
+import { narrowed } from '../evidence.ts';
+import { type Detector, type Finding, forgetFinished, originOf, type Scan } from '../finding.ts';
 import { hasLasted, onsetOfPressure, REJOIN_WINDOW } from '../persistence.ts';
 import { diagnoseBottleneck, heat, slowedBy, surgeOrigin } from './bottleneck-diagnosis.ts';
 import { diagnoseOverload, isHostToBlame } from './overload.ts';
 
 const SAMPLES_KEPT = 15;
+const CALM_SAMPLES_TO_RECOVER = 2;
+const KINDS: CauseKind[] = ['slow', 'hung', 'surge', 'hot-channel', 'host-overloaded'];
 
 /** Unbroken pressure on a node that waits on nothing itself. */
 export interface Episode {
@@ -23,52 +27,43 @@ export interface Episode {
   costs: Map<Step, number[]>;
   /** Its host is the cause, and it is a victim. */
   byHost: boolean;
+  /** It has been seen well since, so that pressure on it must prove itself anew. */
+  hasRecovered: boolean;
+  /** The incident that it had recovered from, which this may turn out to repeat. */
+  earlier: Finding | undefined;
 }
 
 /** Nodes that others wait on, and that wait on nobody. */
 export class BottleneckDetector implements Detector {
-  readonly #episodes = new Map<Node, Episode>();
+  readonly needs: Detector['needs'] = ['node'];
+  private readonly episodes = new Map<Node, Episode>();
 
   scan(scan: Scan): void {
-    forgetFinished(this.#episodes);
-    const pressed: Episode[] = [];
-    for (const node of scan.graph.nodes.values()) {
-      if (isBottleneck(scan, node)) pressed.push(this.#follow(scan, node));
+    forgetFinished(this.episodes);
+    for (const [node, episode] of this.episodes) {
+      // Its slowness has ended in a failure, which is another detector's to follow.
+      if (!KINDS.includes(episode.finding.diagnosis.kind)) this.episodes.delete(node);
+      episode.hasRecovered ||= episode.finding.hasEnded && node.calmSamples >= CALM_SAMPLES_TO_RECOVER;
     }
-    for (const { node, finding } of this.#episodes.values()) {
+    const pressed: Episode[] = [];
+    for (const node of scan.graph.flowNodes) {
+      if (isBottleneck(scan, node)) pressed.push(this.follow(scan, node));
+    }
+    for (const { node, finding, hasRecovered } of this.episodes.values()) {
       // While another cause holds it up or starves it, nothing shows whether it has recovered.
       const masked = node.blocked || (node.involved && (node.work.ratio ?? 0) < scan.thresholds.slowShare);
-      if (finding.confirmed && masked && node.seenAt === scan.time)
+      if (finding.confirmed && masked && !hasRecovered && node.seenAt === scan.time)
         finding.keepUntil = scan.time + REJOIN_WINDOW + scan.graph.interval;
     }
-    for (const episode of pressed) this.#joinRelated(scan, episode, pressed);
-    for (const [finding, episodes] of Map.groupBy(pressed, (episode) => episode.finding))
-      report(scan, finding, episodes);
+    for (const episode of pressed) this.joinRelated(scan, episode, pressed);
+    for (const episodes of Map.groupBy(pressed, (episode) => episode.finding).values()) report(scan, episodes);
   }
 
-  /** The confirmed trouble in which this node was a bottleneck until the capture before. */
-  holdOf(node: Node): Hold | undefined {
-    const episode = this.#episodes.get(node);
-    if (!episode?.finding.confirmed || episode.finding.state !== 'open') return undefined;
-    if (episode.pressedAt < (node.collectedAt ?? 0) - REJOIN_WINDOW / 2) return undefined;
-    const { finding, start, pressedAt } = episode;
-    return {
-      finding,
-      spell: { via: finding.diagnosis.root.entity, link: null, depth: 1 },
-      since: start,
-      until: pressedAt,
-    };
-  }
-
-  /** Hands the node's finding over to another detector. */
-  release(node: Node): void {
-    this.#episodes.delete(node);
-  }
-
-  #follow(scan: Scan, node: Node): Episode {
-    let episode = this.#episodes.get(node);
+  private follow(scan: Scan, node: Node): Episode {
+    const known = this.episodes.get(node);
     // Separate pauses are not one long one.
-    if (episode && episode.pressedAt !== scan.graph.previous && !episode.finding.confirmed) episode = undefined;
+    const goesOn = known?.pressedAt === scan.graph.previous || (known?.finding.confirmed && !known.hasRecovered);
+    let episode = goesOn ? known : undefined;
     if (!episode) {
       const draft = {
         node,
@@ -78,9 +73,11 @@ export class BottleneckDetector implements Detector {
         rates: [],
         costs: new Map(),
         byHost: false,
+        hasRecovered: false,
+        earlier: known?.finding.confirmed ? known.finding : known?.earlier,
       };
       episode = { ...draft, finding: scan.open(diagnoseBottleneck(scan, draft), onsetOfPressure(scan, node)) };
-      this.#episodes.set(node, episode);
+      this.episodes.set(node, episode);
     }
     episode.pressedAt = scan.time;
     if (!node.measured || episode.samples++ === 0) return episode;
@@ -93,7 +90,7 @@ export class BottleneckDetector implements Detector {
   }
 
   /** One overloaded host, one surge, or one parallel region that is too slow as a whole shows as several bottlenecks. */
-  #joinRelated(scan: Scan, episode: Episode, pressed: Episode[]): void {
+  private joinRelated(scan: Scan, episode: Episode, pressed: Episode[]): void {
     const { node } = episode;
     episode.byHost ||= isHostToBlame(scan, episode, pressed);
     const sameHost = (other: Episode) => other.byHost && other.node.hostKey === node.hostKey;
@@ -103,12 +100,10 @@ export class BottleneckDetector implements Detector {
       episode.byHost
         ? sameHost(other)
         : (other.pressedAt === scan.time && shareRegion(node, other.node)) || (origin && sameSurge(other));
-    const related = [...this.#episodes.values()].filter(isRelated);
-    const [oldest] = related
-      .filter(({ finding }) => finding.state === 'open')
-      .sort((a, b) => a.finding.id - b.finding.id);
+    const related = [...this.episodes.values()].filter((other) => !other.hasRecovered && isRelated(other));
+    const [oldest] = related.filter(({ finding }) => finding.isOpen).sort((a, b) => a.finding.id - b.finding.id);
     if (!oldest || oldest.finding === episode.finding) return;
-    episode.finding.discard();
+    episode.finding.supersede(scan.time, 'It is one of several bottlenecks with one cause.', oldest.finding);
     episode.finding = oldest.finding;
   }
 }
@@ -132,26 +127,39 @@ function isThrottledSource({ graph, thresholds }: Scan, { inbound, work, hostKey
   );
 }
 
-function report(scan: Scan, finding: Finding, episodes: Episode[]): void {
+function report(scan: Scan, episodes: Episode[]): void {
   const [first] = episodes as [Episode];
+  let { finding } = first;
   const { time } = scan;
   const wasConfirmed = finding.confirmed;
   const diagnosis = first.byHost ? diagnoseOverload(scan, episodes) : diagnoseBottleneck(scan, first, episodes.length);
   // Once it is confirmed, the evidence stays near the start, where the user will look, unless the verdict changes.
   const mayChange = first.byHost || (first.rates.length < SAMPLES_KEPT && finding.diagnosis.kind !== 'hot-channel');
   if (!wasConfirmed || (mayChange && diagnosis.kind !== finding.diagnosis.kind)) finding.diagnosis = diagnosis;
-  finding.confirmed ||= episodes.some(({ node, start, samples, rates }) => {
+  const isProven = episodes.some(({ node, start, samples, rates }) => {
     const { work } = node;
     const ratio = work.usual ? (median(rates) ?? work.usual) / work.usual : null;
     const risen = ['surge', 'hot-channel'].includes(diagnosis.kind);
     return hasLasted(scan, start, samples, ratio, { risen, timed: isTimed(node) });
   });
+  const earlier = wasConfirmed ? undefined : first.earlier;
+  if (earlier?.isOpen) {
+    // It stays open until it is known whether this repeats it.
+    earlier.keepUntil = Math.max(earlier.keepUntil, time + 1);
+    const { kind, root } = earlier.diagnosis;
+    if (isProven && kind === diagnosis.kind && root.entity === diagnosis.root.entity) {
+      finding.supersede(time, 'It repeats the trouble just before.', earlier);
+      for (const episode of episodes) episode.finding = earlier;
+      finding = earlier;
+    }
+  }
+  if (isProven) finding.confirm();
   if (finding.confirmed) finding.keepUntil = time + REJOIN_WINDOW;
-  if (diagnosis.kind === 'surge' && !wasConfirmed) {
+  if (diagnosis.kind === 'surge' && !wasConfirmed && finding !== earlier) {
     const { earliest } = onsetOfPressure(scan, scan.graph.nodes.get(diagnosis.root.entity)!);
     finding.onset.earliest &&= Math.min(finding.onset.earliest, earliest ?? finding.onset.earliest);
   }
-  if (diagnosis.kind === 'hung' && !wasConfirmed) {
+  if (diagnosis.kind === 'hung' && !wasConfirmed && finding !== earlier) {
     finding.onset = narrowed({ earliest: null, latest: finding.start }, stoppedAt(first.node), COLLECTION_LAG);
   }
   for (const episode of episodes) {

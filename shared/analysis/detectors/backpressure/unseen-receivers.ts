@@ -7,25 +7,26 @@ import { hasLasted, onsetOfPressure, REJOIN_WINDOW } from '../persistence.ts';
 
 /** Backpressure that comes from beyond what the captures show. */
 export class UnseenReceiverDetector implements Detector {
-  readonly #unseen = new Map<Link, { finding: Finding; samples: number }>();
+  readonly needs: Detector['needs'] = ['link'];
+  private readonly unseen = new Map<Link, { finding: Finding; samples: number }>();
 
   scan(scan: Scan): void {
-    forgetFinished(this.#unseen);
-    for (const link of scan.graph.links.values()) if (link.congested && !link.to) this.#follow(scan, link);
+    forgetFinished(this.unseen);
+    for (const link of scan.graph.links.values()) if (link.congested && !link.to) this.follow(scan, link);
   }
 
-  #follow(scan: Scan, link: Link): void {
+  private follow(scan: Scan, link: Link): void {
     const { from } = link;
     if (isCatchingUp(from)) return;
-    const unseen = this.#unseen.get(link) ?? {
+    const unseen = this.unseen.get(link) ?? {
       finding: scan.open(diagnose(scan, link), onsetOfPressure(scan, from)),
       samples: 0,
     };
-    this.#unseen.set(link, unseen);
+    this.unseen.set(link, unseen);
     const { finding } = unseen;
     if (from.measured) unseen.samples++;
     if (!finding.confirmed) finding.diagnosis = diagnose(scan, link);
-    finding.confirmed ||= hasLasted(scan, finding.start, unseen.samples, link.offered.ratio);
+    if (hasLasted(scan, finding.start, unseen.samples, link.offered.ratio)) finding.confirm();
     if (finding.confirmed) finding.keepUntil = scan.time + REJOIN_WINDOW;
     finding.renew(scan.time, { type: 'cut', link });
   }

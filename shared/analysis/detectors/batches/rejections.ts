@@ -31,30 +31,31 @@ interface History {
 
 /** Nodes that begin to set items aside as faulty, or to have errors of their own, far more often than they used to. */
 export class RejectionDetector implements Detector {
-  readonly #role: 'rejected' | 'faults';
-  readonly #histories = new WeakMap<Node, History>();
+  readonly needs: Detector['needs'];
+  private readonly role: 'rejected' | 'faults';
+  private readonly histories = new WeakMap<Node, History>();
 
   constructor(role: 'rejected' | 'faults') {
-    this.#role = role;
+    [this.role, this.needs] = [role, [role]];
   }
 
   scan(scan: Scan): void {
     const { graph, vocabulary } = scan;
-    const names = metricNames(vocabulary)(this.#role);
-    for (const node of names.length > 0 ? graph.nodes.values() : []) {
-      const history = this.#histories.get(node) ?? { meter: new Meter(), calm: [] };
-      this.#histories.set(node, history);
-      if (history.episode?.finding.state !== 'open') history.episode = undefined;
-      const explains = ({ owner, kind }: Reported) => owner === node && vocabulary.kinds[kind]!.explains === this.#role;
+    const names = metricNames(vocabulary)(this.role);
+    for (const node of graph.flowNodes) {
+      const history = this.histories.get(node) ?? { meter: new Meter(), calm: [] };
+      this.histories.set(node, history);
+      if (!history.episode?.finding.isOpen) history.episode = undefined;
+      const explains = ({ owner, kind }: Reported) => owner === node && vocabulary.kinds[kind]!.explains === this.role;
       history.report = node.group.reports.findLast(explains) ?? history.report;
       if (node.measured) history.meter.read(node.state.metric(names), node.collectedAt!);
-      if (node.measured && history.meter.count !== null) this.#judge(scan, node, history);
+      if (node.measured && history.meter.count !== null) this.judge(scan, node, history);
       else if (node.status === 'up' && history.episode?.finding.activeAt === graph.previous)
         history.episode.finding.renew(scan.time, { type: 'silent', node });
     }
   }
 
-  #judge(scan: Scan, node: Node, history: History): void {
+  private judge(scan: Scan, node: Node, history: History): void {
     const { thresholds, time } = scan;
     const { meter, calm } = history;
     // At first sight, and in a new run, the counts since its start stand for the interval.
@@ -71,25 +72,25 @@ export class RejectionDetector implements Detector {
       return;
     }
     const first = riseEvidence(node, time, meter);
-    const open = () => scan.open(this.#diagnose(scan, node, history), sinceLastCapture(scan));
+    const open = () => scan.open(this.diagnose(scan, node, history), sinceLastCapture(scan));
     history.episode ??= { finding: open(), errors: 0, items: 0, samples: 0, usual, first };
     const { episode } = history;
     const { finding } = episode;
     episode.errors += errors;
     episode.items += items;
     episode.samples++;
-    finding.diagnosis = this.#diagnose(scan, node, history);
-    finding.confirmed ||= episode.errors >= (episode.samples > 1 ? FEWEST : thresholds.missedItems);
+    finding.diagnosis = this.diagnose(scan, node, history);
+    if (episode.errors >= (episode.samples > 1 ? FEWEST : thresholds.missedItems)) finding.confirm();
     finding.expected = !finding.confirmed && episode.errors < FEWEST;
     finding.keepUntil = time + Math.max(REJOIN_WINDOW, 2 * scan.graph.interval);
     finding.renew(time, { type: 'silent', node });
   }
 
-  #diagnose(scan: Scan, node: Node, { episode, report }: History): Diagnosis {
+  private diagnose(scan: Scan, node: Node, { episode, report }: History): Diagnosis {
     const { items } = scan.vocabulary;
     const percent = (share: number) => `${Number((100 * share).toPrecision(2))}%`;
     const { errors = 0, items: all = 0, usual = 0, first = [], finding } = episode ?? {};
-    const isOfItems = this.#role === 'rejected';
+    const isOfItems = this.role === 'rejected';
     const amount = isOfItems ? `${formatCount(errors)} of ${formatCount(all)}` : counted(errors, 'error');
     const latest = report && report.time >= (finding?.onset.earliest ?? 0) - CLOCK_SLACK ? report : undefined;
     const share = { field: `share of ${items}`, before: percent(usual), after: percent(errors / all) };

@@ -1,10 +1,9 @@
-import { metricNames } from '../../../model/metrics.ts';
 import { maxBy, sum } from '../../../text/numbers.ts';
 import { type Millis, SECOND } from '../../../text/time.ts';
 import { type Group, isUp, type Node } from '../../signals/graph.ts';
-import { Turn } from '../../signals/turn.ts';
+import type { Turn } from '../../signals/turn.ts';
 import { sinceLastCapture } from '../evidence.ts';
-import type { Detector, Diagnosis, Finding, Onset, Scan } from '../finding.ts';
+import { type Detector, type Diagnosis, type Finding, mayGoOn, type Onset, type Scan } from '../finding.ts';
 import { hasLasted, REJOIN_WINDOW } from '../persistence.ts';
 import { diagnoseSlowTurn, diagnoseStuckTurn, waitingFor } from './turn-diagnosis.ts';
 
@@ -26,17 +25,13 @@ interface Trouble {
  * each takes tells which is the cause.
  */
 export class TurnDetector implements Detector {
-  readonly #turns = new WeakMap<Node, Turn>();
-  readonly #troubles = new WeakMap<Group, Trouble>();
+  readonly needs: Detector['needs'] = ['batchTime'];
+  private readonly troubles = new WeakMap<Group, Trouble>();
 
   scan(scan: Scan): void {
     for (const group of scan.graph.groups.values()) {
-      if (!scan.vocabulary.kinds[group.state.kind]!.takesTurns || !isUp(group)) continue;
-      const turns = group.nodes.filter(({ measured }) => measured).map((node) => this.#turnOf(node));
-      for (const turn of turns) turn.read(metricNames(scan.vocabulary));
-      // An origin has not fallen silent while another node keeps the batch.
-      if (turns.some(({ isOrigin, holding, batches }) => !isOrigin && holding && batches.rate === 0))
-        for (const { node, isOrigin } of turns) node.blocked ||= isOrigin;
+      const turns = group.nodes.flatMap(({ measured, turn }) => (measured && turn) || []);
+      if (!group.takesTurns || !isUp(group)) continue;
       const stuck = maxBy(
         turns.filter((turn) => isStuck(scan, turn)),
         ({ held }) => held,
@@ -45,24 +40,20 @@ export class TurnDetector implements Detector {
       if (stuck) {
         const since = stuck.node.collectedAt! - stuck.held;
         const onset = { earliest: since, latest: since };
-        this.#follow(scan, stuck.node, stuck.held, diagnoseStuckTurn(stuck), onset).finding.confirmed = true;
+        this.follow(scan, stuck.node, stuck.held, diagnoseStuckTurn(stuck), onset).finding.confirm();
       } else if (slow) {
         const diagnosis = diagnoseSlowTurn(slow, turns);
-        const { finding, samples } = this.#follow(scan, slow.node, slow.time!.value, diagnosis, sinceLastCapture(scan));
+        const { finding, samples } = this.follow(scan, slow.node, slow.time!.value, diagnosis, sinceLastCapture(scan));
         finding.confirmed ||= hasLasted(scan, finding.start, samples, slow.node.work.ratio, { timed: true });
-      } else if (!this.#goesOn(scan, group, turns)) for (const turn of turns) turn.learn(scan.time, scan.thresholds);
+      } else if (!this.goesOn(scan, group, turns)) for (const turn of turns) turn.learn(scan.time, scan.thresholds);
     }
   }
 
-  #turnOf(node: Node): Turn {
-    return this.#turns.get(node) ?? this.#turns.set(node, new Turn(node)).get(node)!;
-  }
-
-  #follow(scan: Scan, node: Node, length: Millis, diagnosis: Diagnosis, onset: Onset): Trouble {
-    let trouble = this.#troubles.get(node.group);
-    if (trouble?.finding.state !== 'open' || trouble.node !== node)
+  private follow(scan: Scan, node: Node, length: Millis, diagnosis: Diagnosis, onset: Onset): Trouble {
+    let trouble = this.troubles.get(node.group);
+    if (!trouble?.finding.isOpen || trouble.node !== node || !mayGoOn(trouble.finding, diagnosis))
       trouble = { finding: scan.open(diagnosis, onset), node, samples: 0, worst: 0 };
-    this.#troubles.set(node.group, trouble);
+    this.troubles.set(node.group, trouble);
     trouble.samples++;
     if (length > trouble.worst) [trouble.worst, trouble.finding.diagnosis] = [length, diagnosis];
     renew(scan, trouble);
@@ -70,9 +61,9 @@ export class TurnDetector implements Detector {
   }
 
   /** A capture may be of another group, or come while the slow node is still at one batch. */
-  #goesOn(scan: Scan, group: Group, turns: Turn[]): boolean {
-    const trouble = this.#troubles.get(group);
-    if (trouble?.finding.state !== 'open' || trouble.finding.activeAt !== scan.graph.previous) return false;
+  private goesOn(scan: Scan, group: Group, turns: Turn[]): boolean {
+    const trouble = this.troubles.get(group);
+    if (!trouble?.finding.isOpen || trouble.finding.activeAt !== scan.graph.previous) return false;
     const turn = turns.find(({ node }) => node === trouble.node);
     if (turn && !(turn.batches.rate === 0 && turn.holding)) return false;
     renew(scan, trouble);

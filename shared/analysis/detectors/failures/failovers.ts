@@ -24,18 +24,19 @@ interface Outage {
 
 /** Groups that fail as a whole. All their nodes then go down, so what the system reports must tell which was first. */
 export class FailoverDetector implements Detector {
+  readonly needs: Detector['needs'] = ['group'];
   /** By culprit, so that a host that takes several groups down is one incident, and so is a loop of failures. */
-  readonly #failovers = new Map<EntityId, Followed>();
-  readonly #outages = new Map<Group, Outage>();
-  readonly #lastHosts = new WeakMap<Group, Outage['hosts']>();
+  private readonly failovers = new Map<EntityId, Followed>();
+  private readonly outages = new Map<Group, Outage>();
+  private readonly lastHosts = new WeakMap<Group, Outage['hosts']>();
 
   scan(scan: Scan): void {
-    forgetFinished(this.#failovers);
-    for (const group of this.#outages.keys()) if (group.seenAt !== scan.time) this.#outages.delete(group);
+    forgetFinished(this.failovers);
+    for (const group of this.outages.keys()) if (group.seenAt !== scan.time) this.outages.delete(group);
     for (const group of scan.graph.groups.values()) {
       if (!group.failsTogether) continue;
       const out = group.status === 'stopped' ? [] : group.nodes.filter(isOut);
-      const outage = this.#outages.get(group);
+      const outage = this.outages.get(group);
       const isDown =
         group.status === 'failed' ||
         (group.status === 'new' && !!outage) ||
@@ -43,55 +44,63 @@ export class FailoverDetector implements Detector {
         isStuck(scan, group);
       const reports = newReports(group, isDown);
       // A new launch is the end of an outage that was seen, and the only sign of one that was not.
-      if (isDown || (out.length > 0 && !outage?.seenOut) || reports.length > 0) this.#follow(scan, group, out, reports);
-      if (isDown || isHalfKnown(scan, this.#outages.get(group))) continue;
-      this.#outages.delete(group);
-      this.#lastHosts.set(group, hostsOf(group));
+      if (isDown || (out.length > 0 && !outage?.seenOut) || reports.length > 0) this.follow(scan, group, out, reports);
+      if (isDown || isHalfKnown(scan, this.outages.get(group))) continue;
+      this.outages.delete(group);
+      this.lastHosts.set(group, hostsOf(group));
     }
   }
 
-  #follow(scan: Scan, group: Group, out: Node[], fresh: Reported[]): void {
-    const earlier = this.#outages.get(group);
+  private follow(scan: Scan, group: Group, out: Node[], fresh: Reported[]): void {
+    const earlier = this.outages.get(group);
     const known = earlier?.reports ?? [];
     // Later ones are of attempts to start again, which fail for the same reason.
     const reports = [...known, ...fresh].filter(({ time }, _, [first]) => time <= first!.time + SAME_FAULT);
-    const hosts = earlier?.hosts ?? this.#lastHosts.get(group) ?? new Map();
+    const hosts = earlier?.hosts ?? this.lastHosts.get(group) ?? new Map();
     const start = earlier?.start ?? scan.time;
     const culprit = culpritOf(scan, group, reports, scan.time - start <= SAME_FAULT ? [...hosts.keys()] : []);
     const isBetter = !earlier || RANKS[culprit.type] > RANKS[earlier.failover.culprit.type];
     const failover = isBetter
-      ? this.#failoverOf(scan, culprit, onsetOf(scan, culprit, reports, hosts), earlier)
+      ? this.failoverOf(scan, culprit, reports, onsetOf(scan, culprit, reports, hosts), start)
       : earlier.failover;
     const { finding } = failover;
+    // What an earlier guess had gathered goes with it, unless that guess explains other outages too.
+    if (isBetter && earlier?.failover.finding.start === start)
+      earlier.failover.finding.supersede(scan.time, `It followed from the failure of ${culprit.name}.`, finding);
     const isFirstSeen = earlier?.seenOut === false && out.length > 0;
     // An incident opens on the capture that shows it.
     if (isFirstSeen && finding.start === start) finding.start = scan.time;
     const seenOut = !!earlier?.seenOut || out.length > 0;
-    this.#outages.set(group, { failover, reports, start: isFirstSeen ? scan.time : start, hosts, seenOut });
+    this.outages.set(group, { failover, reports, start: isFirstSeen ? scan.time : start, hosts, seenOut });
     failover.groups.add(group);
     failover.reports = [...new Set([...failover.reports, ...reports])].slice(0, 3);
     if (isBetter || fresh.some(({ owner }) => owner.entity === failover.culprit.entity)) failover.failures++;
     finding.diagnosis = diagnoseFailover(scan, failover);
-    finding.confirmed = true;
+    finding.confirm();
     finding.keepUntil = scan.time + scan.thresholds.loopSeconds * SECOND;
     finding.renew(scan.time, ...out.map((node) => seedOf(scan, node, failover.culprit)));
     for (const node of group.nodes) scan.explained.set(node, finding);
   }
 
-  /** What an `earlier` guess had gathered is dropped with it, unless that guess explains other outages too. */
-  #failoverOf(scan: Scan, culprit: Culprit, onset: Onset, earlier: Outage | undefined): Followed {
-    if (earlier && earlier.failover.finding.start === earlier.start) earlier.failover.finding.discard();
-    const known = this.#failovers.get(culprit.entity);
-    if (known?.finding.state === 'open' && known.finding.keepUntil >= onset.latest) return known;
+  private failoverOf(scan: Scan, culprit: Culprit, [report]: Reported[], onset: Onset, start: Millis): Followed {
+    const known = this.failovers.get(culprit.entity);
+    const isAnother = known?.finding.hasEnded && culprit.type !== 'host' && differ(known.reports[0], report);
+    if (known?.finding.isOpen && known.finding.keepUntil >= onset.latest && !isAnother) return known;
     const draft: Failover = { culprit, groups: new Set(), reports: [], failures: 0 };
     const failover = { ...draft, finding: scan.open(diagnoseFailover(scan, draft), onset) };
-    failover.finding.start = earlier?.start ?? scan.time;
-    this.#failovers.set(culprit.entity, failover);
+    failover.finding.start = start;
+    this.failovers.set(culprit.entity, failover);
     return failover;
   }
 }
 
 const RANKS: Record<Culprit['type'], number> = { group: 0, node: 1, host: 2 };
+
+/** Messages name their sort of error first, and then ids and values that differ each time. */
+function differ(one: Reported | undefined, other: Reported | undefined): boolean {
+  const sortOf = ({ message }: Reported) => message.split(':', 1)[0]!.replace(/\d+/g, '');
+  return !!one && !!other && sortOf(one) !== sortOf(other);
+}
 
 /** A report and the states that it explains are asked for apart, so either may come a capture before the other. */
 function isHalfKnown({ time }: Scan, outage: Outage | undefined): boolean {

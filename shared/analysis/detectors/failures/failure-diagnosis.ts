@@ -29,22 +29,23 @@ export interface Outage {
   failures: number;
   /** The present failure has had its relaunch. */
   relaunched: boolean;
+  /** All had recovered before it failed again. */
+  hadEnded: boolean;
   outAt: Millis;
 }
 
 export function diagnoseFailure(node: Node, outage: Omit<Outage, 'finding'>): Diagnosis {
   const { reason, relaunches, failures, seenDown, prelude, evidence, place } = outage;
   const known = reason && BY_REASON[reason];
-  const looping = reason !== 'user' && failures > 1 && relaunches > 1;
+  const looping = reason !== 'user' && failures > 1 && (relaunches > 1 || outage.hadEnded);
   const gaveUp = looping && node.status === 'stopped';
   const verdict = looping
     ? { kind: 'crash-loop' as const, headline: 'began to fail over and over' }
     : !seenDown
       ? { kind: 'restart' as const, headline: known ? `${known.headline} and was restarted` : 'restarted' }
       : (known ?? unexplained(node, outage));
-  const loop = looping
-    ? `it was restarted at least ${relaunches} times${gaveUp ? ' and then stayed down' : ''}`
-    : undefined;
+  const times = relaunches > 1 ? `was restarted at least ${relaunches}` : `went down at least ${failures}`;
+  const loop = looping ? `it ${times} times${gaveUp ? ' and then stayed down' : ''}` : undefined;
   return {
     ...verdict,
     root: named(node),

@@ -2,11 +2,10 @@ import type { Evidence } from '../../../model/incidents.ts';
 import { formatCount } from '../../../text/numbers.ts';
 import { duration, type Millis, SECOND } from '../../../text/time.ts';
 import { isUp, type Node } from '../../signals/graph.ts';
-import type { BottleneckDetector } from '../backpressure/bottlenecks.ts';
+import { NOTICE_LAG } from '../../signals/lags.ts';
 import {
   attributeEvidence,
   breakEvidence,
-  NOTICE_LAG,
   narrowed,
   readingEvidence,
   reasonEvidence,
@@ -24,33 +23,32 @@ const CANCEL_LAG = 20 * SECOND;
 
 /** Nodes that stopped or were launched again. */
 export class FailureDetector implements Detector {
-  readonly #outages = new Map<Node, Outage>();
-  readonly #bottlenecks: BottleneckDetector;
-
-  constructor(bottlenecks: BottleneckDetector) {
-    this.#bottlenecks = bottlenecks;
-  }
+  readonly needs: Detector['needs'] = ['node'];
+  private readonly outages = new Map<Node, Outage>();
 
   scan(scan: Scan): void {
-    forgetFinished(this.#outages);
-    for (const [node, outage] of this.#outages) {
+    forgetFinished(this.outages);
+    for (const [node, outage] of this.outages) {
       const cancelled = node.seenAt !== scan.time || node.group.status === 'stopped';
       const recent = outage.finding.start >= scan.time - Math.max(CANCEL_LAG, 1.5 * scan.graph.interval);
-      const byHost = scan.explained.has(node) && (outage.reason ?? 'automatic') === 'automatic';
-      if (!outage.effect && recent && ((cancelled && outage.reason === 'user') || byHost)) outage.finding.discard();
+      const host = (outage.reason ?? 'automatic') === 'automatic' && scan.explained.get(node);
+      if (outage.effect || !recent) continue;
+      if (host) outage.finding.supersede(scan.time, `It went down with ${host.diagnosis.root.name}.`, host);
+      else if (cancelled && outage.reason === 'user')
+        outage.finding.supersede(scan.time, `It stopped because ${node.group.name} was cancelled.`);
     }
-    for (const node of scan.graph.nodes.values()) {
-      if (!scan.explained.has(node) && !node.group.failsTogether && isOut(scan, node)) this.#follow(scan, node);
+    for (const node of scan.graph.flowNodes) {
+      if (!scan.explained.has(node) && !node.group.failsTogether && isOut(scan, node)) this.follow(scan, node);
     }
   }
 
-  #follow(scan: Scan, node: Node): void {
-    let outage = this.#outages.get(node);
-    // What a user does is no part of a loop, and does not begin one.
+  private follow(scan: Scan, node: Node): void {
+    let outage = this.outages.get(node);
     const wasOut = outage?.outAt === scan.graph.previous;
-    if (outage && !wasOut && (outage.reason === 'user') !== (node.reason === 'user')) outage = undefined;
-    outage ??= this.#begin(scan, node);
-    this.#outages.set(node, outage);
+    if (outage && !wasOut && !isLoop(outage, node)) outage = undefined;
+    if (outage) outage.hadEnded ||= outage.finding.hasEnded;
+    outage ??= this.begin(scan, node);
+    this.outages.set(node, outage);
 
     const wentDown = !isUp(node) && node.wasUp;
     if (!wasOut || wentDown || (node.replaced && outage.relaunched)) {
@@ -75,14 +73,14 @@ export class FailureDetector implements Detector {
       return;
     }
     finding.diagnosis = diagnoseFailure(node, outage);
-    finding.confirmed = true;
+    finding.confirm();
     if (finding.diagnosis.kind === 'crash-loop') finding.mayPredateTrace(scan.graph);
     finding.renew(scan.time, { type: 'down', node });
   }
 
-  #begin(scan: Scan, node: Node): Outage {
+  private begin(scan: Scan, node: Node): Outage {
     const place = placeOf(node, node.replaced ?? node.launch, node.homeKey);
-    const own = this.#bottlenecks.holdOf(node);
+    const own = scan.bottlenecks.get(node);
     const hold = scan.holds.get(node) ?? own;
     const growth = memoryGrowth(scan, node, 0);
     const outage = {
@@ -95,6 +93,7 @@ export class FailureDetector implements Detector {
       relaunches: 0,
       failures: 0,
       relaunched: false,
+      hadEnded: false,
       outAt: 0,
     };
     const unprovoked = node.reason === 'user' || node.reason === 'finished' || node.status === 'unknown';
@@ -102,7 +101,6 @@ export class FailureDetector implements Detector {
       // Its slowness was the first sign of the same trouble.
       const { finding } = hold;
       const prelude = `it had been ${finding.diagnosis.kind} for ${duration(scan.time - finding.start)}`;
-      this.#bottlenecks.release(node);
       outage.evidence.push(...finding.diagnosis.evidence);
       finding.onset = onsetOf(scan, node);
       return { ...outage, finding, prelude: [growth.phrase, prelude].filter(Boolean).join(' and ') };
@@ -118,6 +116,12 @@ export class FailureDetector implements Detector {
     }
     return { ...outage, finding: scan.open(diagnoseFailure(node, outage), onsetOf(scan, node)) };
   }
+}
+
+/** Whether going down again is the same trouble. What a user does is no part of a loop, and does not begin one. */
+function isLoop({ finding, effect, reason }: Outage, node: Node): boolean {
+  if (finding.hasEnded && (effect || reason === 'user')) return false;
+  return (reason === 'user') === (node.reason === 'user');
 }
 
 function isOut(scan: Scan, node: Node): boolean {
@@ -138,7 +142,7 @@ export function hasFailedToStart({ time, thresholds }: Scan, node: Node): boolea
 }
 
 function succumbed(scan: Scan, node: Node, { finding, since, until }: Hold): boolean {
-  if (!finding.confirmed || finding.state !== 'open') return false;
+  if (!finding.confirmed || !finding.isOpen) return false;
   const began = finding.onset.earliest ?? 0;
   const grewBefore = memoryGrowth(scan, node, 0, began).phrase;
   const grewSince = memoryGrowth(scan, node, began - scan.graph.interval).phrase;

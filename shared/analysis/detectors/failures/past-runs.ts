@@ -16,12 +16,13 @@ interface Spent {
 
 /** Bottlenecks of a run that was never measured while it lasted, and of which only the totals are left. */
 export class PastRunDetector implements Detector {
-  readonly #judged = new WeakSet<Group>();
+  readonly needs: Detector['needs'] = ['waitingTime', 'busyTime'];
+  private readonly judged = new WeakSet<Group>();
 
   scan(scan: Scan): void {
     for (const group of scan.graph.groups.values()) {
-      if (this.#judged.has(group) || (group.status !== 'stopped' && group.status !== 'failed')) continue;
-      this.#judged.add(group);
+      if (this.judged.has(group) || (group.status !== 'stopped' && group.status !== 'failed')) continue;
+      this.judged.add(group);
       if (group.nodes.every((node) => node.intake.count === null && !isUp(node))) judge(scan, group);
     }
   }
@@ -65,7 +66,8 @@ function judge(scan: Scan, group: Group): void {
     },
     { earliest: group.submitted, latest: scan.time },
   );
-  Object.assign(finding, { confirmed: true, isPast: true, start: group.firstSeen });
+  finding.confirm();
+  Object.assign(finding, { isPast: true, start: group.firstSeen });
   finding.renew(scan.time, ...seeds);
 }
 

@@ -1,12 +1,12 @@
 import type { Named } from '../../../model/incidents.ts';
 import { childId, ROOT } from '../../../model/snapshot.ts';
-import { kindWithRole } from '../../../model/vocabulary.ts';
+import { kindWithRole, type StopReason } from '../../../model/vocabulary.ts';
 import { counted } from '../../../text/numbers.ts';
 import { SECOND } from '../../../text/time.ts';
 import { type Host, isUp, type Node, type Tracked } from '../../signals/graph.ts';
+import { COLLECTION_LAG } from '../../signals/lags.ts';
 import {
   attributeEvidence,
-  COLLECTION_LAG,
   corroboration,
   FACTORS,
   narrowed,
@@ -28,6 +28,8 @@ import {
 /** How long after a host is lost its nodes may still be moved and launched again on its account. */
 const RELOCATION_WINDOW = 120 * SECOND;
 
+const OWN_REASONS: StopReason[] = ['user', 'finished', 'crash', 'failure'];
+
 interface Loss {
   finding: Finding;
   /** Its nodes, until each has been launched again or is back. */
@@ -43,25 +45,26 @@ export function hostNamed({ vocabulary }: Scan, key: string): Named {
 
 /** Hosts that were lost, and services that failed. */
 export class HostDetector implements Detector {
-  readonly #losses = new Map<string, Loss>();
-  readonly #services = new Map<Tracked, { finding: Finding }>();
+  readonly needs: Detector['needs'] = ['host'];
+  private readonly losses = new Map<string, Loss>();
+  private readonly services = new Map<Tracked, { finding: Finding }>();
 
   scan(scan: Scan): void {
-    forgetFinished(this.#losses);
-    forgetFinished(this.#services);
+    forgetFinished(this.losses);
+    forgetFinished(this.services);
     const running = [...scan.graph.nodes.values()].filter(
       ({ group, homeKey, hostKey }) => isUp(group) && (homeKey || hostKey),
     );
     const placed = Map.groupBy(running, (node) => (isUp(node) && !node.replaced ? node.hostKey : node.homeKey));
-    for (const key of new Set([...scan.graph.hosts.keys(), ...placed.keys(), ...this.#losses.keys()])) {
-      this.#scanHost(scan, key, placed.get(key) ?? []);
+    for (const key of new Set([...scan.graph.hosts.keys(), ...placed.keys(), ...this.losses.keys()])) {
+      this.scanHost(scan, key, placed.get(key) ?? []);
     }
   }
 
-  #scanHost(scan: Scan, key: string, nodes: Node[]): void {
+  private scanHost(scan: Scan, key: string, nodes: Node[]): void {
     const host = scan.graph.hosts.get(key);
     const signs = signsOfLoss(host, key, nodes);
-    let loss = this.#losses.get(key);
+    let loss = this.losses.get(key);
     const failedServices = [...(host?.services.values() ?? [])].filter(isFailing);
     // While the host itself answers, nodes that are out of sight are the work of a failed service.
     const serviceHidesNodes = !signs.reported && !signs.moved && failedServices.length > 0 && !loss?.finding.confirmed;
@@ -69,33 +72,36 @@ export class HostDetector implements Detector {
 
     if (lost) {
       const diagnosis = diagnoseLoss(scan, key, nodes, signs);
+      if (loss?.finding.hasEnded) loss = undefined;
       loss ??= {
         finding: scan.open(diagnosis, onsetOfLoss(scan, host, nodes)),
         members: new Set(),
         everMember: new Set(),
       };
-      this.#losses.set(key, loss);
+      this.losses.set(key, loss);
       const { finding } = loss;
       if (diagnosis.evidence.length > finding.diagnosis.evidence.length) finding.diagnosis = diagnosis;
-      finding.confirmed ||= signs.reported || signs.unreachable || signs.moved;
+      if (signs.reported || signs.unreachable || signs.moved) finding.confirm();
       if (finding.confirmed) finding.keepUntil = scan.time + RELOCATION_WINDOW;
       finding.renew(scan.time);
       for (const node of nodes) if (isOut(node) && !hadEnded(node)) loss.members.add(node);
     }
-    if (loss) this.#followMembers(scan, loss, key);
+    if (loss) this.followMembers(scan, loss, key);
 
     for (const service of failedServices) {
-      const known = this.#services.get(service)?.finding;
-      if (!loss?.finding.confirmed) this.#scanService(scan, service, key, serviceHidesNodes ? nodes : []);
+      const known = this.services.get(service)?.finding;
+      if (!loss?.finding.confirmed) this.scanService(scan, service, key, serviceHidesNodes ? nodes : []);
       // A host's services often fail a capture or two before the host is given up.
-      else if (lost && known && known.start >= loss.finding.start - RELOCATION_WINDOW / 2) known.discard();
+      else if (lost && known && known.start >= loss.finding.start - RELOCATION_WINDOW / 2)
+        known.supersede(scan.time, `It failed with ${key}, which was lost.`, loss.finding);
     }
   }
 
-  #followMembers(scan: Scan, { finding, members, everMember }: Loss, key: string): void {
+  private followMembers(scan: Scan, { finding, members, everMember }: Loss, key: string): void {
     for (const node of everMember) {
       // Nodes that come back into sight as they were may be launched again only afterwards.
       const relaunching = (node.replaced || !isUp(node)) && (node.launchedAt ?? 0) <= finding.start;
+      if (finding.hasEnded && node.reason && OWN_REASONS.includes(node.reason)) continue;
       if (finding.confirmed && (relaunching || node.reason === 'host') && isOut(node)) members.add(node);
     }
     for (const node of members) {
@@ -108,7 +114,7 @@ export class HostDetector implements Detector {
     }
   }
 
-  #scanService(scan: Scan, service: Tracked, hostKey: string, nodes: Node[]): void {
+  private scanService(scan: Scan, service: Tracked, hostKey: string, nodes: Node[]): void {
     const reasons = reasonEvidence(scan, service);
     const diagnosis: Diagnosis = {
       kind: 'service-failed',
@@ -118,12 +124,14 @@ export class HostDetector implements Detector {
       factors: [FACTORS.reported, ...reasons.map(() => corroboration('It gives a reason code.'))],
       place: { hosts: [hostKey] },
     };
+    const known = this.services.get(service)?.finding;
     const finding =
-      this.#services.get(service)?.finding ??
-      scan.open(diagnosis, { earliest: scan.graph.hostsPrevious, latest: service.seenAt });
-    this.#services.set(service, { finding });
+      known && (!known.hasEnded || known.diagnosis.headline === diagnosis.headline)
+        ? known
+        : scan.open(diagnosis, { earliest: scan.graph.hostsPrevious, latest: service.seenAt });
+    this.services.set(service, { finding });
     if (diagnosis.evidence.length > finding.diagnosis.evidence.length) finding.diagnosis = diagnosis;
-    finding.confirmed = true;
+    finding.confirm();
     finding.keepUntil = scan.time + scan.thresholds.loopSeconds * SECOND;
     finding.renew(scan.time);
     for (const node of nodes) {
@@ -138,7 +146,7 @@ const isFailing = ({ status }: Tracked) => status === 'failed' || status === 'de
 const isOut = (node: Node) => !isUp(node) || node.stale || node.replaced !== null;
 /** It had stopped for a reason of its own. */
 const hadEnded = ({ status, reason }: Node) =>
-  status === 'stopped' && reason !== undefined && ['user', 'finished', 'crash', 'failure'].includes(reason);
+  status === 'stopped' && reason !== undefined && OWN_REASONS.includes(reason);
 
 function signsOfLoss(host: Host | undefined, key: string, all: Node[]) {
   const nodes = all.filter((node) => !hadEnded(node));

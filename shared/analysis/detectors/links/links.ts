@@ -3,15 +3,8 @@ import { kindWithRole } from '../../../model/vocabulary.ts';
 import { counted } from '../../../text/numbers.ts';
 import { type Millis, SECOND } from '../../../text/time.ts';
 import { isUp, type Link, type Node } from '../../signals/graph.ts';
-import {
-  attributeEvidence,
-  breakEvidence,
-  corroboration,
-  FACTORS,
-  NOTICE_LAG,
-  narrowed,
-  stateEvidence,
-} from '../evidence.ts';
+import { NOTICE_LAG } from '../../signals/lags.ts';
+import { attributeEvidence, breakEvidence, corroboration, FACTORS, narrowed, stateEvidence } from '../evidence.ts';
 import {
   type Detector,
   type Diagnosis,
@@ -45,42 +38,48 @@ interface Break {
 
 /** Links that broke, or never came up, while both their ends lived. */
 export class LinkDetector implements Detector {
-  readonly #breaks = new Map<Link, Break>();
+  readonly needs: Detector['needs'] = ['link'];
+  private readonly breaks = new Map<Link, Break>();
   /** When each node was last down, starting or being cancelled. */
-  readonly #disturbedAt = new WeakMap<Node, Millis>();
+  private readonly disturbedAt = new WeakMap<Node, Millis>();
 
   scan(scan: Scan): void {
-    forgetFinished(this.#breaks);
-    for (const node of scan.graph.nodes.values()) {
-      if (!isUp(node) || !isUp(node.group) || node.replaced) this.#disturbedAt.set(node, scan.time);
+    forgetFinished(this.breaks);
+    for (const node of scan.graph.flowNodes) {
+      if (!isUp(node) || !isUp(node.group) || node.replaced) this.disturbedAt.set(node, scan.time);
     }
     for (const link of scan.graph.links.values()) {
-      if (this.#breaks.has(link) || !isUp(link) || link.interrupted) this.#follow(scan, link);
+      if (this.breaks.has(link) || !isUp(link) || link.interrupted) this.follow(scan, link);
     }
-    this.#joinNetworkFaults(scan);
-    for (const [finding, breaks] of Map.groupBy(this.#breaks.values(), (broken) => broken.finding)) {
+    this.joinNetworkFaults(scan);
+    for (const [finding, breaks] of Map.groupBy(this.breaks.values(), (broken) => broken.finding)) {
       finding.diagnosis = breaks.length > 1 ? diagnoseNetwork(scan, breaks) : diagnose(scan, breaks[0]!);
     }
   }
 
-  #follow(scan: Scan, link: Link): void {
+  private follow(scan: Scan, link: Link): void {
     const { time, graph, thresholds } = scan;
     const ends = link.to ? [link.from, link.to] : [link.from];
-    const disturbedAt = Math.max(...ends.map((end) => this.#disturbedAt.get(end) ?? Number.NEGATIVE_INFINITY));
+    const disturbedAt = Math.max(...ends.map((end) => this.disturbedAt.get(end) ?? Number.NEGATIVE_INFINITY));
     const receiverLeft = !link.to && (link.everResolved || !link.required);
-    let broken = this.#breaks.get(link);
+    let broken = this.breaks.get(link);
 
     if (disturbedAt === time || receiverLeft || link.from.finished || link.status === 'unknown') {
       // The break was the first sign of what happened to one of its ends.
-      if (broken && (broken.endsLivedAt ?? broken.start) < broken.start + STATE_LAG) this.#retract(broken);
+      if (broken && (broken.endsLivedAt ?? broken.start) < broken.start + STATE_LAG) this.retract(scan, broken, ends);
       return;
     }
     const comingUp = time - disturbedAt <= Math.max(thresholds.startupSeconds * SECOND, 2.5 * graph.interval);
     // After an end comes back, its links take a while to connect, and the count of their breaks may trail too.
     const stillComingUp = link.everUp && comingUp && (isUp(link) || !link.wasUp || disturbedAt === graph.previous);
     const trouble = !isUp(link) || link.interrupted;
+    // A link that breaks again flaps. After any other trouble has ended, a break is news.
+    if (broken?.finding.hasEnded && trouble && (broken.neverConnected || broken.finding.diagnosis.kind === 'network')) {
+      for (const [each, { finding }] of this.breaks) if (finding === broken.finding) this.breaks.delete(each);
+      broken = undefined;
+    }
     if (!broken && (stillComingUp || shedsSlowReceiver(link))) return;
-    broken ??= this.#begin(scan, link);
+    broken ??= this.begin(scan, link);
 
     const { finding } = broken;
     if (!isUp(link)) {
@@ -93,16 +92,17 @@ export class LinkDetector implements Detector {
     if (ends.every((end) => !end.stale)) broken.endsLivedAt = time;
 
     const lasted = (broken.endsLivedAt ?? broken.start) - (broken.neverConnected ? startOfWaiting(link) : broken.start);
-    if (broken.neverConnected)
-      finding.confirmed ||= !isUp(link) && time > broken.start && lasted >= thresholds.startupSeconds * SECOND;
-    else finding.confirmed ||= lasted > 0 && (broken.seen > 0 || broken.counted > 1);
+    const isProven = broken.neverConnected
+      ? !isUp(link) && time > broken.start && lasted >= thresholds.startupSeconds * SECOND
+      : lasted > 0 && (broken.seen > 0 || broken.counted > 1);
+    if (isProven) finding.confirm();
     finding.expected = broken.neverConnected && !finding.confirmed;
     if (!trouble) return;
     if (!broken.neverConnected || finding.confirmed) finding.keepUntil = time + thresholds.loopSeconds * SECOND;
     finding.renew(time, { type: 'cut', link });
   }
 
-  #begin(scan: Scan, link: Link): Break {
+  private begin(scan: Scan, link: Link): Break {
     const neverConnected =
       !link.everUp && !(scan.graph.previous === null && link.breaks.count !== 0 && link.status !== 'new');
     const { previous } = scan.graph;
@@ -126,18 +126,20 @@ export class LinkDetector implements Detector {
       endsLivedAt: null,
     };
     const broken = { ...draft, finding: scan.open(diagnose(scan, draft), onset) };
-    this.#breaks.set(link, broken);
+    this.breaks.set(link, broken);
     return broken;
   }
 
-  #retract(broken: Break): void {
-    this.#breaks.delete(broken.link);
-    if (![...this.#breaks.values()].some(({ finding }) => finding === broken.finding)) broken.finding.discard();
+  private retract({ time, explained }: Scan, { link, finding }: Break, ends: Node[]): void {
+    this.breaks.delete(link);
+    if (this.breaks.values().some((other) => other.finding === finding)) return;
+    const cause = ends.map((end) => explained.get(end)).find(Boolean);
+    finding.supersede(time, 'It broke because one of its ends was going down.', cause);
   }
 
   /** Links that break together between two hosts, while few others between them hold, are one fault. */
-  #joinNetworkFaults({ graph, time }: Scan): void {
-    const down = [...this.#breaks.values()].filter((b) => b.downAt === time && !b.neverConnected && hostPair(b.link));
+  private joinNetworkFaults({ graph, time }: Scan): void {
+    const down = [...this.breaks.values()].filter((b) => b.downAt === time && !b.neverConnected && hostPair(b.link));
     for (const [pair, breaks] of Map.groupBy(down, ({ link }) => hostPair(link))) {
       const first = breaks[0]!;
       const together = breaks.filter(({ start }) => start - first.start <= Math.max(NOTICE_LAG, 1.5 * graph.interval));
@@ -146,7 +148,7 @@ export class LinkDetector implements Detector {
       if (holding.length >= together.length) continue;
       for (const broken of together) {
         if (broken.finding === first.finding) continue;
-        broken.finding.discard();
+        broken.finding.supersede(time, 'It is one of several that were cut between two hosts.', first.finding);
         broken.finding = first.finding;
         first.finding.renew(time, { type: 'cut', link: broken.link });
       }

@@ -1,7 +1,7 @@
-import type { Replication } from '../../../model/vocabulary.ts';
+import { NOBODY } from '../../../model/vocabulary.ts';
 import { counted } from '../../../text/numbers.ts';
+import { list } from '../../../text/strings.ts';
 import type { Millis } from '../../../text/time.ts';
-import { list } from '../../answers/sentences.ts';
 import type { Group, Node } from '../../signals/graph.ts';
 import { attributeEvidence, FACTORS, sinceLastCapture } from '../evidence.ts';
 import { type Detector, type Diagnosis, type Finding, named, type Scan } from '../finding.ts';
@@ -19,40 +19,38 @@ interface Episode {
 
 /** A system that needs exactly one coordinator, and has none or several. */
 export class CoordinatorDetector implements Detector {
-  readonly #fields: Replication;
-  #episode: Episode | undefined;
-  #sole: Node | undefined;
-
-  constructor(fields: Replication) {
-    this.#fields = fields;
-  }
+  readonly needs: Detector['needs'] = ['node'];
+  private episode: Episode | undefined;
+  private sole: Node | undefined;
 
   scan(scan: Scan): void {
-    const [whole] = scan.graph.groups.values();
+    const whole = scan.graph.peers[0]?.group;
     if (!whole) return;
-    const keys = keysIn(whole, this.#fields.coordinator);
+    const keys = keysIn(whole, scan.vocabulary.fields.coordinator);
     const acting = whole.nodes.filter(({ key }) => keys.includes(key));
-    if (acting.length === 1) this.#settle(acting[0]!);
-    else if (acting.length > 1 || keys[0] === this.#fields.nobody) this.#follow(scan, whole, acting);
-    else this.#episode = undefined;
+    if (acting.length === 1) this.settle(scan, acting[0]!);
+    else if (acting.length > 1 || keys[0] === NOBODY) this.follow(scan, whole, acting);
+    else this.episode = undefined;
   }
 
-  #settle(sole: Node): void {
-    const episode = this.#episode;
-    if (episode && !episode.isProven && episode.former && episode.former !== sole) episode.finding.discard();
-    [this.#episode, this.#sole] = [undefined, sole];
+  private settle({ time }: Scan, sole: Node): void {
+    const episode = this.episode;
+    if (episode && !episode.isProven && episode.former && episode.former !== sole)
+      episode.finding.supersede(time, `The office was only passing to ${sole.name}.`);
+    [this.episode, this.sole] = [undefined, sole];
   }
 
-  #follow(scan: Scan, whole: Group, acting: Node[]): void {
-    const diagnosis = diagnose(whole, acting, this.#fields.coordinator);
+  private follow(scan: Scan, whole: Group, acting: Node[]): void {
+    const diagnosis = diagnose(whole, acting, scan.vocabulary.fields.coordinator);
     const times = (acting.length > 0 ? acting : whole.nodes).flatMap(({ collectedAt }) => collectedAt ?? []);
-    if (this.#episode?.finding.diagnosis.kind !== diagnosis.kind) {
+    if (this.episode?.finding.diagnosis.kind !== diagnosis.kind) {
       const finding = scan.open(diagnosis, sinceLastCapture(scan));
-      this.#episode = { finding, former: this.#sole, seenBy: Math.max(...times), isProven: false };
+      this.episode = { finding, former: this.sole, seenBy: Math.max(...times), isProven: false };
     }
-    const { finding, seenBy } = this.#episode;
-    this.#episode.isProven ||= Math.min(...times) >= seenBy || finding.activeAt > finding.start;
-    finding.confirmed = true;
+    const { finding, seenBy } = this.episode;
+    this.episode.isProven ||= Math.min(...times) >= seenBy || finding.activeAt > finding.start;
+    finding.affects = 'replicas';
+    finding.confirm();
     finding.renew(scan.time);
   }
 }

@@ -1,22 +1,22 @@
 import type { Factor } from '../../../model/incident-record.ts';
 import { metricNames } from '../../../model/metrics.ts';
-import type { MetricRole, Replication } from '../../../model/vocabulary.ts';
+import type { MetricRole } from '../../../model/vocabulary.ts';
 import type { Node, ReplicatedPart, Tracked } from '../../signals/graph.ts';
 import type { Reading } from '../../signals/meter.ts';
 import { FACTORS } from '../evidence.ts';
 import type { Scan } from '../finding.ts';
 
 /** A node's own count of parts in trouble, which does not say which they are. */
-export interface Tally {
+export interface PartCount {
   node: Node;
   reading: Reading;
   isOffline: boolean;
 }
 
 /** What is put down to one node, or to none. */
-export interface Charge {
+export interface Blame {
   parts: ReplicatedPart[];
-  tallies: Tally[];
+  counts: PartCount[];
   /** Why it is this node, if no part names it. */
   inference?: Factor;
 }
@@ -39,32 +39,33 @@ const INFERENCES = {
  * Puts each troubled part down to the nodes that it misses. A leader counts its followers' absence, and is never
  * blamed for that. `blamed` are those that were at the capture before. The key null holds what nothing accounts for.
  */
-export function assignBlame(scan: Scan, fields: Replication, blamed: Node[]): Map<Node | null, Charge> {
-  const nodes = [...scan.graph.nodes.values()];
+export function assignBlame(scan: Scan, blamed: Node[]): Map<Node | null, Blame> {
+  const nodes = scan.graph.peers;
   const byKey = new Map(nodes.map((node) => [node.key, node]));
-  const charges = new Map<Node | null, Charge>();
-  const chargeOf = (node: Node | null, inference?: Factor) => {
-    if (!charges.has(node)) charges.set(node, { parts: [], tallies: [], inference });
-    return charges.get(node)!;
+  const blames = new Map<Node | null, Blame>();
+  const blameOf = (node: Node | null, inference?: Factor) => {
+    if (!blames.has(node)) blames.set(node, { parts: [], counts: [], inference });
+    return blames.get(node)!;
   };
 
   const troubled = [...scan.graph.parts.values().filter(({ status }) => status === 'degraded' || status === 'failed')];
   const nameless: ReplicatedPart[] = [];
   for (const part of troubled) {
-    const missing = keysIn(part, fields.missing).flatMap((key) => byKey.get(key) ?? []);
+    const missing = keysIn(part, scan.vocabulary.fields.missing).flatMap((key) => byKey.get(key) ?? []);
     if (missing.length === 0) nameless.push(part);
-    for (const node of missing) chargeOf(node).parts.push(part);
+    for (const node of missing) blameOf(node).parts.push(part);
   }
-  const tallies = talliesBeyond(scan, fields, troubled);
-  if (nameless.length + tallies.length === 0) return charges;
+  const counts = countsBeyond(scan, troubled);
+  if (nameless.length + counts.length === 0) return blames;
 
   const mayMiss = (part: ReplicatedPart, { key }: Node) =>
-    part.state.attributes[fields.leader] !== key &&
-    (part.state.attributes[fields.holders] === undefined || keysIn(part, fields.holders).includes(key));
+    part.state.attributes[scan.vocabulary.fields.leader] !== key &&
+    (part.state.attributes[scan.vocabulary.fields.holders] === undefined ||
+      keysIn(part, scan.vocabulary.fields.holders).includes(key));
   const away = nodes.filter(({ status }) => status !== 'up');
   const leaders = new Set([
-    ...nameless.flatMap((part) => byKey.get(part.state.attributes[fields.leader] ?? '') ?? []),
-    ...tallies.flatMap(({ node, isOffline }) => (isOffline ? [] : node)),
+    ...nameless.flatMap((part) => byKey.get(part.state.attributes[scan.vocabulary.fields.leader] ?? '') ?? []),
+    ...counts.flatMap(({ node, isOffline }) => (isOffline ? [] : node)),
   ]);
   const followers = nodes.filter((node) => !leaders.has(node) && nameless.every((part) => mayMiss(part, node)));
   const recent = blamed.filter((node) => followers.includes(node));
@@ -73,24 +74,24 @@ export function assignBlame(scan: Scan, fields: Replication, blamed: Node[]): Ma
       ? [away, INFERENCES.away]
       : recent.length > 0
         ? [recent, INFERENCES.recent]
-        : byElimination(scan, fields, nameless, followers, leaders.size);
-  const chargesFor = (those: Node[]) =>
-    those.length > 0 ? those.map((node) => chargeOf(node, inference)) : [chargeOf(null)];
+        : byElimination(scan, nameless, followers, leaders.size);
+  const blamesFor = (those: Node[]) =>
+    those.length > 0 ? those.map((node) => blameOf(node, inference)) : [blameOf(null)];
   for (const part of nameless)
-    for (const { parts } of chargesFor(suspects.filter((node) => mayMiss(part, node)))) parts.push(part);
-  for (const tally of tallies) {
+    for (const { parts } of blamesFor(suspects.filter((node) => mayMiss(part, node)))) parts.push(part);
+  for (const count of counts) {
     // One that is out of sync itself may lead, and miss others.
-    const others = suspects.filter((node) => node !== tally.node);
-    if (others.length > 0 || suspects.length === 0) for (const charge of chargesFor(others)) charge.tallies.push(tally);
+    const others = suspects.filter((node) => node !== count.node);
+    if (others.length > 0 || suspects.length === 0) for (const blame of blamesFor(others)) blame.counts.push(count);
   }
-  return charges;
+  return blames;
 }
 
 /** The counts that the known parts do not account for. */
-function talliesBeyond(scan: Scan, fields: Replication, troubled: ReplicatedPart[]): Tally[] {
-  const leaders = new Set(troubled.map(({ state }) => state.attributes[fields.leader]));
+function countsBeyond(scan: Scan, troubled: ReplicatedPart[]): PartCount[] {
+  const leaders = new Set(troubled.map(({ state }) => state.attributes[scan.vocabulary.fields.leader]));
   const knowsOffline = troubled.some(({ status }) => status === 'failed');
-  return [...scan.graph.nodes.values()].flatMap((node) =>
+  return scan.graph.peers.flatMap((node) =>
     [
       { isOffline: false, reading: leaders.has(node.key) ? undefined : readingOf(scan, node, 'underReplicatedParts') },
       { isOffline: true, reading: knowsOffline ? undefined : readingOf(scan, node, 'offlineParts') },
@@ -99,20 +100,14 @@ function talliesBeyond(scan: Scan, fields: Replication, troubled: ReplicatedPart
 }
 
 /** Among nodes that all seem well. It supposes that there is one cause. */
-function byElimination(
-  scan: Scan,
-  fields: Replication,
-  parts: ReplicatedPart[],
-  followers: Node[],
-  leaders: number,
-): [Node[], Factor?] {
+function byElimination(scan: Scan, parts: ReplicatedPart[], followers: Node[], leaders: number): [Node[], Factor?] {
   if (leaders === 0) return [[]];
-  const knowsHolders = parts.some(({ state }) => state.attributes[fields.holders] !== undefined);
+  const knowsHolders = parts.some(({ state }) => state.attributes[scan.vocabulary.fields.holders] !== undefined);
   if (knowsHolders && followers.length === 1) return [followers, INFERENCES.common];
   const lagOf = (node: Node) => readingOf(scan, node, 'replicaLag')?.value ?? 0;
-  const [worst, next] = [...scan.graph.nodes.values()].sort((a, b) => lagOf(b) - lagOf(a));
+  const [worst, next] = scan.graph.peers.toSorted((a, b) => lagOf(b) - lagOf(a));
   if (next && followers.includes(worst!) && lagOf(worst!) > scan.thresholds.replicaLagFactor * Math.max(1, lagOf(next)))
     return [[worst!], INFERENCES.lagging];
-  const isAlone = followers.length === 1 && leaders > 1 && leaders + 1 === scan.graph.nodes.size;
+  const isAlone = followers.length === 1 && leaders > 1 && leaders + 1 === scan.graph.peers.length;
   return isAlone && readingOf(scan, followers[0]!, 'underReplicatedParts') ? [followers, INFERENCES.silent] : [[]];
 }

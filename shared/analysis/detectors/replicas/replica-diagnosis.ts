@@ -1,12 +1,12 @@
 import type { Alternative } from '../../../model/incident-record.ts';
 import type { CauseKind, Evidence } from '../../../model/incidents.ts';
-import { kindWithRole, type Replication } from '../../../model/vocabulary.ts';
+import { kindWithRole } from '../../../model/vocabulary.ts';
 import { counted, formatShare, plural, sum } from '../../../text/numbers.ts';
 import { type Group, isUp, type Node, type ReplicatedPart } from '../../signals/graph.ts';
 import { isSaturated } from '../../signals/pressure.ts';
 import { attributeEvidence, corroboration, FACTORS, readingEvidence, stateEvidence } from '../evidence.ts';
 import { type Diagnosis, named, placeOf, type Scan } from '../finding.ts';
-import { type Charge, keysIn, readingOf } from './replica-blame.ts';
+import { type Blame, keysIn, readingOf } from './replica-blame.ts';
 import { partEvidence } from './replica-harms.ts';
 
 /** A node may show several of these in one incident, which is then named for the last in this list. */
@@ -15,37 +15,37 @@ export const BY_GRAVITY: CauseKind[] = ['restart', 'saturated', 'unreachable', '
 const NAMED = { reason: 'The lists of replicas name it as missing.', weight: FACTORS.reported.weight };
 
 /** Undefined if nothing is wrong with it. One that merely was not captured is no cause unless something misses it. */
-export function diagnoseNode(scan: Scan, fields: Replication, node: Node, charge?: Charge): Diagnosis | undefined {
+export function diagnoseNode(scan: Scan, node: Node, blame?: Blame): Diagnosis | undefined {
   const { vocabulary, thresholds } = scan;
   const common = { root: named(node), place: placeOf(node) };
   const isUnreachable = node.status === 'unknown' && node.reason === 'failure';
   const idle = idleEvidence(scan, node);
   const launch = node.replaced ? attributeEvidence(node, vocabulary.fields.launch) : [];
 
-  if (charge || node.status === 'failed') {
+  if (blame || node.status === 'failed') {
     // Short of not answering, its state is read from what the others say of it.
     const basis = isUnreachable ? ('observed' as const) : ('inferred' as const);
     const own = node.status === 'up' ? [] : stateEvidence(scan, node).map((found) => ({ ...found, basis }));
     const lag = readingOf(scan, node, 'replicaLag');
     return {
       ...common,
-      ...extentOf(scan, charge),
+      ...extentOf(scan, blame),
       kind: 'replica-missing',
-      headline: headlineOf(node, isUnreachable, charge),
+      headline: headlineOf(node, isUnreachable, blame),
       evidence: [
         ...own,
         ...launch,
         ...idle,
         ...(lag?.value ? readingEvidence(node, null, lag) : []),
-        ...(charge ? chargeEvidence(scan, fields, charge) : []),
+        ...(blame ? blameEvidence(scan, blame) : []),
       ],
       factors: [
-        charge ? (charge.inference ?? NAMED) : FACTORS.reported,
+        blame ? (blame.inference ?? NAMED) : FACTORS.reported,
         ...(isUnreachable ? [corroboration('It gives no answer, while others do.')] : []),
       ],
-      alternatives: charge ? cutOffLeader(fields, node, charge) : [],
+      alternatives: blame ? cutOffLeader(scan, node, blame) : [],
       notCaptured: [
-        ...(charge?.inference ? [unlisted(scan, charge)] : []),
+        ...(blame?.inference ? [unlisted(scan, blame)] : []),
         ...(node.status === 'degraded' ? ['Nothing tells whether it is down or only behind.'] : []),
       ],
     };
@@ -75,33 +75,33 @@ export function diagnoseNode(scan: Scan, fields: Replication, node: Node, charge
   return { ...common, kind: 'restart', headline: 'was restarted', evidence: launch, factors: [FACTORS.reported] };
 }
 
-export function diagnoseUnknown(scan: Scan, fields: Replication, whole: Group, charge: Charge): Diagnosis {
+export function diagnoseUnknown(scan: Scan, whole: Group, blame: Blame): Diagnosis {
   const { noun } = kindWithRole(scan.vocabulary, 'node');
   return {
-    ...extentOf(scan, charge),
+    ...extentOf(scan, blame),
     kind: 'replica-unknown',
     root: named(whole),
     headline: `lost replicas on an unknown ${noun}`,
-    evidence: chargeEvidence(scan, fields, charge),
+    evidence: blameEvidence(scan, blame),
     factors: [FACTORS.reported, { reason: `The captures do not single out a ${noun}.`, weight: -0.3 }],
-    notCaptured: [unlisted(scan, charge)],
+    notCaptured: [unlisted(scan, blame)],
     place: { hosts: [], group: whole },
   };
 }
 
-function headlineOf({ status }: Node, isUnreachable: boolean, charge: Charge | undefined): string {
+function headlineOf({ status }: Node, isUnreachable: boolean, blame: Blame | undefined): string {
   if (isUnreachable) return 'stopped answering';
   if (status === 'failed') return 'went offline';
   if (status === 'unknown') return 'dropped out of sight';
-  return charge?.inference ? 'seems to have fallen out of sync' : 'fell out of sync';
+  return blame?.inference ? 'seems to have fallen out of sync' : 'fell out of sync';
 }
 
 /** A leader that its followers cannot reach drops them all, while they keep up with every other. */
-function cutOffLeader(fields: Replication, { inbound }: Node, { parts }: Charge): Alternative[] {
-  const [link, another] = inbound.filter((each) => !isUp(each));
+function cutOffLeader(scan: Scan, { replicaLinks }: Node, { parts }: Blame): Alternative[] {
+  const [link, another] = replicaLinks.inbound.filter((each) => !isUp(each));
   const isAloneIn = (part: ReplicatedPart) =>
-    keysIn(part, fields.inSync).length === 1 && keysIn(part, fields.missing).length > 1;
-  if (!link || another || !inbound.some(isUp) || parts.length === 0 || !parts.every(isAloneIn)) return [];
+    keysIn(part, scan.vocabulary.fields.inSync).length === 1 && keysIn(part, scan.vocabulary.fields.missing).length > 1;
+  if (!link || another || !replicaLinks.inbound.some(isUp) || parts.length === 0 || !parts.every(isAloneIn)) return [];
   const reason = 'It has lost all its followers, and they are in sync with other leaders.';
   return [{ ...named(link.from), kind: 'unreachable', headline: 'was cut off from its followers', reason }];
 }
@@ -118,18 +118,18 @@ function idleEvidence({ thresholds: { idleShare } }: Scan, node: Node): Evidence
 }
 
 /** One part stands for all, since each has its own evidence as a victim. */
-function chargeEvidence(scan: Scan, fields: Replication, { parts, tallies }: Charge): Evidence[] {
+function blameEvidence(scan: Scan, { parts, counts }: Blame): Evidence[] {
   const part = parts.find(({ status }) => status === 'degraded') ?? parts[0];
-  if (part) return partEvidence(scan, fields, part);
-  return tallies.flatMap(({ node, reading }) => readingEvidence(node, null, reading));
+  if (part) return partEvidence(scan, part);
+  return counts.flatMap(({ node, reading }) => readingEvidence(node, null, reading));
 }
 
 /** Parts that are known only by their number are no victims, so the number is told here. */
-function extentOf({ vocabulary }: Scan, charge: Charge | undefined): Pick<Diagnosis, 'detail' | 'severity'> {
-  const { parts = [], tallies = [] } = charge ?? {};
+function extentOf({ vocabulary }: Scan, blame: Blame | undefined): Pick<Diagnosis, 'detail' | 'severity'> {
+  const { parts = [], counts = [] } = blame ?? {};
   const { noun } = kindWithRole(vocabulary, 'part');
-  const offline = Math.max(0, ...tallies.map(({ isOffline, reading }) => (isOffline ? reading.value : 0)));
-  const short = sum(tallies, ({ isOffline, reading }) => (isOffline ? 0 : reading.value));
+  const offline = Math.max(0, ...counts.map(({ isOffline, reading }) => (isOffline ? reading.value : 0)));
+  const short = sum(counts, ({ isOffline, reading }) => (isOffline ? 0 : reading.value));
   const phrases = [
     offline && `${counted(offline, noun)} offline`,
     short && parts.length === 0 && `${counted(short, noun)} under-replicated`,
@@ -140,7 +140,7 @@ function extentOf({ vocabulary }: Scan, charge: Charge | undefined): Pick<Diagno
   };
 }
 
-function unlisted({ vocabulary }: Scan, { parts }: Charge): string {
+function unlisted({ vocabulary }: Scan, { parts }: Blame): string {
   const nouns = plural(kindWithRole(vocabulary, 'part').noun);
   return parts.length > 0
     ? 'The captures count the replicas that are in sync, but do not list them.'

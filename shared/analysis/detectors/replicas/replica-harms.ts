@@ -1,57 +1,55 @@
 import type { Named } from '../../../model/incidents.ts';
-import { kindWithRole, type Replication } from '../../../model/vocabulary.ts';
+import { kindWithRole } from '../../../model/vocabulary.ts';
 import { counted, plural } from '../../../text/numbers.ts';
 import type { Node, ReplicatedPart } from '../../signals/graph.ts';
 import { attributeEvidence, readingEvidence, stateEvidence } from '../evidence.ts';
 import { type Harm, named, type Scan } from '../finding.ts';
-import { type Charge, keysIn, readingOf } from './replica-blame.ts';
+import { type Blame, keysIn, readingOf } from './replica-blame.ts';
 
 /** What a part has lost when it is offline: all, by the last node that was in sync, and nearly all by any before. */
 const OFFLINE_LOSS = { last: 1, earlier: 0.9 };
 
 const effectOn = ({ status }: ReplicatedPart) => (status === 'failed' ? 'offline' : 'under-replicated');
 
-/** The parts of a charge, their collections, and the nodes that count them. `culprit` is null if unknown. */
-export function harmsOf(scan: Scan, fields: Replication, root: Named, culprit: Node | null, charge: Charge): Harm[] {
+/** The parts of a blame, their collections, and the nodes that count them. `culprit` is null if unknown. */
+export function harmsOf(scan: Scan, root: Named, culprit: Node | null, blame: Blame): Harm[] {
   const { noun } = kindWithRole(scan.vocabulary, 'part');
   const direct = { via: root.entity, link: null, depth: 1 };
   const replica = culprit ? `its replica on ${culprit.name}` : 'a replica';
   const harmOfPart = (part: ReplicatedPart): Harm => {
     const effect = effectOn(part);
-    const wasLast = keysIn(part, fields.inSync).includes(culprit?.key ?? '');
+    const wasLast = keysIn(part, scan.vocabulary.fields.inSync).includes(culprit?.key ?? '');
     return {
       ...direct,
       victim: { ...named(part), role: 'part', group: part.collection.entity },
       effect,
       summary: effect === 'offline' ? `had no leader${culprit ? `, and lacked ${replica}` : ''}` : `lacked ${replica}`,
       loss: effect === 'offline' ? OFFLINE_LOSS[wasLast ? 'last' : 'earlier'] : 0,
-      evidence: () => partEvidence(scan, fields, part),
+      evidence: () => partEvidence(scan, part),
     };
   };
 
-  const collections = [...Map.groupBy(charge.parts, ({ collection }) => collection)].map(
-    ([collection, parts]): Harm => {
-      const worst = parts.find(({ status }) => status === 'failed') ?? parts[0]!;
-      const { effect, loss } = harmOfPart(worst);
-      const { length } = parts.filter((part) => effectOn(part) === effect);
-      return {
-        victim: { ...named(collection), role: 'collection', group: collection.state.parent! },
-        effect,
-        summary: `had ${length} of its ${counted(collection.state.children.length, noun)} ${effect}`,
-        via: worst.entity,
-        link: null,
-        depth: 2,
-        loss,
-        evidence: () => stateEvidence(scan, collection),
-      };
-    },
-  );
+  const collections = [...Map.groupBy(blame.parts, ({ collection }) => collection)].map(([collection, parts]): Harm => {
+    const worst = parts.find(({ status }) => status === 'failed') ?? parts[0]!;
+    const { effect, loss } = harmOfPart(worst);
+    const { length } = parts.filter((part) => effectOn(part) === effect);
+    return {
+      victim: { ...named(collection), role: 'collection', group: collection.state.parent! },
+      effect,
+      summary: `had ${length} of its ${counted(collection.state.children.length, noun)} ${effect}`,
+      via: worst.entity,
+      link: null,
+      depth: 2,
+      loss,
+      evidence: () => stateEvidence(scan, collection),
+    };
+  });
 
-  const led = Map.groupBy(charge.parts, ({ state }) => state.attributes[fields.leader]);
-  const reporters = [...scan.graph.nodes.values()].flatMap((node): Harm[] => {
-    const tallies = charge.tallies.filter((tally) => tally.node === node);
-    const own = led.get(node.key)?.length ?? tallies.find(({ isOffline }) => !isOffline)?.reading.value;
-    const offline = tallies.find(({ isOffline }) => isOffline)?.reading;
+  const led = Map.groupBy(blame.parts, ({ state }) => state.attributes[scan.vocabulary.fields.leader]);
+  const reporters = scan.graph.peers.flatMap((node): Harm[] => {
+    const counts = blame.counts.filter((count) => count.node === node);
+    const own = led.get(node.key)?.length ?? counts.find(({ isOffline }) => !isOffline)?.reading.value;
+    const offline = counts.find(({ isOffline }) => isOffline)?.reading;
     if (!own && !offline) return [];
     const phrases = [
       own && `led ${counted(own, noun)} that lacked a replica${culprit ? ` on ${culprit.name}` : ''}`,
@@ -63,7 +61,7 @@ export function harmsOf(scan: Scan, fields: Replication, root: Named, culprit: N
         victim: { ...named(node), group: node.group.entity },
         effect: 'reporting',
         summary: phrases.filter(Boolean).join(', and '),
-        link: node.outbound.find(({ to }) => culprit && to === culprit)?.entity ?? null,
+        link: node.replicaLinks.outbound.find(({ to }) => culprit && to === culprit)?.entity ?? null,
         loss: offline ? OFFLINE_LOSS.last : 0,
         evidence: () =>
           [own ? readingOf(scan, node, 'underReplicatedParts') : undefined, offline].flatMap((reading) =>
@@ -72,10 +70,11 @@ export function harmsOf(scan: Scan, fields: Replication, root: Named, culprit: N
       },
     ];
   });
-  return [...charge.parts.map(harmOfPart), ...collections, ...reporters];
+  return [...blame.parts.map(harmOfPart), ...collections, ...reporters];
 }
 
-export function partEvidence(scan: Scan, { leader, holders, inSync }: Replication, part: ReplicatedPart) {
+export function partEvidence(scan: Scan, part: ReplicatedPart) {
+  const { leader, holders, inSync } = scan.vocabulary.fields;
   const lists = [holders, inSync].flatMap((field) => attributeEvidence(part, field));
   return [
     ...(part.state.attributes[inSync] === undefined ? stateEvidence(scan, part) : lists),

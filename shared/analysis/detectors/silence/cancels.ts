@@ -1,17 +1,19 @@
 import type { Evidence } from '../../../model/incidents.ts';
 import { type Group, isUp, type Link } from '../../signals/graph.ts';
-import { FACTORS, NOTICE_LAG, sinceLastCapture, stateEvidence } from '../evidence.ts';
+import { NOTICE_LAG } from '../../signals/lags.ts';
+import { FACTORS, sinceLastCapture, stateEvidence } from '../evidence.ts';
 import { type Detector, type Finding, forgetFinished, named, type Scan } from '../finding.ts';
 
 /** Cancelled jobs that leave their importers without input. */
 export class CancelDetector implements Detector {
+  readonly needs: Detector['needs'] = ['group', 'link'];
   /** The links out of each running job that carried something. */
-  #exports = new Map<Group, Link[]>();
-  readonly #cancels = new Map<Group, { finding: Finding; links: Link[]; hurtSamples: number }>();
+  private exports = new Map<Group, Link[]>();
+  private readonly cancels = new Map<Group, { finding: Finding; links: Link[]; hurtSamples: number }>();
 
   scan(scan: Scan): void {
-    forgetFinished(this.#cancels);
-    for (const [group, links] of this.#exports) {
+    forgetFinished(this.cancels);
+    for (const [group, links] of this.exports) {
       if (group.seenAt === scan.time && group.status !== 'stopped') continue;
       const diagnosis = {
         kind: 'job-cancelled' as const,
@@ -21,14 +23,14 @@ export class CancelDetector implements Detector {
         factors: [FACTORS.reported],
         place: { hosts: [], group },
       };
-      this.#cancels.set(group, { finding: scan.open(diagnosis, sinceLastCapture(scan)), links, hurtSamples: 0 });
+      this.cancels.set(group, { finding: scan.open(diagnosis, sinceLastCapture(scan)), links, hurtSamples: 0 });
     }
-    for (const [group, cancel] of this.#cancels) {
+    for (const [group, cancel] of this.cancels) {
       const { finding } = cancel;
       const importing = cancel.links.filter(({ to }) => to?.seenAt === scan.time && isUp(to.group));
       const hurt = importing.filter((link) => isHurt(scan, link));
       if (hurt.some(({ to }) => to!.measured && to!.intake.ratio !== null)) cancel.hurtSamples++;
-      finding.confirmed ||= cancel.hurtSamples > 1;
+      if (cancel.hurtSamples > 1) finding.confirm();
       finding.expected = cancel.hurtSamples === 0;
       // Rates show it only once a whole collection has passed without the job.
       const settling = scan.time - finding.start <= 2.5 * Math.max(scan.graph.interval, NOTICE_LAG);
@@ -40,7 +42,7 @@ export class CancelDetector implements Detector {
       ({ from, to, flow }) =>
         to && to.group !== from.group && isUp(from.group) && !from.finished && (flow.usual ?? flow.rate) !== 0,
     );
-    this.#exports = Map.groupBy(crossing, ({ from }) => from.group);
+    this.exports = Map.groupBy(crossing, ({ from }) => from.group);
   }
 }
 

@@ -1,10 +1,9 @@
 import type { Evidence } from '../../../model/incidents.ts';
-import { hasPorts } from '../../../model/vocabulary.ts';
 import { clockTime } from '../../../text/time.ts';
 import { Link, type Node, Step, type Tracked } from '../../signals/graph.ts';
 import type { Meter } from '../../signals/meter.ts';
 import { corroboration, FACTORS, rateEvidence, readingEvidence } from '../evidence.ts';
-import { type Diagnosis, named, placeOf, type Scan } from '../finding.ts';
+import { type Diagnosis, named, placeOf } from '../finding.ts';
 
 /** Something that should keep sending: a source, a step that passes input on, or a link behind a filter. */
 export interface Emitter {
@@ -17,11 +16,7 @@ export interface Emitter {
 
 export const CUSTOM_METRIC = corroboration('A custom metric changed at the same time.');
 
-export function diagnoseSilence(
-  { vocabulary }: Scan,
-  { tracked, node, output, input }: Emitter,
-  signs: Evidence[],
-): Diagnosis {
+export function diagnoseSilence({ tracked, node, output, input }: Emitter, signs: Evidence[]): Diagnosis {
   const frozen = { name: output.field, value: output.count ?? 0, changedAt: Number.NaN };
   const evidence = [
     ...rateEvidence(tracked, output),
@@ -47,7 +42,8 @@ export function diagnoseSilence(
       factors,
     };
   }
-  const unfed = tracked === node && hasPorts(vocabulary);
+  // It has inputs, though nothing in sight feeds them.
+  const unfed = tracked === node && node.hasInputs;
   const [sign] = signs;
   return {
     ...common,

@@ -2,7 +2,8 @@ import { COLLECTION_AGE } from '../../../model/counters.ts';
 import type { Evidence } from '../../../model/incidents.ts';
 import { MINUTE, type Millis, SECOND } from '../../../text/time.ts';
 import { isSource, isUp, Link, type Node, Step, type Tracked } from '../../signals/graph.ts';
-import { COLLECTION_LAG, NOTICE_LAG, rateEvidence, readingEvidence } from '../evidence.ts';
+import { COLLECTION_LAG, NOTICE_LAG } from '../../signals/lags.ts';
+import { rateEvidence, readingEvidence } from '../evidence.ts';
 import { type Detector, type Finding, originOf, type Scan, type Seed } from '../finding.ts';
 import { CUSTOM_METRIC, diagnoseSilence, type Emitter } from './silence-diagnosis.ts';
 
@@ -21,6 +22,9 @@ interface History {
   silence: Millis;
   silentSamples: number;
   longestPause: Millis;
+  /** When its last silence ended, and the longest that it has been seen to send without one. */
+  sendingSince: Millis;
+  longestSending: Millis;
   /** The last silence that was reported and then ended, which a repeat will show to have been a pause. */
   last: { finding: Finding; length: Millis; end: Millis } | undefined;
   /** Custom metrics that held one value while it was sending; null for those that varied. */
@@ -29,28 +33,29 @@ interface History {
 
 /** Sources that fell silent, and filters that let nothing through, while all reads healthy. */
 export class SilenceDetector implements Detector {
-  readonly #histories = new WeakMap<Tracked, History>();
+  readonly needs: Detector['needs'] = ['node'];
+  private readonly histories = new WeakMap<Tracked, History>();
 
   scan(scan: Scan): void {
-    for (const node of scan.graph.nodes.values()) {
+    for (const node of scan.graph.flowNodes) {
       for (const step of node.steps) {
         if (step.outputs > 0)
-          this.#follow(scan, { tracked: step, node, output: step.output, input: isSource(step) ? null : step.intake });
+          this.follow(scan, { tracked: step, node, output: step.output, input: isSource(step) ? null : step.intake });
       }
       // To these captures, a node whose senders are all out of sight is a source.
       if (!node.everFed && !node.steps.some(isSource))
-        this.#follow(scan, { tracked: node, node, output: node.intake, input: null });
+        this.follow(scan, { tracked: node, node, output: node.intake, input: null });
       for (const link of node.outbound) {
         if (link.flow.count !== link.offered.count)
-          this.#follow(scan, { tracked: link, node, output: link.flow, input: link.offered });
+          this.follow(scan, { tracked: link, node, output: link.flow, input: link.offered });
       }
     }
   }
 
-  #follow(scan: Scan, emitter: Emitter): void {
+  private follow(scan: Scan, emitter: Emitter): void {
     const { tracked, node, output } = emitter;
-    const history = this.#histories.get(tracked) ?? this.#begin(scan, tracked);
-    if (history.finding?.state !== 'open') history.finding = undefined;
+    const history = this.histories.get(tracked) ?? this.begin(scan, tracked);
+    if (!history.finding?.isOpen) history.finding = undefined;
 
     const failure = emitter.input ? undefined : regionFailure(scan, emitter);
     if (failure) failure.extend(scan.time, pausedFor(failure, node));
@@ -76,7 +81,7 @@ export class SilenceDetector implements Detector {
     if (history.finding || wasSending(emitter, silence)) judge(scan, emitter, history);
   }
 
-  #begin({ time }: Scan, tracked: Tracked): History {
+  private begin({ time }: Scan, tracked: Tracked): History {
     const excusedUntil = tracked.preexisting ? 0 : time;
     const history = {
       finding: undefined,
@@ -84,10 +89,12 @@ export class SilenceDetector implements Detector {
       silence: 0,
       silentSamples: 0,
       longestPause: 0,
+      sendingSince: time,
+      longestSending: 0,
       last: undefined,
       steady: new Map(),
     };
-    this.#histories.set(tracked, history);
+    this.histories.set(tracked, history);
     return history;
   }
 }
@@ -147,14 +154,15 @@ function judge(scan: Scan, emitter: Emitter, history: History): void {
     last &&
     history.silentSamples > 0 &&
     silence >= last.length / ALIKE_FACTOR &&
-    time - last.end <= rhythmOf(last.length)
+    time - last.end <= rhythmOf(last.length) &&
+    history.longestSending <= ALIKE_FACTOR * (time - last.end)
   ) {
-    last.finding.discard();
+    last.finding.supersede(time, 'A like pause followed, so pausing is its habit.');
     history.longestPause = Math.max(history.longestPause, last.length);
     history.last = undefined;
   }
   const signs = input ? [] : changedCustomMetrics(scan, emitter, history);
-  const diagnosis = diagnoseSilence(scan, emitter, signs);
+  const diagnosis = diagnoseSilence(emitter, signs);
   const stoppedAt = Math.max(output.movedAt! + lagOf(scan, node), history.excusedUntil);
   history.finding ??= scan.open(diagnosis, { earliest: stoppedAt - COLLECTION_LAG, latest: stoppedAt });
   const { finding } = history;
@@ -165,11 +173,13 @@ function judge(scan: Scan, emitter: Emitter, history: History): void {
   const usual = (output.usual ?? output.lifetimeRate(node.group.submitted) ?? 0) * Math.min(1, input?.ratio ?? 1);
   const unusual = signs.length > 0 || silence > 2 * history.longestPause;
   finding.expected = !unusual && !finding.confirmed;
-  finding.confirmed ||=
+  if (
     unusual &&
     history.silentSamples > 0 &&
     silence >= thresholds.silentSeconds * SECOND &&
-    (usual * silence) / SECOND >= thresholds.missedItems;
+    (usual * silence) / SECOND >= thresholds.missedItems
+  )
+    finding.confirm();
   renew(scan, emitter, finding);
 }
 
@@ -179,10 +189,12 @@ function renew({ time }: Scan, { tracked, node }: Emitter, finding: Finding): vo
 
 function endSilence({ time, graph }: Scan, history: History): void {
   const { finding, silence } = history;
+  if (silence > 0) history.sendingSince = time;
+  history.longestSending = Math.max(history.longestSending, time - history.sendingSince);
   // It went on for some of the time since it was last seen.
   const length = silence > 0 ? silence + graph.interval / 2 : 0;
   if (!finding?.confirmed) history.longestPause = Math.max(history.longestPause, length);
-  else if (!finding.diagnosis.factors.includes(CUSTOM_METRIC)) {
+  else if (finding.diagnosis.factors.every(({ reason }) => reason !== CUSTOM_METRIC.reason)) {
     history.last = { finding, length, end: time };
     finding.keepUntil = time + rhythmOf(length);
   }

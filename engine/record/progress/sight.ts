@@ -1,11 +1,11 @@
-import type { CaptureFailure } from '../../shared/model/recording.ts';
-import type { Snapshot } from '../../shared/model/snapshot.ts';
-import { roleOf } from '../../shared/model/vocabulary.ts';
-import { plural } from '../../shared/text/numbers.ts';
-import { MINUTE, type Millis, SECOND } from '../../shared/text/time.ts';
-import { PACE_WINDOW, usualStep } from '../clock/placing.ts';
-import type { LiveTrace } from '../index/live-trace.ts';
-import { placedOf } from './placement.ts';
+import type { CaptureFailure } from '../../../shared/model/recording.ts';
+import type { Snapshot } from '../../../shared/model/snapshot.ts';
+import { roleOf } from '../../../shared/model/vocabulary.ts';
+import { plural } from '../../../shared/text/numbers.ts';
+import { MINUTE, type Millis, SECOND } from '../../../shared/text/time.ts';
+import { PACE_WINDOW, usualStep } from '../../clock/placing.ts';
+import type { LiveTrace } from '../../index/live-trace.ts';
+import { placedOf } from '../placement/placement.ts';
 
 const BLIND_AFTER = { ticks: 3, atLeast: MINUTE };
 

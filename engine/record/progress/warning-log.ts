@@ -1,5 +1,5 @@
-import type { LiveTrace } from '../index/live-trace.ts';
-import { addWarning } from '../store/annotations.ts';
+import type { LiveTrace } from '../../index/live-trace.ts';
+import { addWarning } from '../../store/annotations.ts';
 import type { Sight } from './sight.ts';
 
 /** Keeps a recording's warnings in its trace. Those from before the first capture wait for there to be one. */

@@ -1,12 +1,12 @@
-import type { Snapshot } from '../../shared/model/snapshot.ts';
-import { dateAndTime, MINUTE, type Millis } from '../../shared/text/time.ts';
-import { describeJump, FAR, PACE_WINDOW, placeNext, usualStep } from '../clock/placing.ts';
-import { type Placed, progressBetween, StampReader } from '../clock/stamp.ts';
-import { contentOf } from '../import/duplicates.ts';
-import { FILTER_REMARK, type FilterFinder, listingOf, passingOver } from '../import/job-filters.ts';
-import type { LiveTrace } from '../index/live-trace.ts';
-import { type Amendment, movedTo } from '../store/amend.ts';
-import type { SnapshotRow } from '../store/snapshot-reader.ts';
+import type { Snapshot } from '../../../shared/model/snapshot.ts';
+import { dateAndTime, MINUTE, type Millis } from '../../../shared/text/time.ts';
+import { describeJump, FAR, PACE_WINDOW, placeNext, usualStep } from '../../clock/placing.ts';
+import { type Placed, progressBetween, StampReader } from '../../clock/stamp.ts';
+import { contentOf } from '../../import/duplicates.ts';
+import { FILTER_REMARK, type FilterFinder, listingOf, passingOver } from '../../import/job-filters.ts';
+import type { LiveTrace } from '../../index/live-trace.ts';
+import { type Amendment, movedTo } from '../../store/amend.ts';
+import type { SnapshotRow } from '../../store/snapshot-reader.ts';
 
 export interface Placement {
   snapshot: Snapshot;

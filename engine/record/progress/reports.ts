@@ -1,0 +1,13 @@
+import type { ImportProgress } from '../../../shared/api/api.ts';
+import type { Alert, CaptureFailure } from '../../../shared/model/recording.ts';
+import type { Millis } from '../../../shared/text/time.ts';
+
+export type RecorderReport =
+  /** It is on disk. */
+  | { type: 'snapshot'; time: Millis; kinds: string[] }
+  | ({ type: 'failure' } & CaptureFailure)
+  | { type: 'alert'; alert: Alert }
+  | { type: 'saved'; path: string }
+  /** Unless it is about the present only, it is also kept in the trace. */
+  | { type: 'warning'; message: string; isPassing?: true }
+  | ({ type: 'progress' } & ImportProgress);

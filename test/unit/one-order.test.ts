@@ -1,0 +1,155 @@
+import { readFileSync } from 'node:fs';
+import * as fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { importCaptures } from '../../engine/import/import.ts';
+import { Trace } from '../../engine/index/trace.ts';
+import { findEvents } from '../../engine/queries/events/events.ts';
+import { captures, FAULTS, HARMLESS, randomCase, scenario } from '../../engine/simulator/index.ts';
+import { vocabulary } from '../../engine/sources/streams/vocabulary.ts';
+import { Analyzer } from '../../shared/analysis/analyzer.ts';
+import { restoreAnalysis, saveAnalysis } from '../../shared/analysis/checkpoint.ts';
+import { World, worldsOf } from '../../shared/model/world.ts';
+import { MINUTE, SECOND } from '../../shared/text/time.ts';
+import { snapshotsOf } from '../support/analyse.ts';
+import { ROOT, workspace } from '../support/command.ts';
+import { record, watchFiles } from '../support/recording.ts';
+
+const RUNS = Number(process.env.FUZZ_RUNS ?? 12);
+const TOPOLOGY = 'A: src > parse > score*2 > sink(queue)\nB: feed > out';
+const DISTURBANCES = [
+  { kind: 'crash', pe: 'parse' },
+  { kind: 'crash', pe: 'out', for: 3000, every: 30_000 },
+  { kind: 'stop', pe: 'sink' },
+  { kind: 'cut', from: 'src', to: 'parse' },
+  { kind: 'hang', operator: 'sink' },
+  { kind: 'slow', operator: 'parse' },
+  { kind: 'silence', operator: 'feed' },
+  { kind: 'host-loss', host: 'node02' },
+  { kind: 'cancel', job: 'B' },
+];
+
+function indexOf(path) {
+  using trace = new Trace(path);
+  return {
+    events: [...findEvents(trace, { blips: true })],
+    incidents: trace.incidents(),
+    superseded: trace.superseded(),
+    conditions: trace.db.prepare('SELECT * FROM conditions ORDER BY entity, condition, start').all(),
+    names: Object.fromEntries(trace.catalog().map(({ entity, name, departed }) => [entity, [name, departed]])),
+  };
+}
+
+/** Of jobs and hosts. Some of the hosts' are of the same second as the jobs'. */
+function filesOf(seed, disturbances) {
+  const played = scenario(TOPOLOGY, { seed, hosts: 3, disturbances });
+  let jobsTime = 0;
+  const taken = captures(played, { every: 10_000, until: 7 * MINUTE, hosts: true }).map((capture, index) => {
+    if (capture.select === 'jobs') jobsTime = capture.time;
+    const time = (index % 3 === 0 ? jobsTime : capture.time) / SECOND;
+    const xml = capture.xml().replace(/requestTime="\d+"/, `requestTime="${time}"`);
+    return { name: `in/${capture.select}-${time}.xml`, xml };
+  });
+  return [...taken];
+}
+
+const ORDERS = {
+  'as taken': (files) => files,
+  'by name': (files) => files.toSorted((a, b) => a.name.localeCompare(b.name)),
+  backwards: (files) => files.toReversed(),
+  'a little late': (files, luck) => sortedBy(files, (index) => index + 6 * luck[index]),
+  shuffled: (files, luck) => sortedBy(files, (index) => luck[index]),
+};
+const sortedBy = (files, keyOf) => [...files.keys()].sort((a, b) => keyOf(a) - keyOf(b)).map((index) => files[index]);
+const asContent = (files) => Object.fromEntries(files.map(({ name, xml }) => [name, xml]));
+
+test.for(Object.keys(ORDERS))(
+  'captures that arrive %s, in any appends and recordings, give the index of one import',
+  async (order) => {
+    const disturbance = fc
+      .record({
+        what: fc.constantFrom(...DISTURBANCES),
+        at: fc.integer({ min: 60, max: 330 }),
+        for: fc.integer({ min: 20, max: 150 }),
+      })
+      .map(({ what, at, for: length }) => ({ at: at * SECOND, for: length * SECOND, ...what }));
+    const sitting = fc.record({ files: fc.integer({ min: 1, max: 50 }), perPoll: fc.constantFrom(0, 1, 2, 7) });
+    const property = fc.asyncProperty(
+      fc.nat(),
+      fc.array(disturbance, { minLength: 1, maxLength: 3 }),
+      fc.array(
+        fc.integer({ min: 0, max: 1000 }).map((n) => n / 1000),
+        { minLength: 90, maxLength: 90 },
+      ),
+      fc.array(sitting, { minLength: 2, maxLength: 5 }),
+      async (seed, disturbances, luck, sittings) => {
+        const [whole, parts] = [workspace(), workspace()];
+        const files = filesOf(seed, disturbances);
+        whole.write(asContent(files));
+        await importCaptures({ inputs: [whole.path('in')], output: whole.path('t') });
+
+        const left = [...ORDERS[order](files, luck)];
+        for (const [index, { files: count, perPoll }] of sittings.entries()) {
+          const now = left.splice(0, index === sittings.length - 1 ? left.length : count);
+          if (now.length === 0) break;
+          if (perPoll > 0) {
+            const polls = Map.groupBy(now, (_, at) => Math.floor(at / perPoll));
+            await watchFiles(parts, [...polls.values()].map(asContent), { mode: 'append' });
+            continue;
+          }
+          parts.write(asContent(now));
+          const inputs = now.map(({ name }) => parts.path(name));
+          await importCaptures({ inputs, output: parts.path('t'), mode: 'append' });
+        }
+        expect(indexOf(parts.path('t'))).toEqual(indexOf(whole.path('t')));
+      },
+    );
+    await fc.assert(property, { seed: 14, numRuns: Math.ceil(RUNS / 3), endOnFailure: true });
+  },
+);
+
+/** Saves and restores after every world, or never. */
+function analysed(snapshots, meanings, restarts) {
+  let analyzer = new Analyzer(meanings);
+  const all = [];
+  for (const world of worldsOf(snapshots, new World(meanings.kinds))) {
+    all.push(structuredClone({ ...analyzer.advance(world), open: analyzer.openRecords() }));
+    if (restarts) analyzer = restoreAnalysis(saveAnalysis(analyzer, meanings), meanings, world);
+  }
+  return all;
+}
+
+test.for([...FAULTS, ...HARMLESS])('an analysis of %s goes on from any checkpoint as if it had not stopped', (kind) => {
+  const { scenario: played, schedule } = randomCase(14, { kinds: [kind], every: 20_000, heals: true });
+  const snapshots = [...snapshotsOf(captures(played, schedule))];
+  expect(analysed(snapshots, vocabulary, true)).toEqual(analysed(snapshots, vocabulary, false));
+});
+
+test.for(['flink', 'kafka', 'streamsets'])('so does that of a recording of %s', async (system) => {
+  const { path, write } = workspace();
+  write({ t: readFileSync(`${ROOT}/test/fixtures/format-1/${system}.hwtrace`) });
+  using trace = new Trace(path('t'));
+  const snapshots = [...trace.reader.replay()];
+  expect(analysed(snapshots, trace.vocabulary, true)).toEqual(analysed(snapshots, trace.vocabulary, false));
+});
+
+test('an incident keeps its start when retention has dropped it: across restarts, and when analysed again', async () => {
+  const { path } = workspace();
+  const played = scenario('src > parse > sink', {
+    disturbances: [{ kind: 'slow', operator: 'parse', at: 5 * MINUTE }],
+  });
+  const ticks = [...snapshotsOf(captures(played, { every: 20_000, until: 50 * MINUTE }))].map((each) => [each]);
+  await record(path('whole'), ticks);
+  for (const from of [0, 90, 110, 130])
+    await record(path('t'), ticks.slice(from, from === 0 ? 90 : from === 130 ? undefined : from + 20), {
+      keep: '5m',
+      mode: 'append',
+    });
+  const [{ incidents }, kept] = [indexOf(path('whole')), indexOf(path('t'))];
+  expect(incidents).toHaveLength(1);
+  expect(kept.incidents).toEqual(incidents);
+
+  using trace = new Trace(path('t'));
+  expect(trace.extent().start).toBeGreaterThan(incidents[0].start + 30 * MINUTE);
+  trace.reindex({}, 'main');
+  expect(trace.incidents()).toMatchObject([{ start: incidents[0].start, root: { entity: 'job:1/pe:2' } }]);
+});
