@@ -100,7 +100,7 @@ function emptyLike([index, first]: Saved, world: World): object {
   const type = CLASSES[index]!;
   if (type === EntityState) {
     const [isCurrent, identity, parent, attributes] = JSON.parse(first as string);
-    return (isCurrent && world.get(identity.entity)) || new EntityState(identity, parent, attributes);
+    return (isCurrent && world.get(identity.entity)) || new EntityState(identity, parent, attributes, {});
   }
   return index < CLASSES.indexOf(EntityState) ? new (type as ObjectConstructor)() : Object.create(type.prototype);
 }
