@@ -1,4 +1,5 @@
 // Scores the analysis on random simulated cases: npm run accuracy -- [FIRST_SEED] [CASES]
+import { FAULTS, HARMLESS } from '../../engine/simulator/index.ts';
 import { median } from '../../shared/text/numbers.ts';
 import { judge, scores } from '../support/accuracy.ts';
 
@@ -23,6 +24,12 @@ for (const [measure, score] of Object.entries(scores(marks)).sort()) {
   console.log(
     `${measure.padEnd(24)} ${score.toFixed(3)}  of ${marks.filter((mark) => mark.measure === measure).length}`,
   );
+}
+console.log('\nThe lowest score of each kind of disturbance');
+for (const kind of [...FAULTS, ...HARMLESS]) {
+  const own = Object.entries(scores(marks.filter(({ kinds }) => kinds.includes(kind))));
+  const [measure, score] = own.sort((a, b) => a[1] - b[1])[0] ?? [];
+  if (score < 1) console.log(`${kind.padEnd(24)} ${score.toFixed(3)}  ${measure}`);
 }
 console.log('\nMedian seconds from fault to first answer, with captures at most 10 s apart');
 const frequent = delays.filter(({ every }) => every <= 10_000);

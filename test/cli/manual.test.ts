@@ -3,8 +3,8 @@ import { execFile } from 'node:child_process';
 import { copyFileSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
-import Sqlite from 'better-sqlite3';
 import { expect, test } from 'vitest';
+import { withTraceFile } from '../../engine/store/trace-file.ts';
 import { shellQuote } from '../../shared/text/shell.ts';
 import { asFiles, BIN, crashCaptures, ROOT, workspace } from '../support/command.ts';
 import { dataCollector } from '../support/data-collector.ts';
@@ -16,8 +16,10 @@ import { hasSshd, startSshd } from '../support/sshd.ts';
 import { troubledRun } from '../support/streamsets.ts';
 import { standInStreamtool } from '../support/streamtool.ts';
 
-const PAGES = ['README.md', ...readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`)];
-const IS_RUN = /^(\w+=\S+ )?(headwater|node bin\/headwater\.js|bin\/|export|sqlite3)/;
+const PAGES = ['README.md', ...readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`)].filter((page) =>
+  page.endsWith('.md'),
+);
+const IS_RUN = /^(\w+=\S+ )?(headwater|node bin\/headwater\.js|bin\/|sqlite3)/;
 /** These run until they are stopped, and have tests of their own, as the installs do. */
 const IS_VIEWER = /headwater(\.js)? (open|serve|demo)\b/;
 
@@ -29,6 +31,46 @@ const commandsOn = (page) =>
     .filter((line) => IS_RUN.test(line) && !IS_VIEWER.test(line) && (hasSshd || !line.includes('--ssh')));
 const moved = (files, folder) =>
   Object.fromEntries(Object.entries(files).map(([name, text]) => [folder + name.replace(/^[^/]*\//, ''), text]));
+
+const CRASH = /EnrichOrders \(PE 3\) crashed between 14:02:30 and 14:02:34/;
+/** What each command must print, or put in its file. The first entry that fits counts, and a command with none fails. */
+const RESULTS = [
+  [/^sqlite3 .* FROM incidents/, CRASH],
+  [/^sqlite3 .* FROM events/, /^EnrichOrders \(PE 3\),1$/],
+  [/ import captures/, /^Imported 24 snapshots/],
+  [/ import completed-jobs/, /^Imported 2 snapshots/],
+  [/ import scrapes/, /^Imported 9 snapshots/],
+  [/ import Orders/, /^Imported 49 snapshots/],
+  [/ record .*:8081/, /stored jobs and taskmanagers/],
+  [/ record .*:9404/, /stored brokers and topics/],
+  [/ record .*:18630/, /stored pipelines/],
+  [/ record .*--watch/, /14:00:00 +stored jobs/],
+  [/ record /, /stored jobs\n.*stored hosts/],
+  [/ incidents night/, /parse \(PE 2\) crashed between 14:00:52 and 14:00:58/],
+  [/ why kafka/, /^broker 3 dropped out of sight .* topic orders had 3 of its 3 partitions under-replicated/],
+  [/ impact kafka/, /partition payments-1 +under-replicated +14:00:45 +14:01:30/],
+  [/ why orders/, /made by Read orders and passed through Split lines/],
+  [/ impact orders/, /"record": "record:1.6"/],
+  [/ records \S+$/, /Orders .* whole batch +11 +1/],
+  [/ records \S+ 1$/, /record:1.6 +Look up price .* sku="TEA"/],
+  [/ records .* --to Route/, /^record:1.1 at Read orders.*record:1.9 at Route: sent on; 2 fields added, 3 removed/s],
+  [/ records .* record:1.6/, /record:1.1 at Read orders.*record:1.6 at Look up price/s],
+  [/ impact /, /ParseOrders \(PE 2\) +blocked +14:02:40 +14:04:20/],
+  [/ (incidents|why|report) /, CRASH],
+  [/ thresholds /, /^silentSeconds +120\b/m],
+  [/ events .*connection-cut/, /RateCalls \(PE 6\): state connected → connecting/],
+  [/ events .*state != connected/, /^(.* → .*: state connected → (connecting|closed)\n){5}$/],
+  [/ diff /, /EnrichOrders \(PE 3\): running → stopped/],
+  [/ runs \S+ OrderIngest/, /EnrichOrders \(PE 3\) +2 /],
+  [/ runs /, /OrderIngest \(job 1\) +running.*\nFraudScoring \(job 2\) +running/],
+  [/ export .* xml/, /<pe id="2" [^>]*reasonCode="crash"/],
+  [/ export .* csv --at/, /^time,entity,.*\n2026-03-12T14:02:5\dZ,"job:1\/pe:1"/],
+  [/ export .* EnrichOrders .* csv/, /^time,entity,.*\n(2026-03-12T14:0[1-5]\S+,"job:1\/pe:3["/].*\n)+$/],
+  [/ export .* trace/, CRASH],
+  [/ capturestate /, /<job id="1" name="Payments"/],
+  [/ stoppe 3/, /^PE 3 is told to stop/],
+];
+const resultFor = (line) => RESULTS.find(([command]) => command.test(line));
 
 const taken = crashCaptures();
 const brokers = episode({ down: [3] });
@@ -50,7 +92,7 @@ function prepare(page, { write, path }) {
   }
 }
 
-test.for(PAGES.filter((page) => page.endsWith('.md') && commandsOn(page).length > 0))('%s', async (page) => {
+test.for(PAGES.filter((page) => commandsOn(page).length > 0))('%s', async (page) => {
   const space = workspace();
   prepare(page, space);
   const tool = standInStreamtool();
@@ -70,23 +112,30 @@ test.for(PAGES.filter((page) => page.endsWith('.md') && commandsOn(page).length 
     HEADWATER_SIMULATION: space.path('simulation'),
   };
 
-  for (const line of commandsOn(page).filter((each) => !each.startsWith('export'))) {
+  const outputOf = async (line) => {
     const [, trace, sql] = /^sqlite3 (\S+) "(.*)"$/.exec(line) ?? [];
-    if (sql) {
-      const db = new Sqlite(space.path(trace));
-      expect(db.prepare(sql).all(), line).not.toEqual([]);
-      db.close();
-      continue;
-    }
-    const records = line.includes(' record ');
+    if (sql) return withTraceFile(space.path(trace), (db) => db.prepare(sql).raw().all().join('\n'));
     const command = line
       .replace(/\bheadwater /, `${shellQuote(process.execPath)} ${shellQuote(BIN)} `)
       .replace('/var/captures', 'captures')
       .replace(/http:\/\/\S+/g, (url) => ({ 8081: flink, 18630: collector, 9404: exporter })[new URL(url).port].url)
-      .replace(records ? / -o \S+/ : /$^/, ' -o recorded --force --count 1');
+      .replace(line.includes(' record ') ? / -o \S+/ : /$^/, ' -o recorded --force --count 1');
     const { stdout } = await promisify(execFile)('bash', ['-c', command], { cwd: space.folder, env });
-    if (!/ -o /.test(line)) expect(stdout, line).not.toBe('');
+    const [, file] = / (?:export|report) .* -o (\S+)/.exec(line) ?? [];
+    if (!file) return stdout;
+    return file.endsWith('.hwtrace')
+      ? space.headwater(['incidents', file]).stdout
+      : readFileSync(space.path(file), 'utf8');
+  };
+  for (const line of commandsOn(page)) {
+    expect(resultFor(line), `Add to RESULTS what this must give: ${line}`).toBeDefined();
+    expect.soft(await outputOf(line), line).toMatch(resultFor(line)[1]);
   }
+});
+
+test('each result that is expected belongs to a command that the manual shows', () => {
+  const used = PAGES.flatMap(commandsOn).map(resultFor);
+  expect(RESULTS.filter((result) => !used.includes(result))).toEqual([]);
 });
 
 test('every link in the manual leads to a page and a heading that exist', () => {
@@ -95,7 +144,7 @@ test('every link in the manual leads to a page and a heading that exist', () => 
       .toLowerCase()
       .replace(/[^\w -]/g, '')
       .replaceAll(' ', '-');
-  const broken = PAGES.filter((page) => page.endsWith('.md')).flatMap((page) =>
+  const broken = PAGES.flatMap((page) =>
     [...textOf(page).matchAll(/\]\((?!http)([^)#]*)(?:#([^)]+))?\)/g)].flatMap(([link, file, anchor]) => {
       const target = file ? join(page, '..', file) : page;
       const headings = [...textOf(target).matchAll(/^#+ (.*)/gm)].map(([, heading]) => anchorOf(heading));

@@ -29,7 +29,9 @@ export function judge(seed: number, options = optionsOf(seed)) {
   const marks = [];
   const delays = [];
   const about = `seed ${seed} (${options.kinds.join(' ')}, ${options.timing}, every ${schedule.every / 1000} s)`;
-  const mark = (measure, value, remark) => marks.push({ measure, value: Number(value), remark: `${about}: ${remark}` });
+  /** `kinds` are the disturbances that a mark counts for: by default, all of the case. */
+  const mark = (measure, value, remark, kinds = options.kinds) =>
+    marks.push({ measure, kinds, value: Number(value), remark: `${about}: ${remark}` });
 
   const named = new Map();
   const everReported = new Set();
@@ -46,7 +48,9 @@ export function judge(seed: number, options = optionsOf(seed)) {
         if (own.some(({ confirmed }) => confirmed)) first.confirmed ??= time;
         if (time !== fault.askAt) continue;
         const [cause] = why(live, fault.symptom, time).causes;
-        mark('why top-1, live', !!cause && isRoot(cause.entity, fault), `${fault.fault}: ${cause?.summary}`);
+        mark('why top-1, live', !!cause && isRoot(cause.entity, fault), `${fault.fault}: ${cause?.summary}`, [
+          fault.fault,
+        ]);
       }
     },
   });
@@ -66,32 +70,41 @@ export function judge(seed: number, options = optionsOf(seed)) {
   }
   for (const fault of faults) {
     const what = `${fault.fault} at ${fault.roots[0]}`;
-    mark('incident recall', !unexplained.has(fault), what);
+    const markFault = (measure, value, remark) => mark(measure, value, remark, [fault.fault]);
+    markFault('incident recall', !unexplained.has(fault), what);
     const { causes } = why(book, fault.symptom, fault.askAt);
     const rank = causes.findIndex(({ entity }) => isRoot(entity, fault));
-    mark('why top-1', rank === 0, `${what}, asked of ${fault.symptom}: ${causes[0]?.summary}`);
-    mark('why top-3', rank >= 0 && rank < 3, what);
+    markFault('why top-1', rank === 0, `${what}, asked of ${fault.symptom}: ${causes[0]?.summary}`);
+    markFault('why top-3', rank >= 0 && rank < 3, what);
     const cause = causes[rank];
     if (cause) {
       const { earliest, latest } = cause;
-      mark('cause kind', cause.kind === fault.kind, `${what}: ${cause.kind}`);
+      markFault('cause kind', cause.kind === fault.kind, `${what}: ${cause.kind}`);
       // Captures are stamped in whole seconds.
       const inWindow = (earliest ?? 0) <= fault.start + 1000 && fault.start <= latest + 1000;
-      mark('cause time', inWindow, `${what}: ${(earliest - fault.start) / 1000} to ${(latest - fault.start) / 1000} s`);
+      markFault(
+        'cause time',
+        inWindow,
+        `${what}: ${(earliest - fault.start) / 1000} to ${(latest - fault.start) / 1000} s`,
+      );
       if (fault.operator && cause.entity.includes('/op:'))
-        mark('operator, where named', cause.entity === fault.operator, what);
+        markFault('operator, where named', cause.entity === fault.operator, what);
     }
     if (fault.affected.length > 0) {
       const reached = impact(book, cause?.entity ?? fault.roots[0], fault.askAt).affected.map(({ entity }) => entity);
       const missed = fault.affected.filter((pe) => !reached.includes(pe));
       const wrong = fault.unaffected.filter((pe) => reached.includes(pe));
       const right = fault.affected.length - missed.length;
-      mark(
+      markFault(
         'impact recall',
         right / fault.affected.length,
         `${what} missed ${missed.length} of ${fault.affected.length}: ${missed.slice(0, 3)}`,
       );
-      mark('impact precision', right + wrong.length === 0 || right / (right + wrong.length), `${what} named ${wrong}`);
+      markFault(
+        'impact precision',
+        right + wrong.length === 0 || right / (right + wrong.length),
+        `${what} named ${wrong}`,
+      );
     }
     if (fault.start > scenario.start + schedule.from) {
       for (const [stage, time] of Object.entries(named.get(fault)))

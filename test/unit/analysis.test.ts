@@ -1,7 +1,10 @@
 import { describe, expect, test } from 'vitest';
+import { captures, scenario } from '../../engine/simulator/index.ts';
+import { vocabulary } from '../../engine/sources/streams/vocabulary.ts';
 import { impact } from '../../shared/analysis/answers/impact.ts';
 import { why } from '../../shared/analysis/answers/why.ts';
-import { run } from '../support/analyse.ts';
+import { World, worldsOf } from '../../shared/model/world.ts';
+import { run, snapshotsOf } from '../support/analyse.ts';
 
 const CHAIN = 'src > parse > enrich > sink';
 const TWO_JOBS = 'A: src > parse > sink\nB: A/parse > audit > log';
@@ -61,17 +64,45 @@ describe('one sentence names', () => {
     expect(told).toMatchSnapshot();
   });
 
-  test.each(Object.keys(cases))('%s, and each change of state in its evidence is an event at that time', (name) => {
-    const book = run(...cases[name]);
-    const evidence = book
+  const evidenceOf = (name) =>
+    run(...cases[name])
       .records()
       .flatMap((record) => [record, ...record.victims.flatMap(({ spells }) => spells)])
       .flatMap((part) => part.evidence);
-    expect(evidence).not.toEqual([]);
-    for (const { entity, field, before, after, time } of evidence) {
-      if (field !== 'state' || before === null || after === 'gone') continue;
-      expect(book.events).toContainEqual(expect.objectContaining({ entity, field, before, after, time }));
+
+  test.each(Object.keys(cases))('%s, and what its evidence calls observed is in the capture of that time', (name) => {
+    const [topology, disturbances] = cases[name];
+    const taken = captures(scenario(topology, { disturbances }), { every: 10_000, until: 240_000 });
+    const worlds = [...worldsOf(snapshotsOf(taken), new World(vocabulary.kinds))];
+    const observed = evidenceOf(name).filter(({ basis }) => basis === 'observed');
+    expect(observed).not.toEqual([]);
+    for (const { entity, field, after, time } of observed) {
+      // A PE stands for its ports.
+      const states = worlds
+        .find((world) => world.time === time)
+        .get(entity)
+        ?.subtree();
+      const shown = states?.map((state) => String(state.value([field]) ?? state.attributes[field])) ?? ['gone'];
+      expect(shown, `${field} of ${entity}`).toContain(after.replaceAll(',', ''));
     }
+  });
+
+  test.each([
+    'a crash',
+    'a crash after a leak',
+    'a stop by a user',
+    'a crash loop',
+    'a cut connection',
+    'a flapping connection',
+    'a lost host',
+    'a failure under pressure',
+    'two causes at once',
+  ])('%s, and each change of state in its evidence is an event at that time', (name) => {
+    const { events } = run(...cases[name]);
+    const changes = evidenceOf(name).filter(({ field }) => field === 'state');
+    expect(changes).not.toEqual([]);
+    for (const { entity, field, before, after, time } of changes)
+      expect(events).toContainEqual(expect.objectContaining({ entity, field, before, after, time }));
   });
 });
 
