@@ -2,5 +2,11 @@
 import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
-  test: { include: ['test/flink/*.test.ts'], testTimeout: 600_000, hookTimeout: 600_000, reporters: 'verbose' },
+  test: {
+    expect: { requireAssertions: true },
+    include: ['test/flink/*.test.ts'],
+    testTimeout: 600_000,
+    hookTimeout: 600_000,
+    reporters: 'verbose',
+  },
 });

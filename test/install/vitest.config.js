@@ -2,5 +2,11 @@
 import { defineConfig } from 'vitest/config';
 
 export default defineConfig({
-  test: { include: ['test/install/*.test.ts'], testTimeout: 900_000, hookTimeout: 900_000, fileParallelism: false },
+  test: {
+    expect: { requireAssertions: true },
+    include: ['test/install/*.test.ts'],
+    testTimeout: 900_000,
+    hookTimeout: 900_000,
+    fileParallelism: false,
+  },
 });
