@@ -117,7 +117,7 @@ export function addRecordCommand(program: Command): void {
       count: options.count,
       failuresCap: options.keepFailures,
       thresholds: options.set,
-      createFeed: (position) => createFeed(origin, position, { password }),
+      createFeed: (past) => createFeed(origin, past, { password }),
       onReport: reporter(json),
     });
     const signal = stopSignal();

@@ -3,12 +3,19 @@ import type { Thresholds } from '../../shared/analysis/signals/thresholds.ts';
 import type { ImportProgress, ImportReport } from '../../shared/api/api.ts';
 import type { Snapshot } from '../../shared/model/snapshot.ts';
 import { UserError } from '../../shared/text/errors.ts';
+import { readerOf } from '../index/trace.ts';
 import { describeIdentity, identityOf } from '../sources/registry/identity.ts';
 import { type Attributed, MixedReader } from '../sources/registry/mixed-reader.ts';
 import { SOURCES } from '../sources/registry/sources.ts';
 import { stopIfAsked } from '../stopping.ts';
-import { SnapshotReader } from '../store/snapshot-reader.ts';
-import { isSameInstance, isTraceFile, readIdentity, withTraceFile } from '../store/trace-file.ts';
+import {
+  closeTraceFile,
+  isSameInstance,
+  isTraceFile,
+  openTraceFile,
+  readIdentity,
+  withTraceFile,
+} from '../store/trace-file.ts';
 import { type FileVisitor, listFiles, visitFile } from './inputs.ts';
 import { Intake } from './intake.ts';
 import { readAhead } from './read-ahead.ts';
@@ -60,10 +67,10 @@ async function readInputs(
   report: ImportReport,
   take: (found: Attributed & { snapshot: Snapshot }) => void,
 ): Promise<void> {
+  using cleanup = new DisposableStack();
   const isAdded = options.mode === 'append' && existsSync(options.output);
-  const storedWorld = () =>
-    withTraceFile(options.output, (db) => new SnapshotReader(db, 'replay').worldAt(Number.MAX_SAFE_INTEGER));
-  const reader = new MixedReader(SOURCES, isAdded ? storedWorld : undefined);
+  const stored = isAdded ? readerOf(cleanup.adopt(openTraceFile(options.output), closeTraceFile), 'replay') : undefined;
+  const reader = new MixedReader(SOURCES, () => stored);
   const skip = (file: string, line: number | null, reason: string) => {
     report.skipped.push({ file, line, reason });
     options.onSkipped?.({ file, line, reason });

@@ -8,6 +8,7 @@ import { PACE_WINDOW } from '../clock/placing.ts';
 import { remarksOn } from '../clock/remarks.ts';
 import { type Stamp, StampReader } from '../clock/stamp.ts';
 import { createIndexTables, storedThresholds } from '../index/schema.ts';
+import { readerOf } from '../index/trace.ts';
 import { IndexWriter } from '../index/writer.ts';
 import { sourceNamed } from '../sources/registry/sources.ts';
 import { lastChanceToStop, stopIfAsked } from '../stopping.ts';
@@ -15,9 +16,9 @@ import { type Amendment, amend } from '../store/amend.ts';
 import { addWarning } from '../store/annotations.ts';
 import { takeLease } from '../store/lease.ts';
 import { NewTrace } from '../store/new-trace.ts';
-import { SnapshotReader } from '../store/snapshot-reader.ts';
 import { deleteSegments, SnapshotWriter } from '../store/snapshot-writer.ts';
 import { closeTraceFile, openTraceFile, type TraceIdentity } from '../store/trace-file.ts';
+import { beginWriting, commitWriting } from '../store/transaction.ts';
 import { DuplicateFinder, repeatsOfMoved } from './duplicates.ts';
 import type { ImportOptions } from './import.ts';
 import { FILTER_REMARK, findPassedOver, type Listing, listingOf, passingOver } from './job-filters.ts';
@@ -79,14 +80,14 @@ export class Intake implements Disposable {
     const fresh = this.#fresh;
     const db = fresh?.trace.db ?? this.#cleanup.adopt(openTraceFile(this.#options.output), closeTraceFile);
     if (fresh) fresh.writer.flush();
-    else db.exec('BEGIN IMMEDIATE');
+    else beginWriting(db);
     if (this.#spool.size > 0) await this.#merge(db);
     const isAmended = this.#amend(db);
     if (fresh && this.#spool.size === 0 && !isAmended) fresh.index.finish();
     else await this.#analyse(db);
     await lastChanceToStop(this.#options.signal);
     if (fresh) this.#report.remarks.push(...fresh.trace.publish());
-    else db.exec('PRAGMA incremental_vacuum; COMMIT');
+    else commitWriting(db);
   }
 
   [Symbol.dispose](): void {
@@ -101,7 +102,7 @@ export class Intake implements Disposable {
   /** Segments that the spooled snapshots fall into or before are taken apart and written again with them. */
   async #merge(db: Database): Promise<void> {
     const [spool, sketches] = [this.#spool, this.#sketches];
-    const reader = new SnapshotReader(db, 'replay');
+    const reader = readerOf(db, 'replay');
     const repeatsMoved = repeatsOfMoved(reader, spool.earliest);
     const rows = reader.rows();
     const reopened = new Set(reader.rows(spool.earliest).map(({ segment }) => segment));
@@ -160,7 +161,7 @@ export class Intake implements Disposable {
     const thresholds = { ...storedThresholds(db), ...this.#options.thresholds };
     createIndexTables(db, thresholds, 'main');
     const index = new IndexWriter(db, thresholds);
-    for (const snapshot of new SnapshotReader(db, 'replay').replay(this.#options.onProgress)) {
+    for (const snapshot of readerOf(db, 'replay').replay(this.#options.onProgress)) {
       index.take(snapshot);
       await stopIfAsked(this.#options.signal);
     }

@@ -57,7 +57,7 @@ export class Trace implements IncidentSource, Disposable {
       const { system, instance } = readIdentity(this.db);
       this.vocabulary = sourceNamed(system).vocabulary;
       this.instance = instance;
-      this.reader = new SnapshotReader(this.db, recording ? 'replay' : 'browse', new World(this.vocabulary.kinds));
+      this.reader = readerOf(this.db, recording ? 'replay' : 'browse');
       this.columns = new ColumnReader(this.db, this.reader);
       this.#catalog = new CatalogView(this.db);
       const version = indexVersion(this.db);
@@ -176,4 +176,10 @@ export function isReadyToView(path: string): boolean {
   } catch {
     return false;
   }
+}
+
+/** Reads the snapshots as their source means them. */
+export function readerOf(db: Database, purpose: 'browse' | 'replay'): SnapshotReader {
+  const { vocabulary, completeScope } = sourceNamed(readIdentity(db).system);
+  return new SnapshotReader(db, purpose, new World(vocabulary.kinds), completeScope);
 }

@@ -23,6 +23,7 @@ import {
 } from '../store/trace-file.ts';
 import { Alerter } from './alerts/alerter.ts';
 import { control } from './control.ts';
+import type { Past } from './feeds/feeds.ts';
 import { type Group, inGroups } from './placement/groups.ts';
 import { type Placement, place, withFilters } from './placement/placement.ts';
 import type { RecorderReport } from './progress/reports.ts';
@@ -39,7 +40,7 @@ export interface RecorderOptions {
   count?: number;
   failuresCap?: number;
   thresholds?: Partial<Thresholds>;
-  createFeed(position: string | undefined): Feed;
+  createFeed(past: Past): Feed;
   onReport(report: RecorderReport): void;
 }
 
@@ -75,7 +76,10 @@ export class Recorder {
     if (existsSync(output) && !mode)
       throw new UserError(`${output} already exists. Use --append to go on with it, or --force to replace it.`);
     const resumes = mode === 'append' && existsSync(output);
-    this.feed = options.createFeed(resumes ? storedPosition(output, attachment) : undefined);
+    this.feed = options.createFeed({
+      position: resumes ? storedPosition(output, attachment) : undefined,
+      earlier: () => this.#live?.trace.reader,
+    });
     this.#sight = new Sight(this.#every);
     this.#warnings = new WarningLog(this.#sight);
     this.#alerter = new Alerter(attachment, this.#sight, (report) => this.#report(report));
@@ -207,7 +211,7 @@ export class Recorder {
           if (asks) this.#sight.note(live, arrived);
           return [];
         }
-        const placement = asks ? placed : withFilters(placed, live, this.#filters);
+        const placement = withFilters(placed, live, this.#filters);
         if (arrived !== first) live.add(placement.snapshot, placement.amendments);
         return placement;
       });

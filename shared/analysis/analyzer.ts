@@ -83,6 +83,7 @@ export class Analyzer {
       const earlier = before.parts.get(flow.kind);
       const reshaped =
         earlier?.newest.layout !== flow.newest.layout ||
+        !!(flow.newest.scope.unread ?? earlier.newest.scope.unread) ||
         batches.some(({ changes }) => changes.some(({ members }) => members));
       for (const { members, makesWay } of changes) if (makesWay) this.observer.forget(Object.keys(members!));
       this.observer.observeFlow(flow, world.root, reshaped);
@@ -125,10 +126,7 @@ export class Analyzer {
     const changes: Change[] = [];
     const seen = this.captures.get(after.kind) ?? 0;
     this.captures.set(after.kind, seen + 1);
-    if (before) {
-      const widened = (!before.state && !!after.state) || (!before.metrics && !!after.metrics);
-      this.differ.compare(before.tops, after.tops, widened, changes);
-    }
+    if (before) this.differ.compare(before.tops, after.tops, changes);
     return { changes, previous: before?.newest.time ?? after.newest.time, scope: after.kind, isSecond: seen === 1 };
   }
 

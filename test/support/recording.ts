@@ -50,14 +50,17 @@ export function startRecorder(bin, words, options?) {
 
 /** Records a watched folder. Each item of `polls` is the files, under `in/`, that come into it together. */
 export function watchFiles({ write, path }, polls, options = {}) {
-  const feed = createFeed({ type: 'watch', folder: path('in') });
   const upcoming = polls.values();
   const done = new AbortController();
-  const poll = (signal) => {
-    const { value, done: isOver } = upcoming.next();
-    if (isOver) done.abort();
-    else write(value);
-    return feed.poll(signal);
+  const create = (past) => {
+    const feed = createFeed({ type: 'watch', folder: path('in') }, past);
+    const poll = (signal) => {
+      const { value, done: isOver } = upcoming.next();
+      if (isOver) done.abort();
+      else write(value);
+      return feed.poll(signal);
+    };
+    return { ...feed, poll };
   };
-  return record(path('t'), [], { createFeed: () => ({ ...feed, poll }), signal: done.signal, ...options });
+  return record(path('t'), [], { createFeed: create, signal: done.signal, ...options });
 }

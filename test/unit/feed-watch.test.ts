@@ -158,7 +158,7 @@ test('read files are forgotten, yet a later run finds what came with an old date
   write({ copied: capture(2) });
   fs.utimesSync(path('copied'), 1000, 1000);
   fs.renameSync(elsewhere.path('batch'), path('batch'));
-  expect(await news(createFeed(origin, feed.position()))).toEqual([1, 2]);
+  expect(await news(createFeed(origin, { position: feed.position() }))).toEqual([1, 2]);
 });
 
 test('nothing is missed after the clock of the file system steps back', async () => {
@@ -166,7 +166,9 @@ test('nothing is missed after the clock of the file system steps back', async ()
   await news(feed);
   const [[folder, memory]] = JSON.parse(feed.position());
   const ahead = memory.changed + 3_600_000;
-  const later = createFeed(origin, JSON.stringify([[folder, { ...memory, changed: ahead, readUpTo: ahead }]]));
+  const later = createFeed(origin, {
+    position: JSON.stringify([[folder, { ...memory, changed: ahead, readUpTo: ahead }]]),
+  });
   write({ next: capture(1) });
   expect(await news(later)).toEqual([1]);
   expect(await news(later)).toEqual([]);

@@ -2,15 +2,25 @@ import type { CaptureFailure, Credentials, Origin } from '../../../shared/model/
 import { redact } from '../../../shared/text/redact.ts';
 import { liveDemo } from '../../simulator/streamtool/demo.ts';
 import type { Feed } from '../../sources/feed.ts';
+import { MixedReader } from '../../sources/registry/mixed-reader.ts';
 import { Redactor } from '../../sources/registry/redactor.ts';
+import { SOURCES } from '../../sources/registry/sources.ts';
+import type { Earlier } from '../../sources/source.ts';
 import { streamtoolFeed } from '../../sources/streams/streamtool-feed.ts';
 import { streamtoolProcess } from '../../sources/streams/streamtool-process.ts';
 import { urlFeed } from './url-feed.ts';
 import { watchFeed } from './watch-feed.ts';
 
-/** Contacts nothing yet. Throws a UserError for settings that cannot be used. `position` is an earlier run's. */
-export function createFeed(origin: Origin, position?: string, credentials: Credentials = {}): Feed {
-  const feed = feedFrom(origin, position, credentials);
+/** What a feed goes on from. */
+export interface Past {
+  /** That which an earlier recording left. */
+  position?: string;
+  earlier?: Earlier;
+}
+
+/** Contacts nothing yet. Throws a UserError for settings that cannot be used. */
+export function createFeed(origin: Origin, past: Past = {}, credentials: Credentials = {}): Feed {
+  const feed = feedFrom(origin, past, credentials);
   const { control } = feed;
   const redactor = new Redactor();
   const redacted = (failure: CaptureFailure) => ({ ...failure, message: redact(failure.message) });
@@ -26,16 +36,16 @@ export function createFeed(origin: Origin, position?: string, credentials: Crede
   };
 }
 
-function feedFrom(origin: Origin, position: string | undefined, credentials: Credentials): Feed {
+function feedFrom(origin: Origin, { position, earlier }: Past, credentials: Credentials): Feed {
   switch (origin.type) {
     case 'streamtool':
       return streamtoolFeed('streamtool on this machine', streamtoolProcess(origin), origin);
     case 'ssh':
       return streamtoolFeed(`streamtool on ${origin.host}`, streamtoolProcess(origin), origin);
     case 'watch':
-      return watchFeed(origin.folder, position);
+      return watchFeed(origin.folder, position, new MixedReader(SOURCES, earlier));
     case 'url':
-      return urlFeed(origin, credentials);
+      return urlFeed(origin, credentials, earlier);
     case 'demo': {
       const { streamtool, faults, inject } = liveDemo();
       return { ...streamtoolFeed('a simulated instance', streamtool, {}), demo: { faults, inject } };

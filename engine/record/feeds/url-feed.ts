@@ -1,14 +1,14 @@
-import { list } from '../../../shared/analysis/answers/sentences.ts';
 import type { CaptureFailure, Credentials, UrlSettings } from '../../../shared/model/recording.ts';
 import { withoutFields } from '../../../shared/model/records.ts';
 import { UserError } from '../../../shared/text/errors.ts';
+import { list } from '../../../shared/text/strings.ts';
 import type { Arrival, Feed } from '../../sources/feed.ts';
 import { SOURCES } from '../../sources/registry/sources.ts';
-import type { Connection } from '../../sources/source.ts';
+import type { Connection, Earlier } from '../../sources/source.ts';
 import { Endpoint, RequestError } from '../../transport/endpoint.ts';
 
 /** Finds out at its first poll which system answers, and then leaves the asking to that source. */
-export function urlFeed(settings: UrlSettings, given: Credentials): Feed {
+export function urlFeed(settings: UrlSettings, given: Credentials, earlier?: Earlier): Feed {
   const { HEADWATER_USER, HEADWATER_PASSWORD, HEADWATER_TOKEN } = process.env;
   const user = settings.user ?? HEADWATER_USER;
   const credentials = given.password || given.token ? given : { password: HEADWATER_PASSWORD, token: HEADWATER_TOKEN };
@@ -21,7 +21,7 @@ export function urlFeed(settings: UrlSettings, given: Credentials): Feed {
     asks: true,
     async *poll(signal) {
       try {
-        connection ??= await connect(endpoints, signal);
+        connection ??= await connect(endpoints, signal, earlier);
         for await (const arrival of connection.poll(signal))
           yield settings.recordFields ? arrival : withErrorsOnly(arrival);
       } catch (error) {
@@ -44,12 +44,12 @@ function withErrorsOnly(arrival: Arrival): Arrival {
   return { ...arrival, snapshot: { ...arrival.snapshot, batches } };
 }
 
-async function connect(endpoints: Endpoint[], signal: AbortSignal): Promise<Connection> {
+async function connect(endpoints: Endpoint[], signal: AbortSignal, earlier?: Earlier): Promise<Connection> {
   const attachable = SOURCES.filter(({ connect }) => connect);
   const errors: RequestError[] = [];
   for (const source of attachable) {
     try {
-      const connection = await source.connect!(endpoints, signal);
+      const connection = await source.connect!(endpoints, signal, earlier);
       if (connection) return connection;
     } catch (error) {
       if (!(error instanceof RequestError)) throw error;

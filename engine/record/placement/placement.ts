@@ -70,7 +70,8 @@ function isStored(live: LiveTrace, snapshot: Snapshot): boolean {
 /** Tells a clock that went back from a file that came late. */
 function wasTakenLater(live: LiveTrace, snapshot: Snapshot, line: (Placed & { row: SnapshotRow })[]): boolean {
   const last = line.at(-1)!;
-  if (snapshot.time === last.stated) return true;
+  // Of the same moment, it is analysed with the other, unless that was itself moved.
+  if (snapshot.time === last.stated) return last.time !== last.stated;
   const stamps = new StampReader(live.trace.vocabulary);
   const stamp = stamps.read(snapshot);
   const votesAgainst = ({ row }: typeof last) =>

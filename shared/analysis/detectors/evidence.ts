@@ -5,7 +5,7 @@ import { formatCount, formatRate } from '../../text/numbers.ts';
 import type { Millis } from '../../text/time.ts';
 import type { Link, Node, Reported, Step, Tracked } from '../signals/graph.ts';
 import type { Meter, Reading } from '../signals/meter.ts';
-import type { Onset, Scan } from './finding.ts';
+import { named, type Onset, type Scan } from './finding.ts';
 
 export const FACTORS = {
   reported: { reason: 'The system itself reports it.', weight: 0.85 },
@@ -16,15 +16,18 @@ export const FACTORS = {
 
 export const corroboration = (reason: string): Factor => ({ reason, weight: 0.1 });
 
+const measuredAt = ({ state, seenAt }: Tracked) => state.measured?.time ?? seenAt;
+
 function evidence(
-  of: Named,
+  of: Named | Tracked,
   time: Millis,
   field: string,
   before: string | null,
   after: string,
   note?: string,
 ): Evidence {
-  return { entity: of.entity, name: of.name, field, before, after, time, basis: 'observed', ...(note && { note }) };
+  const basis = 'state' in of && of.state.isReconstructed ? 'inferred' : 'observed';
+  return { entity: of.entity, name: of.name, field, before, after, time, basis, ...(note && { note }) };
 }
 
 /** Dated by the capture in which the attribute took its value. Nothing if the entity lacks it. */
@@ -45,7 +48,10 @@ export function reasonEvidence({ vocabulary }: Scan, tracked: Tracked): Evidence
 export function reportEvidence({ vocabulary, graph }: Scan, report: Reported): Evidence {
   const { kind, owner, message, part, time, stackTrace } = report;
   const { noun } = own(vocabulary.kinds, kind)!;
-  return { ...evidence(owner, Math.min(time, graph.time), noun, null, message, part && `in ${part}`), stackTrace };
+  return {
+    ...evidence(named(owner), Math.min(time, graph.time), noun, null, message, part && `in ${part}`),
+    stackTrace,
+  };
 }
 
 /** Of a step that has no time to spare. */
@@ -56,7 +62,7 @@ export function saturationEvidence(step: Step): Evidence[] {
   const before = calmEngaged === null ? null : idle(calmEngaged);
   const found = evidence(
     step,
-    step.seenAt,
+    measuredAt(step),
     `share of ${fields.idle}`,
     before,
     idle(engaged),
@@ -70,7 +76,7 @@ export function readingEvidence(of: Tracked, before: number | null, reading: Rea
   return [
     evidence(
       of,
-      of.seenAt,
+      measuredAt(of),
       reading.name,
       before === null ? null : formatCount(before),
       formatCount(reading.value),
@@ -83,7 +89,7 @@ export function rateEvidence(of: Tracked, { field, rate, usual }: Meter, note?: 
   if (rate === null) return [];
   const found = evidence(
     of,
-    of.seenAt,
+    measuredAt(of),
     `rate of ${field}`,
     usual === null ? null : formatRate(usual),
     formatRate(rate),
@@ -114,9 +120,9 @@ export function queueEvidence(node: Node, fullShare: number): Evidence[] {
   );
 }
 
-/** Between the capture before and this one. */
-export function sinceLastCapture({ graph }: Scan): Onset {
-  return { earliest: graph.previous, latest: graph.time };
+/** Between the last capture that showed its state, by default the one before, and this one. */
+export function sinceLastCapture({ graph }: Scan, tracked?: Tracked | null): Onset {
+  return { earliest: tracked?.knownBefore ?? graph.previous, latest: graph.time };
 }
 
 /** Narrows an onset by a metric that changed within `lag` of it. The stamp may also reach back before the trace. */

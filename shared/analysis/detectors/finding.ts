@@ -68,6 +68,8 @@ export class Finding {
   confirmed = false;
   /** It looks like something harmless that has happened before, so it is not even a provisional answer. */
   expected = false;
+  /** The latest capture did not look at its root, and so can neither confirm nor end it. */
+  isUnobserved = false;
   /** It is known only now that it is over. */
   isPast = false;
   /** Kept open until then, in case it comes back. */
@@ -101,7 +103,7 @@ export class Finding {
   }
 
   confirm(): void {
-    if (this.stage === 'suspected') [this.stage, this.confirmed] = ['confirmed', true];
+    if (this.stage === 'suspected' && !this.isUnobserved) [this.stage, this.confirmed] = ['confirmed', true];
   }
 
   close(time: Millis, reason: string): void {
@@ -111,7 +113,7 @@ export class Finding {
   /** Gives way to a better explanation. Whoever was told of this one must be told of that, unless it is harmless. */
   supersede(time: Millis, reason: string, successor?: Finding): void {
     if (!this.isOpen) return;
-    if (this.confirmed) successor?.confirm();
+    if (this.confirmed && successor?.isOpen) [successor.stage, successor.confirmed] = ['confirmed', true];
     [this.stage, this.outcome] = ['superseded', { time, reason, successor: successor?.id ?? null }];
     this.end ??= time;
   }
@@ -127,6 +129,14 @@ export class Finding {
     if (this.activeAt !== time) this.seeds = [];
     this.activeAt = time;
     this.seeds.push(...seeds);
+  }
+
+  /** What held at the `previous` capture is taken to hold still. */
+  carryOver(previous: Millis | null, time: Millis): void {
+    if (this.activeAt !== previous) return;
+    this.keepUntil += time - previous;
+    this.activeAt = time;
+    if (this.rootActiveAt === previous) this.rootActiveAt = time;
   }
 
   /** For trouble that repeats: if the trace opens on it, what was seen first need not have been the first. */

@@ -7,7 +7,7 @@ import { TurnDetector } from '../detectors/batches/turns.ts';
 import { FailoverDetector } from '../detectors/failures/failovers.ts';
 import { FailureDetector } from '../detectors/failures/failures.ts';
 import { PastRunDetector } from '../detectors/failures/past-runs.ts';
-import { type Detector, Finding, type Hold, type Scan } from '../detectors/finding.ts';
+import { type Detector, Finding, type Hold, originOf, type Scan } from '../detectors/finding.ts';
 import { HostDetector } from '../detectors/hosts/hosts.ts';
 import { LinkDetector } from '../detectors/links/links.ts';
 import { REJOIN_WINDOW } from '../detectors/persistence.ts';
@@ -59,12 +59,15 @@ export class CausalModel {
       bottlenecks: new Map(this.bottlenecks.entries().filter(([, { finding }]) => finding.confirmed)),
       open: (diagnosis, onset) => {
         const finding = new Finding(++this.lastId, diagnosis, onset, time);
+        finding.isUnobserved = isUnobserved(scan.graph, finding);
         this.open.push(finding);
         return finding;
       },
     };
+    for (const finding of this.open) finding.isUnobserved = isUnobserved(scan.graph, finding);
     for (const detector of this.detectors) detector.scan(scan);
     const alive = this.open.filter(({ isOpen }) => isOpen);
+    for (const finding of alive) if (finding.isUnobserved) finding.carryOver(scan.graph.previous, time);
     const spreads = spreadAll(scan, alive);
     const spreadOf = new Map(spreads.map((spread) => [spread.finding, spread]));
     for (const finding of alive) {
@@ -118,6 +121,11 @@ export function allDetectors(): Detector[] {
     new ReplicaDetector(),
     new CoordinatorDetector(),
   ];
+}
+
+function isUnobserved({ nodes, links, groups }: FlowGraph, { diagnosis }: Finding): boolean {
+  const origin = originOf(diagnosis);
+  return !!(nodes.get(origin) ?? links.get(origin) ?? groups.get(origin))?.isCarried;
 }
 
 function whyOver({ graph }: Scan, { diagnosis: { place } }: Finding): string {

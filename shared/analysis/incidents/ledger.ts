@@ -28,7 +28,11 @@ export function enter(scan: Scan, finding: Finding, spread: Spread | undefined):
     const rate = offered.rate || (offered.usual ?? offered.rate);
     add(finding.toll, 'lost', rate === null ? null : (rate * (time - (scan.graph.previous ?? time))) / SECOND);
   }
-  for (const victim of finding.victims.values()) if (!suffering.has(victim)) endSpan(victim.spells, time);
+  for (const victim of finding.victims.values()) {
+    // One that was not looked at has not been seen to recover.
+    const isCarried = finding.isUnobserved || scan.graph.nodes.get(victim.entity)?.isCarried;
+    if (!suffering.has(victim) && !(isCarried && finding.activeAt === time)) endSpan(victim.spells, time);
+  }
 
   if (finding.rootActiveAt !== time) endSpan(finding.spans, time);
   else if (finding.spans.at(-1)?.end !== null) {

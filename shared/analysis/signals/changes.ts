@@ -37,8 +37,7 @@ export class Differ {
     this.catalog = catalog;
   }
 
-  /** `widened` says that the later capture looks at more, so that an attribute which appears is no change. */
-  compare(before: readonly EntityState[], after: readonly EntityState[], widened: boolean, into: Change[]): void {
+  compare(before: readonly EntityState[], after: readonly EntityState[], into: Change[]): void {
     const aligned =
       before.length === after.length && before.every(({ entity }, index) => after[index]!.entity === entity);
     const remaining = aligned ? undefined : new Map(before.map((state) => [state.entity, state]));
@@ -53,13 +52,18 @@ export class Differ {
         into.push(this.told(state, presence(state, 'arrived')));
         return;
       }
+      if (earlier === state) return;
+      const widened = (!earlier.stated && !!state.stated) || (!earlier.measured && !!state.measured);
+      const count = into.length;
       this.compareAttributes(earlier.attributes, state, widened, into);
-      if (earlier.children.length + state.children.length > 0)
-        this.compare(earlier.children, state.children, widened, into);
+      // It may have been out of sight for a while.
+      for (let at = count; at < into.length; at++) into[at]!.earliest ??= earlier.observedAt;
+      if (earlier.children.length + state.children.length > 0) this.compare(earlier.children, state.children, into);
     });
     for (const state of remaining?.values() ?? []) into.push(this.told(state, presence(state, 'departed')));
   }
 
+  /** `widened` says that the later capture looks at more, so that an attribute which appears is no change. */
   compareAttributes(before: Attributes, state: EntityState, widened: boolean, into: Change[]): void {
     if (sameAttributes(before, state.attributes)) return;
     for (const field of new Set([...Object.keys(before), ...Object.keys(state.attributes)])) {

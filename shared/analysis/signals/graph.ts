@@ -18,7 +18,10 @@ export class Tracked {
   readonly preexisting: boolean;
   name: string;
   state: EntityState;
+  /** The last world that held it, if only as carried forward. */
   seenAt: Millis;
+  /** When its state was last known before that world. */
+  knownBefore: Millis | null = null;
   /** Its attributes in the capture before. */
   before: Attributes | undefined;
   /** The latest change of each attribute that has changed. */
@@ -38,6 +41,11 @@ export class Tracked {
     this.firstSeen = time;
     this.seenAt = time;
     this.preexisting = preexisting;
+  }
+
+  /** The latest capture did not look at it. */
+  get isCarried(): boolean {
+    return this.state.observedAt < this.seenAt;
   }
 }
 

@@ -247,7 +247,9 @@ export class Observer {
 
   private update(tracked: Tracked, state: EntityState, time: Millis, isNew = false): void {
     if (!isNew) {
-      tracked.before = tracked.state.attributes;
+      const { attributes, stated, observedAt } = tracked.state;
+      tracked.before = attributes;
+      tracked.knownBefore = stated && !stated.scope.onChange ? stated.time : observedAt;
       tracked.wasUp = tracked.status === 'up';
     }
     tracked.state = state;

@@ -72,7 +72,7 @@ export class RejectionDetector implements Detector {
       return;
     }
     const first = riseEvidence(node, time, meter);
-    const open = () => scan.open(this.diagnose(scan, node, history), sinceLastCapture(scan));
+    const open = () => scan.open(this.diagnose(scan, node, history), sinceLastCapture(scan, node));
     history.episode ??= { finding: open(), errors: 0, items: 0, samples: 0, usual, first };
     const { episode } = history;
     const { finding } = episode;

@@ -43,7 +43,13 @@ export class TurnDetector implements Detector {
         this.follow(scan, stuck.node, stuck.held, diagnoseStuckTurn(stuck), onset).finding.confirm();
       } else if (slow) {
         const diagnosis = diagnoseSlowTurn(slow, turns);
-        const { finding, samples } = this.follow(scan, slow.node, slow.time!.value, diagnosis, sinceLastCapture(scan));
+        const { finding, samples } = this.follow(
+          scan,
+          slow.node,
+          slow.time!.value,
+          diagnosis,
+          sinceLastCapture(scan, slow.node),
+        );
         finding.confirmed ||= hasLasted(scan, finding.start, samples, slow.node.work.ratio, { timed: true });
       } else if (!this.goesOn(scan, group, turns)) for (const turn of turns) turn.learn(scan.time, scan.thresholds);
     }

@@ -34,7 +34,7 @@ export class FailoverDetector implements Detector {
     forgetFinished(this.failovers);
     for (const group of this.outages.keys()) if (group.seenAt !== scan.time) this.outages.delete(group);
     for (const group of scan.graph.groups.values()) {
-      if (!group.failsTogether) continue;
+      if (!group.failsTogether || group.isCarried) continue;
       const out = group.status === 'stopped' ? [] : group.nodes.filter(isOut);
       const outage = this.outages.get(group);
       const isDown =
@@ -149,7 +149,7 @@ function culpritOf(scan: Scan, group: Group, reports: Reported[], hosts: string[
 }
 
 function onsetOf(scan: Scan, culprit: Culprit, [first]: Reported[], hosts: Outage['hosts']): Onset {
-  if (!first) return sinceLastCapture(scan);
+  if (!first) return sinceLastCapture(scan, culprit.type === 'group' ? culprit.group : null);
   const lastHeard = culprit.type === 'host' ? (hosts.get(culprit.key) ?? scan.graph.previous) : first.time;
   return { earliest: lastHeard === null ? null : Math.min(lastHeard, first.time), latest: first.time };
 }

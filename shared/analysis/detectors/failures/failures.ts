@@ -135,9 +135,10 @@ function isOut(scan: Scan, node: Node): boolean {
   return hasFailedToStart(scan, node);
 }
 
-export function hasFailedToStart({ time, thresholds }: Scan, node: Node): boolean {
-  const { group } = node;
-  const launching = time - (group.submitted !== null && node.preexisting ? group.submitted : node.firstSeen);
+export function hasFailedToStart({ thresholds }: Scan, node: Node): boolean {
+  const { group, state } = node;
+  const launching =
+    state.observedAt - (group.submitted !== null && node.preexisting ? group.submitted : node.firstSeen);
   return launching > LAUNCH_ALLOWANCE_FACTOR * thresholds.startupSeconds * SECOND;
 }
 
@@ -168,7 +169,7 @@ function memoryGrowth({ thresholds }: Scan, node: Node, from: Millis, to = Numbe
 
 /** Its senders count the break, and the stamp on that counter is finer than the captures. */
 function onsetOf(scan: Scan, node: Node): Onset {
-  const onset = sinceLastCapture(scan);
+  const onset = sinceLastCapture(scan, node);
   const counted = node.inbound.filter(({ breaks }) => (onset.earliest === null ? breaks.count : breaks.delta === 1));
   const stamps = counted.flatMap(({ breaks }) => breaks.movedAt ?? []);
   return stamps.length > 0 ? narrowed(onset, Math.min(...stamps), NOTICE_LAG) : onset;

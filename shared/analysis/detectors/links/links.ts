@@ -4,7 +4,15 @@ import { counted } from '../../../text/numbers.ts';
 import { type Millis, SECOND } from '../../../text/time.ts';
 import { isUp, type Link, type Node } from '../../signals/graph.ts';
 import { NOTICE_LAG } from '../../signals/lags.ts';
-import { attributeEvidence, breakEvidence, corroboration, FACTORS, narrowed, stateEvidence } from '../evidence.ts';
+import {
+  attributeEvidence,
+  breakEvidence,
+  corroboration,
+  FACTORS,
+  narrowed,
+  sinceLastCapture,
+  stateEvidence,
+} from '../evidence.ts';
 import {
   type Detector,
   type Diagnosis,
@@ -89,7 +97,7 @@ export class LinkDetector implements Detector {
     if (link.interrupted) broken.counted += link.breaks.delta;
     if (broken.counted > 1) finding.mayPredateTrace(graph);
     if (broken.evidence.every(({ field }) => field !== link.breaks.field)) broken.evidence.push(...breakEvidence(link));
-    if (ends.every((end) => !end.stale)) broken.endsLivedAt = time;
+    if (ends.every((end) => !end.stale && !end.isCarried)) broken.endsLivedAt = time;
 
     const lasted = (broken.endsLivedAt ?? broken.start) - (broken.neverConnected ? startOfWaiting(link) : broken.start);
     const isProven = broken.neverConnected
@@ -105,7 +113,7 @@ export class LinkDetector implements Detector {
   private begin(scan: Scan, link: Link): Break {
     const neverConnected =
       !link.everUp && !(scan.graph.previous === null && link.breaks.count !== 0 && link.status !== 'new');
-    const { previous } = scan.graph;
+    const previous = sinceLastCapture(scan, link).earliest;
     const stamp = link.breaks.delta === 1 || (link.preexisting && !link.everUp) ? link.breaks.movedAt : null;
     const onset = neverConnected
       ? {

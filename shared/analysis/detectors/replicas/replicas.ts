@@ -88,5 +88,5 @@ function outweighs(one: number[], other: number[]): boolean {
 
 /** Of a node that is in trouble when first seen, the past is unknown. */
 function onsetOf(scan: Scan, node: Node | null) {
-  return node && !node.before ? { earliest: null, latest: scan.time } : sinceLastCapture(scan);
+  return node && !node.before ? { earliest: null, latest: scan.time } : sinceLastCapture(scan, node);
 }

@@ -23,7 +23,11 @@ export class CancelDetector implements Detector {
         factors: [FACTORS.reported],
         place: { hosts: [], group },
       };
-      this.cancels.set(group, { finding: scan.open(diagnosis, sinceLastCapture(scan)), links, hurtSamples: 0 });
+      this.cancels.set(group, {
+        finding: scan.open(diagnosis, sinceLastCapture(scan, group.seenAt === scan.time ? group : null)),
+        links,
+        hurtSamples: 0,
+      });
     }
     for (const [group, cancel] of this.cancels) {
       const { finding } = cancel;
