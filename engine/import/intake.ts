@@ -17,12 +17,12 @@ import { addWarning } from '../store/annotations.ts';
 import { takeLease } from '../store/lease.ts';
 import { NewTrace } from '../store/new-trace.ts';
 import { deleteSegments, SnapshotWriter } from '../store/snapshot-writer.ts';
+import { Spool } from '../store/spool.ts';
 import { closeTraceFile, openTraceFile, type TraceIdentity } from '../store/trace-file.ts';
 import { beginWriting, commitWriting } from '../store/transaction.ts';
 import { DuplicateFinder, repeatsOfMoved } from './duplicates.ts';
 import type { ImportOptions } from './import.ts';
 import { FILTER_REMARK, findPassedOver, type Listing, listingOf, passingOver } from './job-filters.ts';
-import { Spool } from './spool.ts';
 
 /** The little that is kept of each snapshot until the end. */
 interface Sketch {

@@ -45,5 +45,8 @@ export function amend(db: Database, amendments: ReadonlyMap<number, Amendment>):
       db.prepare(`UPDATE OR IGNORE ${table} SET ${column} = ? WHERE rowid = ?`).run(at + time - row.time, id);
     }
   }
-  return all.reduce((first, { row, time }) => (amendments.has(row.id) ? Math.min(first, row.time, time) : first), Infinity);
+  return all.reduce(
+    (first, { row, time }) => (amendments.has(row.id) ? Math.min(first, row.time, time) : first),
+    Infinity,
+  );
 }

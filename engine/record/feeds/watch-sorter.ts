@@ -5,8 +5,8 @@ import { moveMisstamped } from '../../clock/ordering.ts';
 import { remarksOn } from '../../clock/remarks.ts';
 import { type Stamp, StampReader } from '../../clock/stamp.ts';
 import { DuplicateFinder } from '../../import/duplicates.ts';
-import { Spool } from '../../import/spool.ts';
 import { movedTo } from '../../store/amend.ts';
+import { Spool } from '../../store/spool.ts';
 
 /** More than this many captures in one poll are sorted on disk. */
 const HELD_IN_MEMORY = 4;

@@ -4,6 +4,7 @@ import { REPORT_TIME, reportIn } from '../../model/reports.ts';
 import type { Attributes } from '../../model/snapshot.ts';
 import { own, type Status, statusOf, type Vocabulary } from '../../model/vocabulary.ts';
 import type { EntityState } from '../../model/world.ts';
+import type { Millis } from '../../text/time.ts';
 import type { Catalog } from './catalog.ts';
 
 /** An event before it has its place in the log. */
@@ -57,7 +58,7 @@ export class Differ {
       const count = into.length;
       this.compareAttributes(earlier.attributes, state, widened, into);
       // It may have been out of sight for a while.
-      for (let at = count; at < into.length; at++) into[at]!.earliest ??= earlier.observedAt;
+      for (let at = count; at < into.length; at++) into[at]!.earliest ??= knownUntil(earlier);
       if (earlier.children.length + state.children.length > 0) this.compare(earlier.children, state.children, into);
     });
     for (const state of remaining?.values() ?? []) into.push(this.told(state, presence(state, 'departed')));
@@ -115,6 +116,11 @@ export class Differ {
     const hasFinished = status === 'stopped' && own(reasons, attributes[fields.reason]) === 'finished';
     return status && !hasFinished ? { ...change, tone: TONES[status] } : change;
   }
+}
+
+/** The last time at which its state is known to have held. One that is captured on change holds until the next. */
+export function knownUntil({ stated, observedAt }: EntityState): Millis {
+  return stated && !stated.scope.onChange ? stated.time : observedAt;
 }
 
 function presence(state: EntityState, kind: 'arrived' | 'departed'): Change {

@@ -5,6 +5,7 @@ import type { EntityState, Part } from '../../model/world.ts';
 import { median } from '../../text/numbers.ts';
 import { HOUR, type Millis, SECOND } from '../../text/time.ts';
 import { type Catalog, childrenWithRole, headSteps } from './catalog.ts';
+import { knownUntil } from './changes.ts';
 import { FlowGraph, Group, Host, Link, Node, ReplicatedPart, Step, Tracked } from './graph.ts';
 import { MetricReader } from './metric-reader.ts';
 import type { Thresholds } from './thresholds.ts';
@@ -247,9 +248,8 @@ export class Observer {
 
   private update(tracked: Tracked, state: EntityState, time: Millis, isNew = false): void {
     if (!isNew) {
-      const { attributes, stated, observedAt } = tracked.state;
-      tracked.before = attributes;
-      tracked.knownBefore = stated && !stated.scope.onChange ? stated.time : observedAt;
+      tracked.before = tracked.state.attributes;
+      tracked.knownBefore = knownUntil(tracked.state);
       tracked.wasUp = tracked.status === 'up';
     }
     tracked.state = state;

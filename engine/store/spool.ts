@@ -3,8 +3,8 @@ import Sqlite from 'better-sqlite3';
 import { LRUCache } from 'lru-cache';
 import { type Layout, type Snapshot, statedScopeKey } from '../../shared/model/snapshot.ts';
 import type { Millis } from '../../shared/text/time.ts';
-import { compress, decompress } from '../store/codec/bytes.ts';
-import { type AttributeChange, attributeChanges, withChanges } from '../store/codec/structure-codec.ts';
+import { compress, decompress } from './codec/bytes.ts';
+import { type AttributeChange, attributeChanges, withChanges } from './codec/structure-codec.ts';
 
 type Shape = Pick<Snapshot, 'layout' | 'attributes'>;
 type Content = Omit<Snapshot, keyof Shape> & { changes: AttributeChange[] };

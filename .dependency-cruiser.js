@@ -1,0 +1,59 @@
+// Every folder of source, lowest first. The files of each may import only from those before it.
+const LAYERS = [
+  within('shared', 'text model filter'),
+  within('shared/analysis', 'signals detectors'),
+  within('shared/analysis/detectors', 'hosts links backpressure failures batches silence replicas'),
+  within('shared/analysis', 'incidents answers .'),
+  within('shared', 'api records'),
+
+  within('engine', '. transport clock store/codec store'),
+  within('engine/sources', '. streams flink kafka streamsets registry'),
+  within('engine/index', '. readers'),
+  within('engine/queries', 'overview entities metrics events runs compare records'),
+  within('engine', 'import report export'),
+  within('engine/simulator', 'model capture cases streamtool .'),
+  within('engine/record', 'feeds placement progress alerts retention .'),
+  within('engine', 'server'),
+
+  within('cli', 'terminal commands .'),
+  within('electron', '.'),
+].flat();
+
+function within(parent, folders) {
+  return folders.split(' ').map((folder) => (folder === '.' ? parent : `${parent}/${folder}`));
+}
+
+const filesOf = (folders) => `^(${folders.join('|')})/[^/]+$`;
+const forbid = (name, from, to) => ({ name, severity: 'error', from, to });
+const SYSTEM = '^engine/sources/(?!registry/)([^/]+)/';
+
+export default {
+  forbidden: [
+    ...LAYERS.slice(0, -1).map((folder, index) =>
+      forbid('layers-are-one-way', { path: filesOf([folder]) }, { path: filesOf(LAYERS.slice(index + 1)) }),
+    ),
+    forbid('folder-is-not-in-the-layers', { pathNot: filesOf(LAYERS) }, {}),
+    forbid(
+      'only-the-registry-knows-the-systems',
+      { pathNot: '^engine/(sources/[^/]+/|simulator/|record/feeds/feeds.ts)' },
+      { path: SYSTEM },
+    ),
+    forbid('systems-stand-apart', { path: SYSTEM }, { path: SYSTEM, pathNot: '^engine/sources/$1/' }),
+    forbid(
+      'sql-stays-in-the-store-and-the-index',
+      { pathNot: '^engine/(store|index)/' },
+      { path: 'better-sqlite3', dependencyTypesNot: ['type-only'] },
+    ),
+    forbid('shared-is-pure', { path: '^shared/' }, { path: 'node_modules/(react|react-dom|electron)/' }),
+    forbid('node-stays-out-of-the-page', { path: '^(shared|renderer)/' }, { dependencyTypes: ['core'] }),
+    forbid('the-page-imports-only-shared', { path: '^renderer/' }, { path: '^(engine|cli|electron)/' }),
+    forbid(
+      'the-shell-imports-only-the-server',
+      { path: '^electron/' },
+      { path: '^(engine|cli)/', pathNot: '^engine/server/server.ts' },
+    ),
+    forbid('only-the-shell-imports-electron', { pathNot: '^electron/' }, { path: 'node_modules/electron/' }),
+    forbid('source-imports-no-test', {}, { path: '^test/' }),
+  ],
+  options: { parser: 'swc', tsPreCompilationDeps: true, doNotFollow: { path: 'node_modules' } },
+};
