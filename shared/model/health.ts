@@ -65,8 +65,7 @@ export function healthOf(vocabulary: Vocabulary, kind: string, entity: SceneEnti
     return { level: optional ? 'warning' : 'error', sign: 'broken', label: state };
   }
   const reason = own(vocabulary.reasons, attributes[vocabulary.fields.reason]);
-  const isAtRest = status === 'stopped' && reason !== 'finished' && own(vocabulary.kinds, kind)!.runsRepeatedly;
-  if (isAtRest) return health('new', state);
+  if (status === 'stopped' && reason === 'idle') return health('new', state);
   return status === 'stopped' && reason === 'finished' ? health('finished', 'finished') : health(status, state);
 }
 

@@ -43,7 +43,8 @@ export type Status =
   /** The system itself has lost sight of it. */
   | 'unknown';
 
-export type StopReason = 'crash' | 'failure' | 'user' | 'finished' | 'host' | 'unplaceable' | 'automatic';
+/** `idle` is at rest between runs, which is no trouble. After `automatic`, the system starts it again by itself. */
+export type StopReason = 'crash' | 'failure' | 'user' | 'finished' | 'idle' | 'host' | 'unplaceable' | 'automatic';
 
 export type MetricRole =
   | 'tuplesIn'
@@ -121,6 +122,10 @@ export interface KindMeaning {
   takesTurns?: true;
   /** Of a group and its nodes: they are started and stopped as one, again and again, and count from zero each time. */
   runsRepeatedly?: true;
+  /** Of a node: unless it has failed, its state only repeats that of its group. */
+  repeatsGroupState?: true;
+  /** Of a step: while a group that holds one without ports has a node down, its sources wait. This says so of them. */
+  pauseIfPortless?: string;
   /** Of a step: it is one of its node's workers, with a share of the input, a host and a collection of its own. */
   isParallel?: true;
   /** Of a link or a node. By default, items. A node also carries whatever its links do. */
@@ -160,6 +165,17 @@ export interface Replication {
   coordinator: string;
   /** Its value when there is known to be none. */
   nobody: string;
+}
+
+/**
+ * In its text, `{root}`, `{step}`, `{process}`, `{group}`, `{host}`, `{peer}` and `{window}` stand for names and the
+ * time. In its command, `{node}`, `{launch}`, `{group}`, `{host}` and `{peer}` stand for keys.
+ */
+export interface Advice extends NextStep {
+  /** The command is to be run there. */
+  onHost?: true;
+  /** In its place, when its text names something that is not known. */
+  otherwise?: Advice;
 }
 
 /** A figure that the system's own console shows for every node. */
@@ -229,13 +245,8 @@ export interface Vocabulary {
   /** The metric detail that is `true` when the application defines the metric. */
   customDetail: string;
   controls?: Record<string, Control>;
-  /** Commands to suggest. `{node}`, `{group}` and `{host}` stand for keys. */
-  commands: Partial<Record<'nodeLog' | 'restartNode' | 'hostState', string>>;
-  /**
-   * What to do about each cause, where the steps for a process on a host do not fit. `{root}`, `{group}`, `{host}` and
-   * `{window}` stand for names and the time; in a command, `{node}`, `{group}` and `{host}` for keys.
-   */
-  advice?: Partial<Record<CauseKind, NextStep[]>>;
+  /** What to do about each cause. */
+  advice?: Partial<Record<CauseKind, Advice[]>>;
   /** For a system whose nodes are peers that copy data from each other, and not stages of a flow. */
   replication?: Replication;
   parameters?: Parameter[];

@@ -26,7 +26,6 @@ const vocabulary = {
   noReason: 'none',
   metrics: { taken: counter('Taken', 'things', 'tuplesIn'), sent: counter('Sent', 'things', 'tuplesOut') },
   customDetail: 'custom',
-  commands: {},
 };
 
 const SCOPE = { kinds: ['line', 'store', 'table'], state: true, metrics: true };

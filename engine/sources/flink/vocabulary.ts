@@ -86,7 +86,6 @@ export const vocabulary: Vocabulary = {
     cpuCores: gauge('Processors of its machine', undefined, 'processors'),
   },
   customDetail: 'userDefined',
-  commands: {},
   advice: {
     failure: FIND_THE_RECORD,
     'crash-loop': FIND_THE_RECORD,

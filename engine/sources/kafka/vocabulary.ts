@@ -132,7 +132,6 @@ export const vocabulary: Vocabulary = {
     members: gauge('Consumers in it'),
   },
   customDetail: 'userDefined',
-  commands: {},
   replication: {
     leader: 'leader',
     holders: 'replicas',

@@ -1,5 +1,6 @@
 import type { Vocabulary } from '../../../shared/model/vocabulary.ts';
 import { PLAIN_FIELDS } from '../tree.ts';
+import { advice } from './advice.ts';
 import { metrics } from './metrics.ts';
 
 const REASONS: Vocabulary['reasons'] = {
@@ -98,7 +99,13 @@ export const vocabulary: Vocabulary = {
         unknown: 'unknown',
       },
     },
-    operator: { role: 'step', noun: 'operator', prefix: 'op' },
+    operator: {
+      role: 'step',
+      noun: 'operator',
+      prefix: 'op',
+      // Captures do not show consistent regions, but their jobs hold a JobControlPlane, which has no ports.
+      pauseIfPortless: 'paused, as the sources of a consistent region do until it is reset',
+    },
     parallelChannel: { role: 'channel', noun: 'parallel channel', prefix: 'channel' },
     inputPort: { role: 'input', noun: 'input port', prefix: 'in' },
     outputPort: { role: 'output', noun: 'output port', prefix: 'out' },
@@ -168,9 +175,5 @@ export const vocabulary: Vocabulary = {
       consequence: 'All of it ends. Headwater cannot submit it again.',
     },
   },
-  commands: {
-    nodeLog: 'streamtool viewlog --print --pe {node}',
-    restartNode: 'streamtool restartpe {node}',
-    hostState: 'streamtool getresourcestate',
-  },
+  advice,
 };

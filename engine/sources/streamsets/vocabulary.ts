@@ -29,6 +29,8 @@ export const PIPELINE_STATES: Record<string, Status> = {
   [FAILED]: 'failed',
 };
 
+const AT_REST = Object.keys(PIPELINE_STATES).filter((state) => PIPELINE_STATES[state] === 'stopped');
+
 const READ_THE_LOG = 'Read sdc.log {window}';
 const FIND_THE_RECORD = [
   { text: 'Read the stack trace of the error under {root}.' },
@@ -80,6 +82,7 @@ export const vocabulary: Vocabulary = {
       prefix: 'stage',
       hasOpaqueKey: true,
       runsRepeatedly: true,
+      repeatsGroupState: true,
       states: { RUNNING: 'up', STOPPED: 'stopped', FINISHED: 'stopped', FAILED: 'failed' },
     },
     lane: { role: 'link', noun: 'lane', prefix: 'to' },
@@ -91,7 +94,7 @@ export const vocabulary: Vocabulary = {
   },
   fields: { ...PLAIN_FIELDS, reason: 'state', stream: 'lane' },
   summaries: [],
-  reasons: { FINISHED: 'finished' },
+  reasons: { ...Object.fromEntries(AT_REST.map((state) => [state, 'idle'])), FINISHED: 'finished', RETRY: 'automatic' },
   noReason: 'RUNNING',
   metrics: {
     ...withRates(COUNTERS),
@@ -147,7 +150,6 @@ export const vocabulary: Vocabulary = {
       fetches: true,
     },
   },
-  commands: {},
   advice: {
     failure: FIND_THE_RECORD,
     'crash-loop': [

@@ -91,10 +91,9 @@ export class Catalog {
         const label = head?.key ?? (given && cutShort(given, LONGEST_LABEL));
         if (!label) return { name: plain, label: plain };
         if (!meaning.hasOpaqueKey) return { name: `${label} (${plain})`, label };
-        // The same program is often run again under the same name.
+        // Each submission of the same program gets the same name.
         return {
-          name:
-            meaning.role === 'node' || meaning.runsRepeatedly ? label : `${label} (${meaning.noun} ${key.slice(0, 8)})`,
+          name: !attributes[this.vocabulary.fields.submitted] ? label : `${label} (${meaning.noun} ${key.slice(0, 8)})`,
           label,
         };
       }

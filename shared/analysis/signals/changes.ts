@@ -69,7 +69,8 @@ export class Differ {
     if (sameAttributes(before, state.attributes)) return;
     for (const field of new Set([...Object.keys(before), ...Object.keys(state.attributes)])) {
       const [was, is] = [own(before, field) ?? null, own(state.attributes, field) ?? null];
-      if (was !== is && !(widened && was === null)) into.push(this.told(state, this.change(state, field, was, is)));
+      if (was !== is && !(widened && was === null))
+        into.push(this.told(state, this.change(state, before, field, was, is)));
     }
   }
 
@@ -88,11 +89,8 @@ export class Differ {
     const meaning = own(this.vocabulary.kinds, kind);
     // A node's workers start and stop with it, and there may be hundreds.
     if (meaning?.isParallel) return { ...change, hidden: statusOf(this.vocabulary, kind, attributes) !== 'failed' };
-    if (meaning?.runsRepeatedly && change.field === this.vocabulary.fields.state) {
-      const status = statusOf(this.vocabulary, kind, attributes);
-      const hidden = meaning.role === 'node' && status !== 'failed';
-      return { ...change, hidden, tone: status === 'failed' ? 'error' : 'info' };
-    }
+    if (meaning?.repeatsGroupState && change.field === this.vocabulary.fields.state)
+      return { ...change, hidden: statusOf(this.vocabulary, kind, attributes) !== 'failed' };
     if (meaning?.role !== 'report') return change;
     // All the changes that one occurrence makes to its report are one piece of news.
     if (change.kind !== 'arrived' && change.field !== REPORT_TIME)
@@ -104,6 +102,7 @@ export class Differ {
 
   private change(
     { entity, kind, attributes }: EntityState,
+    earlier: Attributes,
     field: string,
     before: string | null,
     after: string | null,
@@ -113,8 +112,13 @@ export class Differ {
     const change: Change = { entity, kind: 'changed', summary, tone: 'info', field, before, after };
     if (field === fields.stale) return { ...change, blipKey: `${entity} ${field}` };
     const status = field === fields.state ? statusOf(this.vocabulary, kind, attributes) : undefined;
-    const hasFinished = status === 'stopped' && own(reasons, attributes[fields.reason]) === 'finished';
-    return status && !hasFinished ? { ...change, tone: TONES[status] } : change;
+    if (!status) return change;
+    // An orderly end is no error, and a start after one, or a first start, is no recovery.
+    const isCalm = (held: Attributes) => {
+      const [status, reason] = [statusOf(this.vocabulary, kind, held), own(reasons, held[fields.reason])];
+      return status === 'new' || (status === 'stopped' && (reason === 'finished' || reason === 'idle'));
+    };
+    return isCalm(status === 'up' ? earlier : attributes) ? change : { ...change, tone: TONES[status] };
   }
 }
 

@@ -1,5 +1,5 @@
 import type { Evidence, Named } from '../../../model/incidents.ts';
-import { kindWithRole } from '../../../model/vocabulary.ts';
+import { kindWithRole, own } from '../../../model/vocabulary.ts';
 import type { Group, Node, Reported } from '../../signals/graph.ts';
 import { corroboration, FACTORS, reportEvidence, stateEvidence } from '../evidence.ts';
 import { type Diagnosis, named, placeOf, type Scan } from '../finding.ts';
@@ -39,12 +39,10 @@ export function diagnoseFailover(scan: Scan, failover: Failover): Diagnosis {
         : { kind: 'stopped' as const, headline: 'did not start' };
     return { ...common, ...verdict, notCaptured: ['No error was reported.'] };
   }
+  const { reasons, fields } = scan.vocabulary;
+  const staysDown = gaveUp && own(reasons, group.state.attributes[fields.reason]) !== 'automatic';
   const repeats =
-    failures > 1
-      ? [
-          `it failed at least ${failures} times${gaveUp && !scan.vocabulary.kinds[group.state.kind]!.runsRepeatedly ? ' and then stayed down' : ''}`,
-        ]
-      : [];
+    failures > 1 ? [`it failed at least ${failures} times${staysDown ? ' and then stayed down' : ''}`] : [];
   return {
     ...common,
     kind: failures > 1 ? 'crash-loop' : 'failure',

@@ -114,9 +114,9 @@ function isOut(node: Node): boolean {
 }
 
 /** In a batch job some nodes wait for others by design, so only a group of which nothing has run counts. */
-function isStuck(scan: Scan, { nodes, status, state }: Group): boolean {
-  // It may have been at rest for any length of time before.
-  if (scan.vocabulary.kinds[state.kind]!.runsRepeatedly) return false;
+function isStuck(scan: Scan, { nodes, status, submitted }: Group): boolean {
+  // Without a submit time, it may have been at rest for any length of time before.
+  if (submitted === null) return false;
   return (
     status !== 'stopped' && nodes.length > 0 && nodes.every((node) => !node.everUp && hasFailedToStart(scan, node))
   );

@@ -57,9 +57,9 @@ export class SilenceDetector implements Detector {
     const history = this.histories.get(tracked) ?? this.begin(scan, tracked);
     if (!history.finding?.isOpen) history.finding = undefined;
 
-    const failure = emitter.input ? undefined : regionFailure(scan, emitter);
-    if (failure) failure.extend(scan.time, pausedFor(failure, node));
-    if (failure || isExcused(scan, emitter)) {
+    const pause = emitter.input ? undefined : pauseForFailure(scan, emitter);
+    pause?.finding.extend(scan.time, pause.seed);
+    if (pause || isExcused(scan, emitter)) {
       history.excusedUntil = scan.time;
       history.silentSamples = 0;
       if (!history.finding?.confirmed) history.finding = undefined;
@@ -99,30 +99,20 @@ export class SilenceDetector implements Detector {
   }
 }
 
-/**
- * In a consistent region, sources pause while a failed node is brought back. Captures do not show such regions, but
- * their jobs hold a controller, which is a step without ports.
- */
-function regionFailure({ explained, time }: Scan, { node, output }: Emitter): Finding | undefined {
+/** Some sources pause while another node of their group is brought back. */
+function pauseForFailure({ explained, time, vocabulary }: Scan, { node, output }: Emitter) {
   if (output.rate || node.blocked || explained.size === 0 || explained.has(node) || node.finished) return undefined;
   const { nodes } = node.group;
-  const failed = nodes
+  const finding = nodes
     .map((other) => (isUp(other) && !other.replaced ? undefined : explained.get(other)))
     .find(Boolean);
-  const stoppedWithIt = (output.movedAt ?? time) >= (failed?.onset.earliest ?? 0) - NOTICE_LAG;
-  return stoppedWithIt && nodes.some(({ steps }) => steps.some(({ inputs, outputs }) => inputs + outputs === 0))
-    ? failed
-    : undefined;
-}
-
-function pausedFor({ diagnosis }: Finding, node: Node): Seed {
-  const via = originOf(diagnosis);
-  const summary = 'paused, as the sources of a consistent region do until it is reset';
-  return {
-    type: 'silent',
-    node,
-    as: { effect: 'blocked', summary, via, link: null, depth: 1, evidence: rateEvidence(node, node.intake) },
-  };
+  if (!finding || (output.movedAt ?? time) < (finding.onset.earliest ?? 0) - NOTICE_LAG) return undefined;
+  const portless = nodes.flatMap(({ steps }) => steps).find(({ inputs, outputs }) => inputs + outputs === 0);
+  const summary = portless && vocabulary.kinds[portless.state.kind]!.pauseIfPortless;
+  if (!summary) return undefined;
+  const [via, evidence] = [originOf(finding.diagnosis), rateEvidence(node, node.intake)];
+  const seed: Seed = { type: 'silent', node, as: { effect: 'blocked', summary, via, link: null, depth: 1, evidence } };
+  return { finding, seed };
 }
 
 /** How far a node's clock is behind the trace's, as after it has stepped back. */

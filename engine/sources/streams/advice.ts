@@ -1,0 +1,69 @@
+import type { Advice, Vocabulary } from '../../../shared/model/vocabulary.ts';
+
+const HOST_STATE = 'streamtool getresourcestate';
+
+const onHost = (text: string, command: string): Advice => ({ text, command, onHost: true });
+const readLog = (lookFor: string) => ({
+  text: `Read the log of {process}, {window}, for ${lookFor}.`,
+  command: 'streamtool viewlog --print --pe {node}',
+});
+const restart = (when: string) => ({ text: `${when}, restart it.`, command: 'streamtool restartpe {node}' });
+
+const TEST_PATH = [
+  {
+    ...onHost('Test the path from {host} to {peer}, firewalls included.', 'ping -c 5 -- {peer}'),
+    otherwise: onHost('Both ends are on {host}: check its firewall rules and open file limits.', 'ss -tnp'),
+  },
+  readLog('the socket error'),
+];
+
+const THREADS = 'top -H -b -n 1 -p {launch}';
+const LOOK_INSIDE = {
+  ...onHost('See what the threads of {process} are doing, above all in {step}.', THREADS),
+  otherwise: onHost('See what the threads of {process} are doing.', THREADS),
+};
+
+export const advice: Vocabulary['advice'] = {
+  crash: [
+    readLog('the signal or stack trace'),
+    onHost('Check whether the kernel on {host} killed it for want of memory.', 'dmesg -T'),
+  ],
+  failure: [readLog('the exception that ended it')],
+  'user-stop': [{ text: 'Find out who stopped it {window}, and why.' }, restart('If that was not meant')],
+  stopped: [readLog('why it is not running'), { text: 'Check that a host can take it.', command: HOST_STATE }],
+  restart: [readLog('how the old process ended')],
+  'crash-loop': [readLog('the first failure; later ones may only repeat it')],
+  'link-broken': TEST_PATH,
+  'link-never-connected': TEST_PATH,
+  'link-flapping': TEST_PATH,
+  network: TEST_PATH,
+  'unseen-receiver': [
+    { text: 'Capture again without a job filter, as a user who may see every job.' },
+    readLog('why it takes nothing in'),
+  ],
+  'host-lost': [
+    { text: 'Check whether {host} is up and reachable.', command: HOST_STATE },
+    onHost('Read its system log {window}; an uptime shorter than that means a reboot.', 'uptime'),
+  ],
+  'host-overloaded': [onHost('See what is using the processors of {host}.', 'top -b -n 1')],
+  'service-failed': [
+    { text: "Read the service's log on {host} {window}, and check what its reason code names.", command: HOST_STATE },
+  ],
+  slow: [LOOK_INSIDE, readLog('slow calls to outside systems')],
+  hung: [LOOK_INSIDE, readLog('the last thing that it did'), restart('Once you have its stacks')],
+  'hot-channel': [
+    {
+      text: 'Find the partition key that began to dominate the input of {process} {window}. More channels will not help a single hot key.',
+    },
+  ],
+  surge: [{ text: 'Find out why the input rose {window}. If it will stay so, {process} needs more capacity.' }],
+  'source-silent': [
+    onHost('Check the system that {process} reads from, and its connection to it.', 'ss -tnp'),
+    readLog('a lost connection'),
+  ],
+  'filter-discards': [
+    { text: 'Compare the input {window} with what the filter expects: a changed format or value is the usual cause.' },
+    readLog('rejected input'),
+  ],
+  'job-cancelled': [{ text: 'Find out who cancelled {group} {window}, and submit it again if its importers need it.' }],
+};
