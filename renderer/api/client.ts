@@ -1,19 +1,29 @@
-import { create } from 'zustand';
 import { type Api, type ApiReply, type ApiRequest, TOKEN_HEADER, type Upload } from '../../shared/api/api.ts';
 import { SECOND } from '../../shared/text/time.ts';
-import { codeInAddress, putTokenInAddress, tokenInAddress } from './address.ts';
 
 /** `refused`: the token is missing or wrong. `lost`: the last call reached no server. */
-export const useConnection = create<'ok' | 'refused' | 'lost'>(() =>
-  tokenInAddress() || codeInAddress ? 'ok' : 'refused',
-);
+export type Connection = 'ok' | 'refused' | 'lost';
 
-/** Shown for the whole page through `useConnection`, so that callers need not report it unless it ends what the user began. */
+interface Server {
+  url: string;
+  token: string;
+  /** Told how each call fared. */
+  onConnection?(connection: Connection): void;
+}
+
+let server: Server;
+
+export function setServer(chosen: Server): void {
+  server = chosen;
+}
+
+/** Shown for the whole page through `onConnection`, so that callers need not report it unless it ends what the user began. */
 export class ConnectionError extends Error {}
 
-export async function redeemCode(): Promise<void> {
-  if (!codeInAddress || tokenInAddress()) return;
-  putTokenInAddress((await (await send('redeem', 'application/json', { method: 'POST' })).json()).token);
+/** Trades the one-time code, which stood in for the token, for the token. */
+export async function redeemCode(): Promise<string> {
+  server.token = (await (await send('redeem', 'application/json', { method: 'POST' })).json()).token;
+  return server.token;
 }
 
 /** For a request that may be repeated, in the midst of work that should outlast a tunnel's hiccup. */
@@ -40,7 +50,7 @@ export async function call<Method extends keyof Api>(
 }
 
 /** Resolves once a large reply has come whole, which frees the server, to the slow step of parsing it. */
-export async function download<Method extends keyof Api>(method: Method, request: ApiRequest<Method>) {
+export async function callUnparsed<Method extends keyof Api>(method: Method, request: ApiRequest<Method>) {
   const body = await (await post(method, request)).arrayBuffer();
   return (): Promise<ApiReply<Method>> => new Response(body).json();
 }
@@ -55,13 +65,13 @@ export async function upload(batch: string, name: string, file: File, signal: Ab
 }
 
 export async function send(route: string, type: string, init: RequestInit): Promise<Response> {
-  const headers = { [TOKEN_HEADER]: encodeURIComponent(tokenInAddress() ?? codeInAddress ?? ''), 'content-type': type };
-  const response = await fetch(`api/${route}`, { ...init, headers }).catch((error) => {
+  const headers = { [TOKEN_HEADER]: encodeURIComponent(server.token), 'content-type': type };
+  const response = await fetch(new URL(`api/${route}`, server.url), { ...init, headers }).catch((error) => {
     if (init.signal?.aborted) throw error;
-    useConnection.setState('lost', true);
+    server.onConnection?.('lost');
     throw new ConnectionError('The server does not answer.');
   });
-  useConnection.setState(response.status === 401 ? 'refused' : 'ok', true);
+  server.onConnection?.(response.status === 401 ? 'refused' : 'ok');
   if (response.status === 401) throw new ConnectionError('The server refused the token.');
   if (response.ok) return response;
   const refusal = await response.json().catch(() => null);

@@ -19,3 +19,18 @@ export function walking(current: number, show: (index: number) => unknown) {
     Enter: () => show(Math.max(0, current)),
   };
 }
+
+const MODIFIER = navigator.userAgent.includes('Mac') ? '⌘' : 'Ctrl+';
+
+export function keyLabel(key: string): string {
+  return key.replace('ArrowLeft', '←').replace('ArrowRight', '→').replace('Mod+', MODIFIER).replace('Escape', 'Esc');
+}
+
+export function keyOf({ keys }: { keys: string[] }): string {
+  return keyLabel(keys[0] ?? '');
+}
+
+/** "Next event (→)". */
+export function hintOf(command: { title: string; keys: string[] }): string {
+  return command.keys.length > 0 ? `${command.title} (${keyOf(command)})` : command.title;
+}

@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { stack } from '../../renderer/graph/stacking.ts';
+import { stack } from '../../renderer/features/graph/stacking.ts';
 
 const overlap = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
 

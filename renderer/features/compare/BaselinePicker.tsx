@@ -1,0 +1,95 @@
+import { useMutation } from '@tanstack/react-query';
+import { useState } from 'react';
+import { call } from '../../api/client.ts';
+import { desktop } from '../../api/desktop.ts';
+import { useApi } from '../../api/queries.ts';
+import { taskResult } from '../../api/tasks.ts';
+import { showError } from '../../session/app.ts';
+import { useTrace, whileOpen } from '../../session/session.ts';
+import { Modal } from '../../ui/Modal.tsx';
+import { comparing } from './store.ts';
+
+const BY_PATH = '';
+
+/** Null for the open trace itself. */
+async function openBaseline(chosen: string, path: string) {
+  const trace = chosen === path ? path : (await taskResult((await call('startOpen', { paths: [chosen] })).task)).trace;
+  if (trace === path) return null;
+  const { name, start, end } = await call('overview', { trace });
+  return { path: trace, name, start, end };
+}
+
+/** Chooses the trace on the earlier side of a comparison. */
+export function BaselinePicker() {
+  const { path } = useTrace();
+  const baseline = comparing.use((chosen) => chosen.baseline);
+  const { data: home } = useApi('home', {});
+  const [asking, setAsking] = useState(false);
+  const opening = useMutation({
+    mutationFn: (chosen: string) => whileOpen(openBaseline(chosen, path)),
+    onSuccess(opened) {
+      comparing.set({ baseline: opened, from: null });
+      setAsking(false);
+    },
+  });
+  const open = (chosen: string | undefined) => chosen && opening.mutate(chosen, { onError: showError });
+  const choose = (value: string) => {
+    opening.reset();
+    if (value !== BY_PATH) open(value);
+    else if (desktop) void desktop.choose('trace').then(([chosen]) => open(chosen));
+    else setAsking(true);
+  };
+
+  const others = new Map(
+    [...(baseline ? [baseline] : []), ...(home?.recent ?? [])].map((each) => [each.path, each.name]),
+  );
+  others.delete(path);
+  return (
+    <>
+      <select
+        className="field"
+        aria-label="Trace to compare with"
+        aria-busy={opening.isPending}
+        title="Another trace is matched by names, since its ids differ"
+        value={(opening.isPending && others.has(opening.variables) ? opening.variables : baseline?.path) ?? path}
+        onChange={(event) => choose(event.target.value)}
+      >
+        <option value={path}>This trace</option>
+        {[...others].map(([other, name]) => (
+          <option key={other} value={other}>
+            {name}
+          </option>
+        ))}
+        <option value={BY_PATH}>Another trace…</option>
+      </select>
+      {asking && (
+        <Modal title="Compare with another trace" className="narrow" onCancel={() => setAsking(false)}>
+          <form
+            onSubmit={(event) => {
+              event.preventDefault();
+              opening.mutate(String(new FormData(event.currentTarget).get('path')).trim());
+            }}
+          >
+            <div className="modal-body">
+              <p className="muted">A trace, or a folder or archive of captures, on the server’s disk.</p>
+              <input className="field" name="path" aria-label="Path" placeholder="Path" required spellCheck={false} />
+              {opening.error && (
+                <p className="outcome" data-level="error" role="alert">
+                  {opening.error.message}
+                </p>
+              )}
+            </div>
+            <footer>
+              <button type="button" className="button" onClick={() => setAsking(false)}>
+                Cancel
+              </button>
+              <button type="submit" className="button primary" aria-disabled={opening.isPending}>
+                {opening.isPending ? 'Opening…' : 'Compare'}
+              </button>
+            </footer>
+          </form>
+        </Modal>
+      )}
+    </>
+  );
+}

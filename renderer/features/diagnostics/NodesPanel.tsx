@@ -1,0 +1,56 @@
+import { useShallow } from 'zustand/react/shallow';
+import type { CatalogEntry } from '../../../shared/model/scene.ts';
+import { own } from '../../../shared/model/vocabulary.ts';
+import { plural } from '../../../shared/text/numbers.ts';
+import { capitalised } from '../../../shared/text/strings.ts';
+import { useSession, useTrace } from '../../session/session.ts';
+import { Clipped } from '../../ui/sections.tsx';
+import { dockPanel } from '../../widgets/panels.ts';
+import { type Column, StateCell, Table } from '../../widgets/Table.tsx';
+import { widthOf } from '../graph/labels.ts';
+import { ParameterValue, useParameters } from './parameters.tsx';
+
+/** Columns share the room by what their figures and the words of their titles need, in pixels. */
+const [BYTES_WIDTH, NUMBER_WIDTH] = [62, 40];
+
+export const NODES_PANEL = dockPanel({
+  id: 'nodes',
+  title: 'Nodes',
+  keys: ['2'],
+  View: NodesPanel,
+  lists: 'node',
+  when: ({ trace }) => !!trace.vocabulary.parameters,
+});
+
+/** The main parameters of all nodes at the cursor, side by side. */
+function NodesPanel() {
+  const trace = useTrace();
+  const nodes = useSession(
+    useShallow(({ trace, scene }) => trace.withRole('node').filter(({ entity }) => scene[entity])),
+  );
+  const { data, error } = useParameters();
+  const noun = trace.noun('node');
+  const columns: Column<CatalogEntry>[] = [
+    { title: capitalised(noun), width: 'minmax(52px, 56fr)', cell: ({ name }) => <Clipped text={name} /> },
+    { title: 'State', width: '92px', cell: (node) => <StateCell entry={node} /> },
+    ...(trace.vocabulary.parameters ?? []).flatMap((parameter): Column<CatalogEntry>[] => {
+      const { column: title, section } = parameter;
+      if (!title) return [];
+      const cell = (node: CatalogEntry) => (
+        <ParameterValue node={node} parameter={parameter} values={data?.[node.entity]} brief />
+      );
+      const room = own(trace.vocabulary.metrics, parameter.metric)?.unit === 'bytes' ? BYTES_WIDTH : NUMBER_WIDTH;
+      const width = `minmax(0, ${Math.max(room, ...title.split(/[ -]/).map(widthOf))}fr)`;
+      return [{ title, hint: `${section}: ${parameter.title}`, width, numeric: true, cell }];
+    }),
+  ];
+  return (
+    <Table
+      label={plural(capitalised(noun))}
+      dense
+      columns={columns}
+      rows={error ? [] : nodes}
+      empty={error?.message ?? `No ${noun} is known at the cursor.`}
+    />
+  );
+}

@@ -1,0 +1,62 @@
+import { CircleCheck, Info, type LucideIcon, OctagonAlert, TriangleAlert } from 'lucide-react';
+import { memo } from 'react';
+import type { Tone, TraceEvent } from '../../../shared/model/events.ts';
+import { pointingAt } from '../../session/session.ts';
+import { clockTime } from '../../session/times.ts';
+import { Change } from '../../ui/Change.tsx';
+import { isSameRow, type RowProps } from '../../ui/VirtualList.tsx';
+import { useBreaksAt } from '../breakpoints/store.ts';
+
+const TONE_ICONS: Record<Tone, LucideIcon> = {
+  error: OctagonAlert,
+  warning: TriangleAlert,
+  recovery: CircleCheck,
+  info: Info,
+};
+
+interface EventRowProps {
+  event: TraceEvent;
+
+  /** Against the cursor. `now` has happened, on the way to the cursor's snapshot. */
+  place: 'behind' | 'now' | 'ahead';
+  /** The last one that has happened. */
+  last: boolean;
+  opensSnapshot: boolean;
+  row: RowProps;
+}
+
+export const EventRow = memo(function EventRow({ event, place, last, opensSnapshot, row }: EventRowProps) {
+  const { time, earliest, latest, name, kind, summary, tone, field, before, after } = event;
+  // Its times are in the trace's zone, and this hook draws it again when the trace is read in another.
+  const breaks = useBreaksAt(event);
+  const Icon = TONE_ICONS[tone];
+  return (
+    <div
+      {...row}
+      className="event"
+      role="option"
+      tabIndex={-1}
+      data-place={place}
+      data-last={last}
+      data-tone={tone}
+      data-opens={opensSnapshot}
+      title={`${name}: ${summary}\nBetween ${clockTime(earliest)} and ${clockTime(latest)}`}
+      {...pointingAt(event.entity)}
+    >
+      <span className="gutter" data-breaks={breaks} title={`Break on the events of ${name}, or stop doing so`} />
+      <time>{clockTime(time)}</time>
+      <Icon size={12} strokeWidth={2.4} role="img" aria-label={tone} />
+      <span className="clip">{name}</span>
+      <span className="clip">
+        {kind === 'changed' && field ? (
+          <>
+            <span className="muted">{field}</span> <Change before={before ?? 'none'} after={after ?? 'none'} />
+          </>
+        ) : (
+          summary
+        )}
+      </span>
+      {event.blip && <span className="tag">blip</span>}
+    </div>
+  );
+}, isSameRow);

@@ -1,0 +1,37 @@
+import { MOVING } from '../../session/commands.ts';
+import { stepWithin } from '../../session/navigation.ts';
+import { useSession, useTrace } from '../../session/session.ts';
+import { clockTime } from '../../session/times.ts';
+import { hintOf } from '../../ui/keys.ts';
+
+/** Keeps stepping and the list to an incident or to an entity. */
+export function Scope() {
+  const trace = useTrace();
+  const { incident, within } = useSession((state) => state.query);
+  const selection = useSession((state) => state.selection);
+  const entities = [...new Set([within, selection])].flatMap((entity) => trace.entry(entity ?? null) ?? []);
+  const choose = (value: string) =>
+    /^\d+$/.test(value) ? stepWithin(Number(value)) : stepWithin(undefined, value || undefined);
+  return (
+    <select
+      className="field"
+      aria-label="Step through"
+      title={`What to list and step through. ${hintOf(MOVING.within)}`}
+      data-narrowed={(incident ?? within) !== undefined}
+      value={incident ?? within ?? ''}
+      onChange={({ target }) => choose(target.value)}
+    >
+      <option value="">The whole trace</option>
+      {entities.map(({ entity, name }) => (
+        <option key={entity} value={entity}>
+          Within {name}
+        </option>
+      ))}
+      {trace.overview.incidents.map(({ id, start, root }) => (
+        <option key={id} value={id}>
+          {clockTime(start)} {root.name} {root.headline}
+        </option>
+      ))}
+    </select>
+  );
+}

@@ -1,0 +1,140 @@
+import './explorer.css';
+import { ChevronDown, ChevronRight, MoveRight } from 'lucide-react';
+import { type MouseEvent, useMemo, useState } from 'react';
+import type { EntityId } from '../../../shared/model/snapshot.ts';
+import { ROOT } from '../../../shared/model/snapshot.ts';
+import type { Command } from '../../session/commands.ts';
+import { selectAndReveal } from '../../session/questions.ts';
+import { pointingAt, useHealth, useSession, useTrace } from '../../session/session.ts';
+import { exact } from '../../ui/format.ts';
+import { hintOf, onKeys } from '../../ui/keys.ts';
+import { LEVEL_ICONS, RoleIcon, SIGN_ICONS } from '../../ui/signs.tsx';
+import { type RowProps, VirtualList } from '../../ui/VirtualList.tsx';
+import { FilterBox } from '../../widgets/FilterBox.tsx';
+import { showPanels } from '../../widgets/panels.ts';
+import { type OutlineRow, outlineOf } from './outline.ts';
+import { useSearch } from './search.ts';
+
+export const FIND: Command = {
+  title: 'Find by name or state',
+  keys: ['N'],
+  run: () => showPanels({ tools: 'explorer' }, 'find-entity'),
+};
+
+export function Explorer() {
+  const trace = useTrace();
+  const selection = useSession((state) => state.selection);
+  const [text, setText] = useState('');
+  const [open, setOpen] = useState<ReadonlySet<EntityId>>(new Set([ROOT]));
+  const [revealed, setRevealed] = useState<EntityId | null>(null);
+  if (selection !== revealed) {
+    setRevealed(selection);
+    setOpen(new Set([...open, ...trace.lineage(selection).flatMap(({ parent }) => parent ?? [])]));
+  }
+
+  const searching = text.trim() !== '';
+  const { entries, total, pending } = useSearch(text);
+  const outline = useMemo(
+    (): OutlineRow[] => (searching ? entries.map((entry) => ({ entry, depth: 0 })) : outlineOf(trace, open)),
+    [trace, searching, entries, open],
+  );
+  const current = outline.findIndex(({ entry }) => entry.entity === selection);
+  const row = outline[current];
+
+  const pick = (index: number) => outline[index] && selectAndReveal(outline[index].entry.entity);
+  const flip = ({ entry }: OutlineRow) => setOpen(open.symmetricDifference(new Set([entry.entity])));
+  const upAndDown = { ArrowDown: () => pick(current + 1), ArrowUp: () => pick(current - 1) };
+  const treeKeys = {
+    ...upAndDown,
+    ArrowRight: () => (row?.open === false ? flip(row) : row?.open && pick(current + 1)),
+    ArrowLeft: () => (row?.open ? flip(row) : row?.entry.parent && selectAndReveal(row.entry.parent)),
+  };
+  const accept = () => {
+    if (pending || outline.length === 0) return;
+    pick(Math.max(0, current));
+    // So that the next key is a command, not more of the name.
+    (document.activeElement as HTMLElement).blur();
+  };
+  const click = (index: number, { target, detail }: MouseEvent) =>
+    detail === 2 || (target as Element).closest('.twist:has(svg)') ? flip(outline[index]!) : pick(index);
+
+  return (
+    <section className="explorer panel" aria-label="Explorer">
+      <div className="tool-row">
+        <FilterBox
+          trace={trace}
+          id="find-entity"
+          label={FIND.title}
+          title={hintOf(FIND)}
+          target="entities"
+          namesFirst
+          value={text}
+          onChange={setText}
+          onSubmit={accept}
+          onKeyDown={onKeys(upAndDown)}
+        />
+      </div>
+      {outline.length === 0 && !pending && <p className="empty">Nothing matches.</p>}
+      {outline.length > 0 && (
+        <VirtualList
+          kind="tree"
+          label="Entities"
+          count={outline.length}
+          rowHeight={22}
+          current={current}
+          keys={treeKeys}
+          onPick={click}
+        >
+          {(rows) =>
+            rows.map((each) => <Row key={each.id} {...outline[each['data-index']]!} searching={searching} row={each} />)
+          }
+        </VirtualList>
+      )}
+      {total > entries.length && (
+        <p className="panel-foot">
+          The first {entries.length} of {exact(total)}
+        </p>
+      )}
+    </section>
+  );
+}
+
+function Row({ entry, depth, open, searching, row }: OutlineRow & { searching: boolean; row: RowProps }) {
+  const health = useHealth(entry);
+  const under = useSession(({ troubleUnder }) => (open ? undefined : troubleUnder.get(entry.entity)));
+  const own = health.sign !== 'up' && health.sign !== 'absent';
+  // All that can be in trouble under a node is its links.
+  const Sign = own ? SIGN_ICONS[health.sign] : under && (entry.role === 'node' ? MoveRight : LEVEL_ICONS[under]);
+  const Chevron = open ? ChevronDown : ChevronRight;
+  // A name that tells its key has the start of a long one.
+  const isKeyed = !searching && (entry.role === 'node' || entry.role === 'group') && entry.name !== entry.label;
+  return (
+    <div
+      {...row}
+      className="entity-row"
+      role="treeitem"
+      aria-level={depth + 1}
+      aria-expanded={open}
+      tabIndex={-1}
+      data-sign={health.sign}
+      data-level={own ? health.level : under}
+      title={[entry.name, health.label].filter(Boolean).join(': ')}
+      style={{ ...row.style, paddingLeft: searching ? 12 : 2 + depth * 10 }}
+      {...pointingAt(entry.entity)}
+    >
+      {!searching && <span className="twist">{open !== undefined && <Chevron size={12} />}</span>}
+      <RoleIcon of={entry.role} />
+      <span className="clip">{searching ? entry.name : entry.label}</span>
+      <span className="entity-key muted spacer">{isKeyed && entry.key.slice(0, 8)}</span>
+      {Sign && (
+        <Sign
+          size={12}
+          strokeWidth={2.5}
+          className="inked"
+          aria-label={own ? health.label : 'trouble within'}
+          role="img"
+        />
+      )}
+    </div>
+  );
+}

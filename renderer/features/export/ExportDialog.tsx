@@ -1,0 +1,211 @@
+import './export.css';
+import { useMutation } from '@tanstack/react-query';
+import { type ReactNode, useEffect, useRef, useState } from 'react';
+import type { ImportProgress } from '../../../shared/api/api.ts';
+import type { Export } from '../../../shared/api/review.ts';
+import type { Incident } from '../../../shared/model/incidents.ts';
+import { MINUTE } from '../../../shared/text/time.ts';
+import { useApi } from '../../api/queries.ts';
+import { remark, showDialog } from '../../session/app.ts';
+import type { Command } from '../../session/commands.ts';
+import { sessionState, useTrace } from '../../session/session.ts';
+import { clockTime, zone, zoneLabel } from '../../session/times.ts';
+import { Modal } from '../../ui/Modal.tsx';
+import { TimeField } from '../../widgets/TimeField.tsx';
+import { saveGraphSvg } from '../graph/export.ts';
+import { download } from './download.ts';
+
+/** A slice needs calm before an incident, for the analysis to learn the usual rates from. */
+const MARGINS = { before: 5 * MINUTE, after: 2 * MINUTE };
+
+const CHOICES = {
+  report: {
+    title: 'Post-mortem',
+    about: 'Cause, evidence, charts, notes and next steps, in one file that anyone can read.',
+  },
+  metrics: { title: 'Metrics', about: 'A row for each sample, as CSV that is safe to open in a spreadsheet.' },
+  slice: { title: 'Smaller trace', about: 'A stretch of this trace with its notes, to open in Headwater.' },
+  graph: { title: 'Graph', about: 'The whole graph as it stands at the cursor, as an SVG picture.' },
+};
+
+export const EXPORT: Command = {
+  title: 'Export or report…',
+  keys: ['Shift+E'],
+  run: () => showDialog({ name: 'export' }),
+};
+
+export function ExportDialog({ onClose }: { onClose(): void }) {
+  const trace = useTrace();
+  const { overview } = trace;
+  const [{ selection, cursor }] = useState(sessionState);
+  const [choice, setChoice] = useState<keyof typeof CHOICES>('report');
+  const [format, setFormat] = useState<'html' | 'markdown'>('html');
+  const [incident, setIncident] = useState('');
+  const [entity, setEntity] = useState('');
+  const [range, setRange] = useState({ from: overview.start, to: overview.end });
+  const [recordFields, setRecordFields] = useState(false);
+  const batches = useApi('batches', { trace: trace.path }).data;
+  const [progress, setProgress] = useState<ImportProgress>();
+
+  const controller = useRef<AbortController>(null);
+  useEffect(() => () => controller.current?.abort(), []);
+  const saving = useMutation({
+    networkMode: 'always',
+    async mutationFn() {
+      if (choice === 'graph') return saveGraphSvg().then(onClose);
+      const what: Record<typeof choice, Export> = {
+        report: { format, incident: incident ? Number(incident) : undefined, zone: zone() },
+        metrics: { format: 'csv', ...range, entity: entity || undefined },
+        slice: { format: 'trace', ...range, recordFields },
+      };
+      controller.current = new AbortController();
+      setProgress(undefined);
+      const watcher = { signal: controller.current.signal, onProgress: setProgress };
+      remark(`Exported ${await download(trace.path, what[choice], `${overview.name}-${choice}`, watcher)}.`);
+      onClose();
+    },
+  });
+
+  const around = ({ start, end }: Incident) => ({
+    from: Math.max(overview.start, start - MARGINS.before),
+    to: Math.min(overview.end, (end ?? overview.end) + MARGINS.after),
+  });
+  const nameOf = ({ start, root }: Incident) =>
+    `${clockTime(start)} ${trace.at(start).briefName(root)} ${root.headline}`;
+  const stretches = [
+    { name: 'The whole trace', from: overview.start, to: overview.end },
+    ...(choice === 'metrics' ? [{ name: 'The snapshot at the cursor', from: cursor.time, to: cursor.time }] : []),
+    ...overview.incidents.map((each) => ({ name: `Around ${nameOf(each)}`, ...around(each) })),
+  ];
+  const [preset, setPreset] = useState(stretches[0]!.name);
+  const stretch = stretches.find(({ name, from, to }) => name === preset && from === range.from && to === range.to);
+  const pickStretch = (name: string) => {
+    const { from, to } = stretches.find((each) => each.name === name) ?? range;
+    setPreset(name);
+    setRange({ from, to });
+  };
+
+  return (
+    <Modal title="Export" className="narrow export" onCancel={onClose}>
+      <form
+        onSubmit={(event) => {
+          event.preventDefault();
+          if (!saving.isPending) saving.mutate();
+        }}
+      >
+        <div className="modal-body">
+          <div className="segments" role="radiogroup" aria-label="What to export">
+            {Object.entries(CHOICES).map(([id, { title }]) => (
+              <label key={id}>
+                <input
+                  type="radio"
+                  name="choice"
+                  checked={id === choice}
+                  onChange={() => {
+                    setChoice(id as typeof choice);
+                    if (!saving.isPending) saving.reset();
+                  }}
+                />
+                {title}
+              </label>
+            ))}
+          </div>
+          <p className="muted">{CHOICES[choice].about}</p>
+          <div className="form-grid">
+            {choice === 'report' && (
+              <>
+                <Choice label="Incident" value={incident} onChange={setIncident}>
+                  <option value="">{overview.incidents.length > 0 ? 'All incidents' : 'None was found'}</option>
+                  {overview.incidents.map((each) => (
+                    <option key={each.id} value={each.id}>
+                      {nameOf(each)}
+                    </option>
+                  ))}
+                </Choice>
+                <Choice label="Format" value={format} onChange={(value) => setFormat(value as typeof format)}>
+                  <option value="html">HTML, to read or print</option>
+                  <option value="markdown">Markdown, for a ticket or a wiki</option>
+                </Choice>
+              </>
+            )}
+            {(choice === 'metrics' || choice === 'slice') && (
+              <>
+                <Choice label="Stretch" value={stretch?.name ?? ''} onChange={pickStretch}>
+                  {stretches.map(({ name }) => (
+                    <option key={name}>{name}</option>
+                  ))}
+                  {!stretch && <option value="">The times below</option>}
+                </Choice>
+                {(['from', 'to'] as const).map((side) => (
+                  <div key={side} className="labelled">
+                    <span>{`${side === 'from' ? 'From' : 'To'} (${zoneLabel(range[side])})`}</span>
+                    <TimeField
+                      label={side === 'from' ? 'From' : 'To'}
+                      time={range[side]}
+                      within={overview}
+                      onChange={(time) => setRange({ ...range, [side]: time })}
+                    />
+                  </div>
+                ))}
+              </>
+            )}
+            {choice === 'slice' && batches?.some(({ type }) => type === 'errors') && (
+              <label className="check wide">
+                <input
+                  type="checkbox"
+                  checked={recordFields}
+                  onChange={({ target }) => setRecordFields(target.checked)}
+                />
+                Keep the fields of error records <span className="muted">which hold real data</span>
+              </label>
+            )}
+            {choice === 'metrics' && (
+              <Choice label="Of" value={entity} onChange={setEntity}>
+                <option value="">Everything</option>
+                {[...new Set([...trace.lineage(selection).slice(0, -1), ...trace.withRole('group')])].map((entry) => (
+                  <option key={entry.entity} value={entry.entity}>
+                    {entry.name}
+                  </option>
+                ))}
+              </Choice>
+            )}
+          </div>
+          {saving.error && (
+            <p className="outcome" data-level="error" role="alert">
+              {saving.error.message}
+            </p>
+          )}
+        </div>
+        <footer>
+          {saving.isPending && (
+            <progress aria-label="Exporting" value={progress?.done} max={progress?.total ?? undefined} />
+          )}
+          <button type="button" className="button" onClick={onClose}>
+            Cancel
+          </button>
+          <button type="submit" className="button primary" aria-disabled={saving.isPending}>
+            Download
+          </button>
+        </footer>
+      </form>
+    </Modal>
+  );
+}
+
+interface ChoiceProps {
+  label: string;
+  value: string;
+  onChange(value: string): void;
+  children: ReactNode;
+}
+
+function Choice({ label, value, onChange, children }: ChoiceProps) {
+  return (
+    <label className="labelled wide">
+      <span>{label}</span>
+      <select className="field" value={value} onChange={(event) => onChange(event.target.value)}>
+        {children}
+      </select>
+    </label>
+  );
+}

@@ -1,0 +1,100 @@
+import './incidents.css';
+import { CircleAlert } from 'lucide-react';
+import type { Incident } from '../../../shared/model/incidents.ts';
+import { counted } from '../../../shared/text/numbers.ts';
+import { capitalised } from '../../../shared/text/strings.ts';
+import { useCurrentIncident } from '../../session/answers.ts';
+import type { Command } from '../../session/commands.ts';
+import { showIncident } from '../../session/questions.ts';
+import { useSession, useTrace } from '../../session/session.ts';
+import { timeWithin } from '../../session/times.ts';
+import { lasted } from '../../ui/format.ts';
+import { walking } from '../../ui/keys.ts';
+import { LEVEL_ICONS, SEVERITY_LEVELS } from '../../ui/signs.tsx';
+import { type RowProps, VirtualList } from '../../ui/VirtualList.tsx';
+import { showPanels } from '../../widgets/panels.ts';
+import { type Filter, IncidentFilters, matching } from './IncidentFilters.tsx';
+
+export const SHOW_INCIDENTS: Command = {
+  title: 'Incidents',
+  keys: ['7'],
+  run: () => showPanels({ trouble: 'incidents' }, 'incident-rows'),
+};
+
+export function IncidentList({ filter, onFilter }: { filter: Filter | null; onFilter(filter: Filter): void }) {
+  const { overview } = useTrace();
+  const incidents = filter ? matching(overview, filter) : overview.incidents;
+  const recording = useSession(({ live }) => live.recording !== null);
+  const all = overview.incidents.length;
+
+  return (
+    <section className="panel" aria-label="Incidents">
+      {filter && <IncidentFilters filter={filter} onChange={onFilter} />}
+      {incidents.length > 0 ? (
+        <Rows incidents={incidents} />
+      ) : (
+        <p className="empty">
+          {all > 0
+            ? 'No incident matches.'
+            : recording
+              ? 'No incident so far.'
+              : 'No incident was found in this trace.'}
+        </p>
+      )}
+      {incidents.length > 0 && incidents.length < all && (
+        <p className="panel-foot">
+          {incidents.length} of {all}
+        </p>
+      )}
+    </section>
+  );
+}
+
+function Rows({ incidents }: { incidents: Incident[] }) {
+  const currentId = useCurrentIncident();
+  const current = incidents.findIndex(({ id }) => id === currentId);
+  const show = (index: number) => incidents[index] && showIncident(incidents[index]);
+  return (
+    <VirtualList
+      id="incident-rows"
+      kind="listbox"
+      label="Incidents"
+      count={incidents.length}
+      rowHeight={60}
+      current={current}
+      keys={walking(current, show)}
+      onPick={show}
+    >
+      {(rows) => rows.map((row) => <Row key={row.id} incident={incidents[row['data-index']]!} row={row} />)}
+    </VirtualList>
+  );
+}
+
+function Row({ incident, row }: { incident: Incident; row: RowProps }) {
+  const trace = useTrace().at(incident.start);
+  const { root, severity, start, end, victims, victimRole = 'node' } = incident;
+  const level = SEVERITY_LEVELS[severity];
+  const Icon = level === 'ok' ? CircleAlert : LEVEL_ICONS[level];
+  return (
+    <div
+      className="incident"
+      role="option"
+      tabIndex={-1}
+      data-level={level}
+      title={`${capitalised(severity)}. ${root.summary}`}
+      {...row}
+    >
+      <Icon size={14} className="inked" role="img" aria-label={severity} />
+      <strong className="clip">{trace.briefName(root)}</strong>
+      <span className="clip">
+        {trace.entry(root.entity)?.link && `${trace.noun('link')} `}
+        {root.headline}
+      </span>
+      <span className="clip muted number">
+        {timeWithin(trace.overview, start)} ·{' '}
+        <span className={end === null ? 'inked' : undefined}>{lasted(incident)}</span>
+        {victims > 0 && ` · ${counted(victims, trace.noun(victimRole))}`}
+      </span>
+    </div>
+  );
+}

@@ -1,0 +1,103 @@
+import { useState } from 'react';
+import { howMany } from '../../../shared/analysis/answers/sentences.ts';
+import type { Affected, Effect } from '../../../shared/model/incidents.ts';
+import { formatCount } from '../../../shared/text/numbers.ts';
+import { capitalised } from '../../../shared/text/strings.ts';
+import { duration } from '../../../shared/text/time.ts';
+import { useAnswer } from '../../session/answers.ts';
+import { askAt, showEvidence } from '../../session/questions.ts';
+import { pointingAt, useTrace } from '../../session/session.ts';
+import { clockTime } from '../../session/times.ts';
+import { Pending, Section } from '../../ui/sections.tsx';
+import { AskedAt, EvidenceList, HopNumber, LossFigures, lossInWords } from './answer-parts.tsx';
+
+const SEVERE_EFFECTS: Effect[] = ['down', 'failed', 'dropping', 'losing', 'offline'];
+/** One node may hold thousands of parts. */
+const ROWS_AT_ONCE = 200;
+
+export function ImpactPanel() {
+  const trace = useTrace();
+  const { data: answer, error, isPlaceholderData } = useAnswer('impact');
+  const [rows, setRows] = useState(ROWS_AT_ONCE);
+  if (!answer) return <Pending error={error} />;
+  const { summary, affected, affects, toll } = answer;
+  const isPart = ({ entity }: Affected) => Number(trace.entry(entity)?.role === 'part');
+  const listed = affected.toSorted((one, other) => isPart(one) - isPart(other)).slice(0, rows);
+  return (
+    <>
+      <div className="answer">
+        <AskedAt question="impact" follows={affected.length === 0 && !isPlaceholderData} />
+        <p className="sentence">{summary}</p>
+      </div>
+      {affects === 'items' && <LossFigures toll={toll} />}
+      {affected.length > 0 && (
+        <Section
+          title="Reached"
+          aside={
+            <span className="muted">{`${howMany(
+              trace.vocabulary,
+              affected.map(({ entity }) => trace.entry(entity) ?? {}),
+            )}${affects === 'items' ? ', nearest first' : ''}`}</span>
+          }
+        >
+          <ol className="victims">
+            {listed.map((victim) => (
+              <Victim key={`${victim.entity} ${victim.effect} ${victim.time}`} victim={victim} />
+            ))}
+          </ol>
+          {affected.length > rows && (
+            <button type="button" className="link" onClick={() => setRows(rows + ROWS_AT_ONCE)}>
+              Show more of the other {formatCount(affected.length - rows)}
+            </button>
+          )}
+        </Section>
+      )}
+    </>
+  );
+}
+
+function Victim({ victim }: { victim: Affected }) {
+  const { entity, name, effect, summary, time, recovered, hops, evidence, toll } = victim;
+  const [open, setOpen] = useState(false);
+  const moment = (at: number, label: string) => (
+    <button type="button" className="link" title={`Go to ${label}`} onClick={() => showEvidence(entity, at)}>
+      {clockTime(at)}
+    </button>
+  );
+  return (
+    <li className="hop" {...pointingAt(entity)}>
+      <HopNumber hop={hops} time={time} />
+      <button type="button" aria-expanded={open} title={`${name} ${summary}`} onClick={() => setOpen(!open)}>
+        <strong className="clip spacer">{name}</strong>
+        <span className="tag" data-level={SEVERE_EFFECTS.includes(effect) ? 'error' : 'ok'}>
+          {effect}
+        </span>
+      </button>
+      <p className="victim-facts muted number">
+        <span>
+          {moment(time, 'the onset')}
+          {recovered === null ? (
+            ', not recovered'
+          ) : (
+            <>
+              {' '}
+              – {moment(recovered, 'the recovery')} · {duration(recovered - time)}
+            </>
+          )}
+        </span>
+        <span>{lossInWords(toll)}</span>
+      </p>
+      {open && (
+        <>
+          <p>
+            {capitalised(summary)}.{' '}
+            <button type="button" className="link" onClick={() => askAt('why', entity, time)}>
+              Why?
+            </button>
+          </p>
+          <EvidenceList evidence={evidence} about={entity} />
+        </>
+      )}
+    </li>
+  );
+}

@@ -1,0 +1,118 @@
+import './inspector.css';
+import './answers.css';
+import { BellRing, Maximize2, Minimize2 } from 'lucide-react';
+import type { ReactNode } from 'react';
+import { type ComponentType, useEffect } from 'react';
+import type { CatalogEntry } from '../../../shared/model/scene.ts';
+import { hasRole } from '../../../shared/model/vocabulary.ts';
+import { ASKING } from '../../session/commands.ts';
+import { useFiringAlerts } from '../../session/live.ts';
+import { isQuestion, showTab } from '../../session/questions.ts';
+import { type Tab, toggle, useHealth, useSession, useTrace } from '../../session/session.ts';
+import { clockTime } from '../../session/times.ts';
+import { IconButton } from '../../ui/IconButton.tsx';
+import { HealthTag, RoleIcon } from '../../ui/signs.tsx';
+import { CopyButton } from '../../widgets/buttons.tsx';
+import { EntityLink } from '../../widgets/EntityLink.tsx';
+import { TabStrip } from '../../widgets/TabStrip.tsx';
+import { followCursor } from '../charts/view.ts';
+import { graphView, isExpanded } from '../graph/view.ts';
+import { ControlButtons } from '../live/ControlButtons.tsx';
+import { RecordAnswer } from '../records/RecordAnswer.tsx';
+import { useShownRecord } from '../records/store.ts';
+import { EntityActions } from './EntityActions.tsx';
+import { ImpactPanel } from './ImpactPanel.tsx';
+import { MetricsPanel } from './MetricsPanel.tsx';
+import { StatePanel } from './StatePanel.tsx';
+import { WhyPanel } from './WhyPanel.tsx';
+
+const PANELS: Record<Tab, ComponentType<{ entry: CatalogEntry }>> = {
+  state: StatePanel,
+  metrics: MetricsPanel,
+  why: WhyPanel,
+  impact: ImpactPanel,
+};
+
+const TABS = Object.keys(PANELS) as Tab[];
+
+export function Inspector({ nothingSelected }: { nothingSelected: ReactNode }) {
+  const entry = useSession(({ trace, selection }) => trace.entry(selection));
+  const tab = useSession((state) => state.tab);
+  const Panel = PANELS[tab];
+  const tabs = TABS.map((id) => ({ id, title: ASKING[id].title, command: ASKING[id] }));
+  const record = useShownRecord();
+  useEffect(followCursor, []);
+  return (
+    <section className="inspector panel" aria-label="Inspector">
+      <div className="panel-bar">
+        <TabStrip tabs={tabs} current={tab} onChange={showTab} />
+      </div>
+      {entry && <Heading entry={entry} />}
+      {entry && <FiringAlerts entry={entry} />}
+      <div key={`${tab} ${entry?.entity}`} className="inspector-body" role="tabpanel" aria-label={ASKING[tab].title}>
+        {record && isQuestion(tab) ? (
+          <RecordAnswer question={tab} cursor={record} />
+        ) : entry ? (
+          <Panel entry={entry} />
+        ) : (
+          nothingSelected
+        )}
+      </div>
+    </section>
+  );
+}
+
+function Heading({ entry }: { entry: CatalogEntry }) {
+  const trace = useTrace();
+  const health = useHealth(entry);
+  const expanded = useSession(({ toggled }) => isExpanded(entry, toggled));
+  const grouping = graphView.use(({ placement }) => (placement ? 'host' : 'group'));
+  const holder = trace.enclosing(entry.parent, 'step', 'node', 'group', 'host', 'collection');
+  const within = entry.link ? trace.enclosing(entry.parent, 'group') : holder;
+  return (
+    <header className="inspector-heading">
+      <RoleIcon of={entry.role} size={15} />
+      <h2>{entry.name}</h2>
+      <HealthTag health={health} />
+      <p className="muted">
+        <span className="clip">
+          {trace.nounOfKind(entry.kind)}
+          {within && (
+            <>
+              {' in '}
+              <EntityLink entity={within.entity} />
+            </>
+          )}
+        </span>
+        <span className="spacer" />
+        <ControlButtons entity={entry.entity} />
+        <EntityActions entity={entry.entity} />
+        {((entry.role === 'node' && hasRole(trace.vocabulary, 'step')) || entry.role === grouping) && (
+          <IconButton
+            icon={expanded ? Minimize2 : Maximize2}
+            label={`${expanded ? 'Collapse' : 'Expand'} in the graph`}
+            onClick={() => toggle(entry.entity)}
+          />
+        )}
+        <CopyButton text={entry.entity} label={`Copy ${entry.entity}`} />
+      </p>
+    </header>
+  );
+}
+
+/** On the entity itself or on a part of it. */
+function FiringAlerts({ entry }: { entry: CatalogEntry }) {
+  const trace = useTrace();
+  const firing = useFiringAlerts().filter(({ subject }) => trace.lineage(subject?.entity ?? null).includes(entry));
+  const [first] = firing;
+  if (!first) return null;
+  return (
+    <p className="firing" data-level="error" role="status">
+      <BellRing size={13} className="inked" />
+      <span className="clip" title={firing.map(({ rule, message }) => `${rule}: ${message}`).join('\n')}>
+        <strong>{first.rule}</strong>
+        {firing.length > 1 && ` and ${firing.length - 1} more`}, firing since {clockTime(first.start)}: {first.message}
+      </span>
+    </p>
+  );
+}

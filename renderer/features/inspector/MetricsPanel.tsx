@@ -1,0 +1,64 @@
+import './metrics.css';
+import { useState } from 'react';
+import type { CatalogEntry } from '../../../shared/model/scene.ts';
+import { useApi } from '../../api/queries.ts';
+import { useSession, useTrace } from '../../session/session.ts';
+import { clockTime } from '../../session/times.ts';
+import { Pending } from '../../ui/sections.tsx';
+import { Chart, type Charted, type Charting } from '../charts/Chart.tsx';
+import { Channels } from './Channels.tsx';
+import { figuresOf } from './figures.ts';
+import { Members } from './Members.tsx';
+import { chartOf, MetricList } from './MetricList.tsx';
+
+export function MetricsPanel({ entry }: { entry: CatalogEntry }) {
+  const trace = useTrace();
+  const time = useSession(({ cursor }) => cursor.time);
+  const stale = useSession(({ scene }) => {
+    const holder = trace.enclosing(entry.entity, 'node', 'host');
+    return scene[holder?.entity ?? '']?.attributes[trace.vocabulary.fields.stale] === 'true';
+  });
+  const { data, error } = useApi('inspect', { trace: trace.path, entity: entry.entity, time });
+  // Kept once found, so that the chart stays through moments at which the entity reports nothing.
+  const [charted, setCharted] = useState<Charted>();
+  if (!data) return <Pending error={error} />;
+
+  const owners = data.filter(({ metrics }) => metrics.length > 0);
+  const figures = figuresOf(trace, entry, owners);
+  const [first] = owners;
+  if (!charted && first) setCharted(figures[0] ?? chartOf(trace.vocabulary, first, first.metrics[0]!));
+  const charting: Charting = (each) => ({ 'aria-pressed': each.id === charted?.id, onClick: () => setCharted(each) });
+  const holdsNodes = entry.role === 'root' || entry.role === 'group' || entry.role === 'host';
+  return (
+    <>
+      {charted && <Chart key={charted.id} charted={charted} />}
+      {stale && (
+        <p className="stale-note" data-level="warning">
+          These metrics are stale: they repeat older values.
+        </p>
+      )}
+      {figures.length > 0 && (
+        <ul className="glance" aria-label="At a glance">
+          {figures.map((figure) => (
+            <li key={figure.id}>
+              <button type="button" title={`${figure.title}\n${figure.hint}`} {...charting(figure)}>
+                <small className="clip">{figure.title}</small>{' '}
+                <span className="clip">
+                  <b className="number">{figure.text}</b> <small>{figure.note}</small>
+                </span>
+              </button>
+            </li>
+          ))}
+        </ul>
+      )}
+      {owners.length === 0 && !holdsNodes && (
+        <p className="empty">No metrics were captured for it at {clockTime(time)}.</p>
+      )}
+      {holdsNodes && <Members entry={entry} />}
+      <Channels entry={entry} charting={charting} />
+      {owners.map((owner) => (
+        <MetricList key={owner.entity} owner={owner} charting={charting} />
+      ))}
+    </>
+  );
+}

@@ -1,0 +1,185 @@
+import { useShallow } from 'zustand/react/shallow';
+import { LEVELS } from '../../../shared/model/health.ts';
+import type { CatalogEntry } from '../../../shared/model/scene.ts';
+import { own } from '../../../shared/model/vocabulary.ts';
+import { plural } from '../../../shared/text/numbers.ts';
+import { capitalised } from '../../../shared/text/strings.ts';
+import { SECOND } from '../../../shared/text/time.ts';
+import { useApi } from '../../api/queries.ts';
+import { useHealth, useRate, useSession, useTrace } from '../../session/session.ts';
+import { dateAndTime } from '../../session/times.ts';
+import type { Trace } from '../../session/trace.ts';
+import { Change } from '../../ui/Change.tsx';
+import { perSecond } from '../../ui/format.ts';
+import { Section } from '../../ui/sections.tsx';
+import { HealthTag, RoleIcon } from '../../ui/signs.tsx';
+import { EntityLink } from '../../widgets/EntityLink.tsx';
+import { HistorySection } from './HistorySection.tsx';
+import { Parameters } from './Parameters.tsx';
+import { Reports } from './Reports.tsx';
+
+export function StatePanel({ entry }: { entry: CatalogEntry }) {
+  const trace = useTrace();
+  const present = useSession(({ scene }) => scene[entry.entity] !== undefined);
+  const hosted = useSession(useShallow(({ scene }) => (entry.role === 'host' ? trace.nodesOn(entry, scene) : [])));
+  const history = own(trace.vocabulary.kinds, entry.kind)?.states && <HistorySection entry={entry} />;
+  return (
+    <>
+      {present ? <Flow entry={entry} /> : <p className="empty">Not present at the cursor.</p>}
+      {present && entry.role === 'node' && trace.vocabulary.parameters && <Parameters entry={entry} />}
+      {entry.link && history}
+      <Reports entry={entry} />
+      {present && entry.role !== 'report' && <Attributes entry={entry} />}
+      {!entry.link && history}
+      {relativesOf(trace, entry, hosted).map(
+        ([title, relatives]) =>
+          relatives.length > 0 && (
+            <Section key={title} title={title}>
+              <ul className="relatives">
+                {relatives.map((relative) => (
+                  <Relative key={relative.entity} entry={relative} of={entry} />
+                ))}
+              </ul>
+            </Section>
+          ),
+      )}
+    </>
+  );
+}
+
+function Flow({ entry }: { entry: CatalogEntry }) {
+  const trace = useTrace();
+  const { items } = trace.vocabulary;
+  const { rateIn, rateOut, congestion, cost } = useSession(({ flows }) => flows[entry.entity]) ?? {};
+  const percent = (share: number) => `${Math.round(share)}%`;
+  const [takes, sends] = sidesOf(trace, entry);
+  if (!takes && !sends) return null;
+  return (
+    <dl className="figures">
+      {takes && <FlowValue name={`${items} in`} value={rateIn} format={perSecond} />}
+      {sends && <FlowValue name={`${items} out`} value={rateOut} format={perSecond} />}
+      {entry.link && trace.hasMetric('congestion') && (
+        <FlowValue name="congestion" value={congestion} format={percent} />
+      )}
+      {entry.role === 'step' && <FlowValue name="share of time" value={cost} format={percent} />}
+    </dl>
+  );
+}
+
+/** Whether it counts what it takes in, and what it sends. */
+function sidesOf(trace: Trace, entry: CatalogEntry): boolean[] {
+  if (entry.link) return [false, entry.link.carries === 'items'];
+  const ports = (['input', 'output'] as const).map((role) => trace.children(entry.entity, role).length > 0);
+  if (ports.includes(true)) return ports;
+  const node = entry.role === 'node' ? entry.entity : entry.role === 'step' ? entry.parent : undefined;
+  return (['to', 'from'] as const).map((end) =>
+    trace.links.some(({ link }) => link.carries === 'items' && link[end] === node),
+  );
+}
+
+/** Shown also while its value is unknown, so that the panel holds still. */
+function FlowValue({ name, value, format }: { name: string; value?: number; format(value: number): string }) {
+  return (
+    <div>
+      <dt>{name}</dt>
+      <dd data-none={value === undefined}>{value === undefined ? 'unknown' : format(value)}</dd>
+    </div>
+  );
+}
+
+function Attributes({ entry }: { entry: CatalogEntry }) {
+  const { entity } = entry;
+  const { sign } = useHealth(entry);
+  const trace = useTrace();
+  const { fields } = trace.vocabulary;
+  const { time, now, settled, event } = useSession(
+    useShallow(({ cursor, scene, settled, event }) => ({
+      time: cursor.time,
+      now: scene[entity],
+      settled: settled[entity],
+      event: event?.entity === entity ? event : null,
+    })),
+  );
+  const captured = useApi('inspect', { trace: trace.path, entity, time });
+  // A scene leaves out the attributes that merely advance with time.
+  const timestamps = Object.entries(captured.data?.[0]?.attributes ?? {}).filter(
+    ([name]) =>
+      name === fields.collected ||
+      (!captured.isPlaceholderData && settled && own(settled.attributes, name) === undefined),
+  );
+  const attributes = Object.entries({ ...now?.attributes, ...Object.fromEntries(timestamps) });
+
+  const shown = (name: string, value: string) => {
+    if (event?.field === name) return <Change before={event.before} after={value} />;
+    const host = name === fields.host && trace.withRole('host').find(({ key }) => key === value);
+    if (host) return <EntityLink entity={host.entity}>{value}</EntityLink>;
+    const isTime = (name === fields.collected || name === fields.submitted) && /^\d{1,11}(\.\d+)?$/.test(value);
+    return isTime ? <span title={value}>{dateAndTime(Number(value) * SECOND)}</span> : value;
+  };
+
+  return (
+    <Section
+      title="Attributes"
+      aside={now?.conditions
+        .filter((condition) => condition !== sign)
+        .map((condition) => (
+          <HealthTag key={condition} health={{ level: LEVELS[condition], sign: condition, label: condition }} />
+        ))}
+    >
+      <dl className="attributes">
+        {attributes.map(([name, value]) => (
+          <div key={name} data-changed={event?.field === name}>
+            <dt>{name}</dt>
+            <dd>{shown(name, value)}</dd>
+          </div>
+        ))}
+      </dl>
+    </Section>
+  );
+}
+
+function relativesOf(trace: Trace, entry: CatalogEntry, hosted: CatalogEntry[]): [string, CatalogEntry[]][] {
+  const { entity, link } = entry;
+  const ends = (node: string | null | undefined) => [trace.entry(node ?? null) ?? []].flat();
+  const children = [
+    ...Map.groupBy(
+      trace.children(entity).filter(({ role }) => role !== 'report' && (role !== 'link' || entry.role !== 'node')),
+      ({ kind }) => kind,
+    ),
+  ];
+  return [
+    ['Sender', ends(link?.from)],
+    ['Receiver', ends(link?.to)],
+    ['Receives from', trace.links.filter((each) => each.link.to === entity)],
+    ['Sends to', trace.links.filter((each) => each.link.from === entity)],
+    [
+      'Fed by, inferred from port names',
+      trace.children(entry.parent ?? '').filter(({ feeds }) => feeds?.includes(entity)),
+    ],
+    ['Feeds, inferred from port names', (entry.feeds ?? []).flatMap(ends)],
+    ...children.map(([kind, members]): [string, CatalogEntry[]] => [
+      plural(capitalised(trace.nounOfKind(kind))),
+      members,
+    ]),
+    [`${plural(capitalised(trace.noun('node')))} placed here`, hosted],
+  ];
+}
+
+function Relative({ entry, of }: { entry: CatalogEntry; of: CatalogEntry }) {
+  const trace = useTrace();
+  const health = useHealth(entry);
+  const rate = useRate(entry.entity);
+  const { link } = entry;
+  const otherEnd = link && trace.entry(link.to === of.entity ? link.from : link.to);
+  const name = otherEnd?.name ?? (entry.role === 'node' || entry.role === 'group' ? entry.name : entry.label);
+  return (
+    <li>
+      <RoleIcon of={entry.role} />
+      <EntityLink entity={entry.entity}>{name}</EntityLink>
+      {link?.optional && <span className="muted">optional</span>}
+      <span className="spacer" />
+      {health.sign !== 'up' && <HealthTag health={health} />}
+      {rate !== undefined && <span className="muted number">{perSecond(rate)}</span>}
+    </li>
+  );
+}

@@ -1,0 +1,159 @@
+import { ArrowRight } from 'lucide-react';
+import type { Cause, Hop, WhyAnswer } from '../../../shared/model/incidents.ts';
+import { counted } from '../../../shared/text/numbers.ts';
+import { useAnswer } from '../../session/answers.ts';
+import { askAt, showEvidence } from '../../session/questions.ts';
+import { pointingAt, updateSession, useSession, useTrace } from '../../session/session.ts';
+import { clockTime } from '../../session/times.ts';
+import { Pending, Section } from '../../ui/sections.tsx';
+import { CopyButton } from '../../widgets/buttons.tsx';
+import { AskedAt, EvidenceList, HopNumber } from './answer-parts.tsx';
+
+/** Below this confidence, its reasons show unasked. */
+const DOUBTFUL = 0.75;
+
+export function WhyPanel() {
+  const { data: answer, error, isPlaceholderData } = useAnswer('why');
+  const index = useSession((state) => state.causeIndex);
+  if (!answer) return <Pending error={error} />;
+  const cause = answer.causes[index];
+  return (
+    <>
+      <div className="answer">
+        <AskedAt question="why" follows={!cause && !isPlaceholderData} />
+        <p className="sentence">{cause?.summary ?? `${answer.name} was in no trouble then, or just before.`}</p>
+        {cause && <Confidence cause={cause} />}
+      </div>
+      {cause && <Explanation answer={answer} cause={cause} />}
+    </>
+  );
+}
+
+function Confidence({ cause: { confidence, confidenceReasons, provisional } }: { cause: Cause }) {
+  return (
+    <details className="confidence" open={confidence < DOUBTFUL}>
+      <summary title="A score of the evidence from 0 to 1, not a probability">
+        Confidence <b className="number">{confidence.toFixed(2)}</b>
+        <span className="meter">
+          <span style={{ width: `${100 * confidence}%` }} />
+        </span>
+        {counted(confidenceReasons.length, 'reason')}{' '}
+        {provisional && (
+          <span className="tag" data-level="warning" title="Seen too briefly to be told from a harmless pause">
+            provisional
+          </span>
+        )}
+      </summary>
+      <Bullets items={confidenceReasons} />
+    </details>
+  );
+}
+
+function Explanation({ answer, cause }: { answer: WhyAnswer; cause: Cause }) {
+  const { chain, nextSteps, notCaptured } = cause;
+  return (
+    <>
+      <Section title={chain.length > 1 ? 'From cause to symptom' : 'Cause'} aside={<Reach cause={cause} />}>
+        <ol className="chain">
+          {chain.map((hop, number) => (
+            <ChainHop key={`${hop.entity} ${hop.effect}`} hop={hop} number={number} />
+          ))}
+        </ol>
+      </Section>
+      {nextSteps.length > 0 && (
+        <Section title="Next steps">
+          <ul className="next-steps">
+            {nextSteps.map(({ text, command }) => (
+              <li key={text}>
+                <p>{text}</p>
+                <CopyButton text={text} label="Copy this step" />
+                {command && (
+                  <div>
+                    <code>{command}</code>
+                    <CopyButton text={command} label="Copy the command" />
+                  </div>
+                )}
+              </li>
+            ))}
+          </ul>
+        </Section>
+      )}
+      {answer.causes.length > 1 && <Alternatives causes={answer.causes} shown={cause} />}
+      {notCaptured.length > 0 && (
+        <Section title="Not captured">
+          <Bullets items={notCaptured} />
+        </Section>
+      )}
+    </>
+  );
+}
+
+function Reach({ cause }: { cause: Cause }) {
+  const trace = useTrace();
+  const { victims, victimRole } = trace.overview.incidents.find(({ id }) => id === cause.incident) ?? {};
+  return (
+    <button type="button" className="link" onClick={() => askAt('impact', cause.entity, cause.chain[0]!.time)}>
+      {victims ? `It reached ${counted(victims, trace.noun(victimRole ?? 'node'))}` : 'Impact of the cause'}{' '}
+      <ArrowRight size={12} />
+    </button>
+  );
+}
+
+function ChainHop({ hop: { entity, name, summary, time, evidence }, number }: { hop: Hop; number: number }) {
+  return (
+    <li className="hop">
+      <HopNumber hop={number} time={time} />
+      <button
+        type="button"
+        title={`Go to ${clockTime(time)}`}
+        {...pointingAt(entity)}
+        onClick={() => showEvidence(entity, time)}
+      >
+        <strong>{name}</strong> {summary}
+      </button>
+      <EvidenceList evidence={evidence} about={entity} />
+    </li>
+  );
+}
+
+function Alternatives({ causes, shown }: { causes: Cause[]; shown: Cause }) {
+  return (
+    <Section title="Alternatives">
+      <ul>
+        {causes.map(
+          (cause, causeIndex) =>
+            cause !== shown && (
+              <li key={`${cause.entity} ${cause.kind} ${cause.time}`}>
+                <button
+                  type="button"
+                  className="wide-row alternative"
+                  title={cause.summary}
+                  {...pointingAt(cause.entity)}
+                  onClick={({ currentTarget }) => {
+                    currentTarget.closest('[role=tabpanel]')?.scrollTo(0, 0);
+                    updateSession({ causeIndex, camera: { to: 'answer' } });
+                  }}
+                >
+                  <span className="spacer">
+                    <strong className="link">{cause.name}</strong> {cause.headline}
+                  </span>
+                  {causeIndex === 0 && <span className="tag">likeliest</span>}
+                  <span className="muted number">{cause.confidence.toFixed(2)}</span>
+                </button>
+              </li>
+            ),
+        )}
+      </ul>
+    </Section>
+  );
+}
+
+function Bullets({ items }: { items: string[] }) {
+  return (
+    <ul className="bullets">
+      {items.map((item) => (
+        <li key={item}>{item}</li>
+      ))}
+    </ul>
+  );
+}

@@ -1,0 +1,101 @@
+import { useEffect } from 'react';
+import type { Evidence, Toll } from '../../../shared/model/incidents.ts';
+import type { EntityId } from '../../../shared/model/snapshot.ts';
+import { atRest } from '../../session/navigation.ts';
+import { ask, type Question, showEvidence } from '../../session/questions.ts';
+import { pointingAt, updateSession, useSession, useTrace } from '../../session/session.ts';
+import { clockTime } from '../../session/times.ts';
+import { Change } from '../../ui/Change.tsx';
+import { compact, exact } from '../../ui/format.ts';
+import { StackTrace } from '../../widgets/StackTrace.tsx';
+
+/** An answer stays while the cursor moves, and says so. One with nothing to lose follows the cursor instead. */
+export function AskedAt({ question, follows }: { question: Question; follows: boolean }) {
+  const askedAt = useSession((state) => state.askedAt);
+  const time = useSession(({ cursor }) => cursor.time);
+  useEffect(() => {
+    if (!follows || askedAt === time) return;
+    let wanted = true;
+    // The cursor may still be on its way to the time that was asked about.
+    void atRest().then(() => wanted && updateSession(({ cursor }) => ({ askedAt: cursor.time })));
+    return () => {
+      wanted = false;
+    };
+  }, [follows, askedAt, time]);
+  return (
+    <p className="asked-at muted number">
+      As of {clockTime(askedAt)}
+      {askedAt !== time && !follows && (
+        <button type="button" className="link" onClick={() => ask(question)}>
+          Ask at {clockTime(time)}
+        </button>
+      )}
+    </p>
+  );
+}
+
+export function HopNumber({ hop, time }: { hop: number; time: number }) {
+  const reached = useSession(({ cursor }) => cursor.time >= time);
+  return (
+    <span className="hop-number" data-hop={hop} data-reached={reached}>
+      {hop > 0 && hop}
+    </span>
+  );
+}
+
+/** Evidence about something other than `about` says what it is about. */
+export function EvidenceList({ evidence, about }: { evidence: Evidence[]; about: EntityId }) {
+  const cursorTime = useSession(({ cursor }) => cursor.time);
+  if (evidence.length === 0) return null;
+  return (
+    <ul className="evidence" aria-label="Evidence">
+      {evidence.map(({ entity, name, field, before, after, time, basis, note, stackTrace }) => (
+        <li key={`${entity} ${field} ${time} ${after}`}>
+          <button
+            type="button"
+            title={`${name}\nGo to ${clockTime(time)}`}
+            aria-current={time === cursorTime}
+            {...pointingAt(entity)}
+            onClick={() => showEvidence(entity, time)}
+          >
+            <span className="evidence-time">
+              <small data-basis={basis}>{basis}</small> <time>{clockTime(time)}</time>
+            </span>
+            <span className="muted">{field}</span> <Change before={before} after={after} />
+            <small className="evidence-note">{[entity !== about && name, note].filter(Boolean).join(' · ')}</small>
+          </button>
+          {stackTrace && <StackTrace text={stackTrace} />}
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+const LOSSES: { part: keyof Toll; name: string; meaning: string }[] = [
+  { part: 'dropped', name: 'dropped', meaning: 'Counted by the system.' },
+  { part: 'lost', name: 'lost', meaning: 'Estimated: sent where no one received, which nothing counts.' },
+  { part: 'delayed', name: 'delayed', meaning: 'Estimated: held back against the usual rate.' },
+];
+
+function lossCount(part: keyof Toll, count: number): string {
+  return part === 'dropped' || count === 0 ? exact(count) : `≈ ${compact(count)}`;
+}
+
+export function LossFigures({ toll }: { toll: Toll }) {
+  const { items } = useTrace().vocabulary;
+  return (
+    <dl className="figures" aria-label={`Lost and delayed ${items}`}>
+      {LOSSES.map(({ part, name, meaning }) => (
+        <div key={part} title={toll[part] === null ? 'There is no earlier rate to tell from.' : meaning}>
+          <dt>{part === 'dropped' ? `${items} ${name}` : `${name}, estimated`}</dt>
+          <dd data-none={!toll[part]}>{toll[part] === null ? 'unknown' : lossCount(part, toll[part])}</dd>
+        </div>
+      ))}
+    </dl>
+  );
+}
+
+/** "120 dropped · ≈ 4.1k delayed". */
+export function lossInWords(toll: Toll): string {
+  return LOSSES.flatMap(({ part, name }) => (toll[part] ? `${lossCount(part, toll[part])} ${name}` : [])).join(' · ');
+}

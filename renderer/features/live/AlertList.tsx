@@ -1,0 +1,86 @@
+import { BellOff, BellRing } from 'lucide-react';
+import { useState } from 'react';
+import type { Alert } from '../../../shared/model/recording.ts';
+import { showAt } from '../../session/questions.ts';
+import { useSession, useTrace } from '../../session/session.ts';
+import { clockTime } from '../../session/times.ts';
+import { lasted } from '../../ui/format.ts';
+import { walking } from '../../ui/keys.ts';
+import { type RowProps, VirtualList } from '../../ui/VirtualList.tsx';
+import { askToNotify, permissionToNotify } from './notifications.ts';
+
+export function showAlert({ start, subject }: Alert): void {
+  showAt(subject?.entity, start);
+}
+
+/** Those that still fire first, and the newest first. */
+export function AlertList() {
+  const all = useSession(({ live }) => live.alerts);
+  const recording = useSession(({ live }) => live.recording !== null);
+  const [permission, setPermission] = useState(permissionToNotify);
+  const [picked, setPicked] = useState<number>();
+  const alerts = all.toReversed().sort((one, other) => Number(one.end !== null) - Number(other.end !== null));
+  const current = alerts.findIndex(({ id }) => id === picked);
+  const show = (index: number) => {
+    if (!alerts[index]) return;
+    setPicked(alerts[index].id);
+    showAlert(alerts[index]);
+  };
+  return (
+    <>
+      {alerts.length === 0 && <p className="empty">No alert has fired.</p>}
+      {alerts.length > 0 && (
+        <VirtualList
+          id="alert-rows"
+          kind="listbox"
+          label="Alerts"
+          count={alerts.length}
+          rowHeight={60}
+          current={current}
+          keys={walking(current, show)}
+          onPick={show}
+        >
+          {(rows) => rows.map((row) => <Row key={row.id} alert={alerts[row['data-index']]!} row={row} />)}
+        </VirtualList>
+      )}
+      {recording && permission !== 'granted' && (
+        <p className="panel-foot">
+          {permission === 'denied' ? (
+            'This browser blocks notifications.'
+          ) : (
+            <button
+              type="button"
+              className="link"
+              onClick={() => askToNotify().then(() => setPermission(permissionToNotify()))}
+            >
+              Show desktop notifications
+            </button>
+          )}
+        </p>
+      )}
+    </>
+  );
+}
+
+function Row({ alert, row }: { alert: Alert; row: RowProps }) {
+  const trace = useTrace();
+  const { rule, subject, message, start, end } = alert;
+  const Icon = end === null ? BellRing : BellOff;
+  return (
+    <div
+      className="incident"
+      role="option"
+      tabIndex={-1}
+      data-level={end === null ? 'error' : 'ok'}
+      title={message}
+      {...row}
+    >
+      <Icon size={14} className="inked" />
+      <strong className="clip">{rule}</strong>
+      <span className="clip">{subject ? trace.at(start).briefName(subject) : message}</span>
+      <span className="clip muted number">
+        {clockTime(start)} · {end === null ? <span className="inked">firing</span> : `cleared after ${lasted(alert)}`}
+      </span>
+    </div>
+  );
+}

@@ -1,0 +1,172 @@
+import { useMutation, useQuery } from '@tanstack/react-query';
+import { CircleCheck } from 'lucide-react';
+import { useRef } from 'react';
+import { HIDDEN_WEBHOOK } from '../../../shared/api/live.ts';
+import { call } from '../../api/client.ts';
+import { apiQuery } from '../../api/queries.ts';
+import { closeDialog } from '../../session/app.ts';
+import { Failure } from '../../ui/Failure.tsx';
+import { Modal } from '../../ui/Modal.tsx';
+import { AlertRules } from './AlertRules.tsx';
+import { type AttachForm, attachmentOf, credentialsOf, type Outcome, originOf, useAttachDraft } from './attach-form.ts';
+import { attach } from './attaching.ts';
+import { askToNotify } from './notifications.ts';
+import { type Field, ORIGINS, OriginFields, SECONDS } from './OriginFields.tsx';
+import { ProfileControls } from './ProfileControls.tsx';
+
+export function AttachDialog() {
+  const { data, refetch } = useQuery({ ...apiQuery('attachments', {}), refetchOnMount: 'always' });
+  const element = useRef<HTMLFormElement>(null);
+  const [draft, changeDraft] = useAttachDraft();
+  const { form, profile } = draft;
+  // One at a time, each giving the sentence that says how it went.
+  const task = useMutation({
+    mutationFn: (run: () => Promise<Outcome>) => run(),
+    onSuccess: () => refetch(),
+  });
+  const change = (changed: Partial<AttachForm>) => changeDraft({ form: { ...form, ...changed } });
+  const perform = (step: () => Promise<Outcome>, isChecked = false) => {
+    if (!isChecked || element.current!.reportValidity()) task.mutate(step);
+  };
+
+  const test = () => call('testConnection', { origin: originOf(form), credentials: credentialsOf(form) });
+  const start = async () => {
+    const attachment = attachmentOf(form);
+    if (attachment.alerts.rules.length > 0) void askToNotify();
+    await attach({ attachment, credentials: credentialsOf(form), profile });
+    // Control and records' data are asked for anew for each attachment, unless a profile says so.
+    change({ ...(!profile && { allowControl: false, recordFields: false }), password: '', token: '' });
+    return {};
+  };
+
+  const field: Field = (label, part, placeholder = '', more = {}) => (
+    <label className={`labelled ${more.className ?? ''}`}>
+      <span>{label}</span>
+      <input
+        value={form[part] ?? ''}
+        placeholder={placeholder}
+        autoComplete="off"
+        spellCheck={false}
+        onChange={({ target }) => change({ [part]: target.value })}
+        {...more}
+        className="field"
+      />
+    </label>
+  );
+  const question = task.data?.question;
+  const failure = task.error ? { message: task.error.message, remedy: null } : task.data?.failure;
+
+  return (
+    <Modal title="Attach to a running system" className="attach" onCancel={closeDialog}>
+      <form
+        ref={element}
+        onSubmit={(event) => {
+          event.preventDefault();
+          if (!task.isPending) task.mutate(start);
+        }}
+      >
+        <div className="attach-columns">
+          <fieldset className="form-grid">
+            <legend>Source</legend>
+            <div className="segments wide">
+              {Object.entries(ORIGINS).map(([type, label]) => (
+                <label key={type}>
+                  <input
+                    type="radio"
+                    name="origin"
+                    checked={form.type === type}
+                    onChange={() => change({ type: type as keyof typeof ORIGINS })}
+                  />
+                  {label}
+                </label>
+              ))}
+            </div>
+            <OriginFields type={form.type} field={field} />
+          </fieldset>
+          <div>
+            <fieldset className="form-grid">
+              <legend>Recording</legend>
+              {field('Seconds between captures', 'every', '', { ...SECONDS, required: true })}
+              {field('Keep the last', 'keep', 'Everything; or 24h, 7d')}
+              {form.type !== 'watch' && (
+                <label className="check wide">
+                  <input
+                    type="checkbox"
+                    checked={form.allowControl}
+                    onChange={({ target }) => change({ allowControl: target.checked })}
+                  />
+                  Allow control <span className="muted">such as stopping and restarting</span>
+                </label>
+              )}
+              {form.type === 'url' && (
+                <label className="check wide">
+                  <input
+                    type="checkbox"
+                    checked={form.recordFields}
+                    onChange={({ target }) => change({ recordFields: target.checked })}
+                  />
+                  Keep the fields of error records <span className="muted">which hold real data</span>
+                </label>
+              )}
+            </fieldset>
+            <fieldset className="form-grid">
+              <legend>Alerts</legend>
+              <AlertRules rules={form.rules} onChange={(rules) => change({ rules })} />
+              {form.webhook === HIDDEN_WEBHOOK ? (
+                <p className="wide">
+                  The profile’s webhook is used, and not shown.{' '}
+                  <button type="button" className="link" onClick={() => change({ webhook: '' })}>
+                    Replace or remove it
+                  </button>
+                </p>
+              ) : (
+                field('Webhook', 'webhook', 'Optional: a URL that gets each alert as JSON', {
+                  type: 'url',
+                  className: 'wide',
+                })
+              )}
+            </fieldset>
+          </div>
+        </div>
+        <div className="attach-outcome" role="status">
+          {task.isPending && <progress aria-label="Waiting for an answer" />}
+          {task.data?.summary && (
+            <p className="outcome" data-level="ok">
+              <CircleCheck size={14} /> {task.data.summary}
+            </p>
+          )}
+          {question && (
+            <p className="outcome question" data-level="warning">
+              <span className="spacer">{question.text}</span>
+              <button type="button" className="button" onClick={() => task.reset()}>
+                Keep it
+              </button>
+              <button type="button" className="button danger" onClick={() => task.mutate(question.act)}>
+                {question.verb}
+              </button>
+            </p>
+          )}
+          {failure && <Failure failure={failure} />}
+        </div>
+        <footer>
+          <ProfileControls profiles={data?.profiles ?? []} {...{ draft, changeDraft, perform }} />
+          <span className="spacer" />
+          <button type="button" className="button" onClick={closeDialog}>
+            Cancel
+          </button>
+          <button
+            type="button"
+            className="button"
+            aria-disabled={task.isPending}
+            onClick={task.isPending ? undefined : () => perform(test, true)}
+          >
+            Test connection
+          </button>
+          <button type="submit" className="button primary" aria-disabled={task.isPending}>
+            Attach
+          </button>
+        </footer>
+      </form>
+    </Modal>
+  );
+}

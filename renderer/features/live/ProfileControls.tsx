@@ -1,0 +1,80 @@
+import { Trash2 } from 'lucide-react';
+import type { Profile } from '../../../shared/api/live.ts';
+import { call } from '../../api/client.ts';
+import { IconButton } from '../../ui/IconButton.tsx';
+import type { AttachDraft } from './attach-form.ts';
+import { attachmentOf, formOf, NEW_ATTACHMENT, type Outcome } from './attach-form.ts';
+
+interface ProfileControlsProps {
+  profiles: Profile[];
+  draft: AttachDraft;
+  changeDraft(change: Partial<AttachDraft>): void;
+  /** Runs one step and shows how it went. `isChecked` wants a valid form first. */
+  perform(step: () => Promise<Outcome>, isChecked?: boolean): void;
+}
+
+/** Loads, saves and deletes the profiles of the attach dialog. A webhook is never shown again, so losing one asks first. */
+export function ProfileControls({ profiles, draft, changeDraft, perform }: ProfileControlsProps) {
+  const { form, profile, name: typed } = draft;
+  const name = typed.trim();
+  const withWebhook = (which: string) =>
+    profiles.find((each) => each.name === which)?.attachment.alerts.webhook ? ', with its webhook' : '';
+
+  const load = (chosen: string) => {
+    const found = profiles.find((each) => each.name === chosen);
+    changeDraft({ form: formOf(found?.attachment ?? NEW_ATTACHMENT), profile: found?.name, name: chosen });
+    perform(async () => ({}));
+  };
+  const save = async (replace = false): Promise<Outcome> => {
+    if (!replace && name !== profile && profiles.some((each) => each.name === name))
+      return {
+        question: {
+          text: `Replace the saved profile ${name}${withWebhook(name)}?`,
+          verb: 'Replace',
+          act: () => save(true),
+        },
+      };
+    await call('saveProfile', { name, attachment: attachmentOf(form), from: profile, replace });
+    changeDraft({ profile: name });
+    return { summary: `Saved the profile ${name}.` };
+  };
+  const forget = async (): Promise<Outcome> => {
+    await call('deleteProfile', { name: profile! });
+    changeDraft({ profile: undefined });
+    return { summary: `Deleted the profile ${profile}.` };
+  };
+  const askToForget = async (): Promise<Outcome> => ({
+    question: { text: `Delete the profile ${profile}${withWebhook(profile!)}?`, verb: 'Delete', act: forget },
+  });
+
+  return (
+    <>
+      {profiles.length > 0 && (
+        <select
+          className="field profile-field"
+          aria-label="Profile"
+          value={profile ?? ''}
+          onChange={({ target }) => load(target.value)}
+        >
+          <option value="">Saved profiles</option>
+          {profiles.map((each) => (
+            <option key={each.name}>{each.name}</option>
+          ))}
+        </select>
+      )}
+      <input
+        className="field profile-field"
+        aria-label="Profile name"
+        placeholder="Profile name"
+        value={typed}
+        onChange={({ target }) => changeDraft({ name: target.value })}
+      />
+      <button type="button" className="button" disabled={!name} onClick={() => perform(save, true)}>
+        Save
+      </button>
+      {profile && (
+        <IconButton icon={Trash2} label={`Delete the profile ${profile}`} onClick={() => perform(askToForget)} />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,45 @@
+import { useEffect } from 'react';
+import { closeDialog, showError, useApp } from '../../session/app.ts';
+import { openPaths } from '../../session/opening.ts';
+import { Failure } from '../../ui/Failure.tsx';
+import { Modal } from '../../ui/Modal.tsx';
+import { detach } from './attaching.ts';
+
+/** Stands in for a recording's trace until its first capture has made one. */
+export function WaitingDialog({ trace }: { trace: string }) {
+  const attached = useApp(({ recordings }) => recordings.find((each) => each.trace === trace));
+  const state = attached?.state ?? 'ended';
+  useEffect(() => {
+    if (state !== 'recording') return;
+    closeDialog();
+    void openPaths([trace]);
+  }, [state, trace]);
+
+  const ended = state === 'ended';
+  return (
+    <Modal
+      title={ended ? 'The recording ended' : 'Waiting for the first capture…'}
+      className="narrow"
+      onCancel={closeDialog}
+    >
+      <div className="modal-body">
+        <p className="muted">
+          {attached?.title}
+          {!ended && attached?.failure && '. It keeps trying.'}
+        </p>
+        {attached?.failure ? <Failure failure={attached.failure} /> : !ended && <progress aria-label="Waiting" />}
+        {attached?.warning && <Failure failure={{ message: attached.warning, remedy: null }} />}
+      </div>
+      <footer>
+        <button type="button" className="button" onClick={closeDialog}>
+          {ended ? 'Close' : 'Wait in the background'}
+        </button>
+        {!ended && (
+          <button type="button" className="button" onClick={() => detach(trace).then(closeDialog, showError)}>
+            Stop recording
+          </button>
+        )}
+      </footer>
+    </Modal>
+  );
+}

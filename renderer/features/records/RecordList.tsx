@@ -1,0 +1,90 @@
+import '../../widgets/table.css';
+import { useEffect, useMemo } from 'react';
+import type { BatchInfo, Stop } from '../../../shared/api/records.ts';
+import type { Lineage } from '../../../shared/records/lineage.ts';
+import { FATES } from '../../../shared/records/words.ts';
+import { ask } from '../../session/questions.ts';
+import { pointingAt, useTrace } from '../../session/session.ts';
+import { Clipped } from '../../ui/sections.tsx';
+import { VirtualList } from '../../ui/VirtualList.tsx';
+import { showRecord, stepRecord } from './store.ts';
+
+const ID = 'record-rows';
+
+interface RecordListProps {
+  batch: BatchInfo;
+  lineage: Lineage;
+  current: Stop | undefined;
+}
+
+/** Node by node. Up and down choose a record, and left and right step it. */
+export function RecordList({ batch, lineage, current }: RecordListProps) {
+  const trace = useTrace();
+  const rows = useMemo(() => [...Map.groupBy(lineage.stops, ({ entity }) => entity).values()].flat(), [lineage]);
+  const index = rows.findIndex(({ number }) => number === current?.number);
+  const pick = (at: number) => rows[at] && showRecord(batch, lineage, rows[at]);
+  const keys = {
+    ArrowDown: () => pick(index + 1),
+    ArrowUp: () => pick(index - 1),
+    ArrowRight: () => (current ? stepRecord(1) : pick(0)),
+    ArrowLeft: () => stepRecord(-1),
+    Enter: () => (current ? ask('why') : pick(0)),
+  };
+  // The key that opens the panel comes before its rows do.
+  useEffect(() => {
+    if (document.activeElement?.id === 'dock-body') document.getElementById(ID)?.focus();
+  }, []);
+  if (rows.length === 0) return <p className="empty">This batch is empty.</p>;
+  return (
+    <div className="diagnostic-table record-list">
+      <VirtualList
+        id={ID}
+        kind="listbox"
+        label="Records"
+        count={rows.length}
+        rowHeight={22}
+        current={index}
+        keys={keys}
+        onPick={pick}
+      >
+        {(shown) =>
+          shown.map((props) => {
+            const stop = rows[props['data-index']]!;
+            const readers = stop.readers.map((reader) => trace.entry(reader)?.label).join(', ');
+            return (
+              <div
+                key={stop.number}
+                role="option"
+                tabIndex={-1}
+                className="diagnostic-row"
+                {...props}
+                {...pointingAt(stop.entity)}
+              >
+                <span data-numeric className="muted">
+                  {stop.number}
+                </span>
+                <span>
+                  <Clipped text={stop.name} hint={readers ? `${stop.name} → ${readers}` : stop.name} />
+                </span>
+                <span>
+                  <FateTag stop={stop} />
+                  <Clipped muted text={stop.preview} />
+                </span>
+              </div>
+            );
+          })
+        }
+      </VirtualList>
+    </div>
+  );
+}
+
+/** Being sent on goes without saying. */
+export function FateTag({ stop: { fate } }: { stop: Stop }) {
+  if (fate === 'sent') return null;
+  return (
+    <span className="tag" data-level={fate === 'rejected' ? 'error' : fate === 'waiting' ? 'warning' : 'ok'}>
+      {FATES[fate]}
+    </span>
+  );
+}

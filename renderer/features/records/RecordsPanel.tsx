@@ -1,0 +1,96 @@
+import './records.css';
+import { keepPreviousData, useQuery } from '@tanstack/react-query';
+import { useMemo } from 'react';
+import type { BatchInfo } from '../../../shared/api/records.ts';
+import { Lineage } from '../../../shared/records/lineage.ts';
+import { BATCH_TYPES } from '../../../shared/records/words.ts';
+import { counted } from '../../../shared/text/numbers.ts';
+import { call } from '../../api/client.ts';
+import { useTrace } from '../../session/session.ts';
+import { clockTime } from '../../session/times.ts';
+import { Pending } from '../../ui/sections.tsx';
+import { dockPanel } from '../../widgets/panels.ts';
+import { CaptureButtons } from './CaptureButtons.tsx';
+import { Fields } from './Fields.tsx';
+import { PathBar } from './PathBar.tsx';
+import { RecordList } from './RecordList.tsx';
+import { hasRecords, recordsView } from './store.ts';
+
+export const RECORDS_PANEL = dockPanel({
+  id: 'records',
+  title: 'Records',
+  keys: ['D'],
+  View: RecordsPanel,
+  when: hasRecords,
+});
+
+/** The records of one captured batch, and one of them on its way from node to node. */
+function RecordsPanel() {
+  const trace = useTrace();
+  const chosen = recordsView.use((state) => state.chosen);
+  const { data: batches, error } = useQuery({
+    queryKey: ['batches', trace.path, trace.overview.end],
+    queryFn: () => call('batches', { trace: trace.path }),
+    placeholderData: keepPreviousData,
+  });
+  if (!batches) return <Pending error={error} />;
+  const batch =
+    batches.find(({ id }) => id === chosen) ?? batches.findLast(({ type }) => type !== 'errors') ?? batches[0];
+  return batch ? <Batch key={batch.id} batch={batch} all={batches} /> : <NoRecords />;
+}
+
+function Batch({ batch, all }: { batch: BatchInfo; all: BatchInfo[] }) {
+  const trace = useTrace();
+  const { data: stops, error } = useQuery({
+    queryKey: ['stops', trace.path, batch.id],
+    queryFn: () => call('stops', { trace: trace.path, batch: batch.id }),
+    // A batch never changes, so the list holds still when a recording has it fetched again.
+    structuralSharing: true,
+  });
+  const lineage = useMemo(() => stops && new Lineage(stops), [stops]);
+  const cursor = recordsView.use((state) => (state.cursor?.batch.id === batch.id ? state.cursor : null));
+  const manyGroups = all.some(({ entity }) => entity !== batch.entity);
+  return (
+    <div className="records">
+      <div className="records-bar">
+        <select
+          className="field"
+          aria-label="Batch"
+          value={batch.id}
+          onChange={({ target }) => recordsView.set({ chosen: Number(target.value), cursor: null, baseline: null })}
+        >
+          {all.map(({ id, time, name, title, type, records }) => (
+            <option key={id} value={id}>
+              {clockTime(time)} {manyGroups && `${name}: `}
+              {title} ({counted(records, 'record')}
+              {type !== 'whole' && `, ${BATCH_TYPES[type]}`})
+            </option>
+          ))}
+        </select>
+        <CaptureButtons brief />
+      </div>
+      {lineage ? <RecordList batch={batch} lineage={lineage} current={cursor?.stop} /> : <Pending error={error} />}
+      <div className="records-bar">{cursor && <PathBar cursor={cursor} />}</div>
+      {cursor ? (
+        <Fields cursor={cursor} />
+      ) : (
+        <p className="empty">
+          Choose a record. The left and right arrows then take it from {trace.noun('node')} to {trace.noun('node')}.
+        </p>
+      )}
+    </div>
+  );
+}
+
+function NoRecords() {
+  const trace = useTrace();
+  return (
+    <div className="no-records">
+      <p className="empty">
+        This trace holds no {trace.vocabulary.items}. Import a {trace.noun('sample')}, or attach with control allowed to
+        capture and download one.
+      </p>
+      <CaptureButtons />
+    </div>
+  );
+}

@@ -1,0 +1,120 @@
+import { useQuery } from '@tanstack/react-query';
+import { ArrowUp, File, FileClock, Folder } from 'lucide-react';
+import { type SyntheticEvent, useState } from 'react';
+import type { Listing } from '../../../shared/api/api.ts';
+import { call } from '../../api/client.ts';
+import { apiQuery } from '../../api/queries.ts';
+import { openPaths } from '../../session/opening.ts';
+import { fileSize } from '../../ui/format.ts';
+import { IconButton } from '../../ui/IconButton.tsx';
+import { Modal } from '../../ui/Modal.tsx';
+import { VirtualList } from '../../ui/VirtualList.tsx';
+
+const ICONS = { folder: Folder, trace: FileClock, file: File };
+
+/** Picks from the server's disk, which a browser's own dialog cannot see through a tunnel. */
+export function FilePicker({ onClose }: { onClose(): void }) {
+  const [folder, setFolder] = useState<string>();
+  const [typed, setTyped] = useState<string | null>(null);
+  const { data: listing, error } = useQuery({ ...apiQuery('browse', { folder }), gcTime: 0 });
+  const path = typed ?? listing?.folder ?? folder ?? '';
+
+  const enter = (next: string) => {
+    setFolder(next);
+    setTyped(null);
+  };
+  const open = (chosen: string) => {
+    onClose();
+    void openPaths([chosen]);
+  };
+  const submit = (event: SyntheticEvent) => {
+    event.preventDefault();
+    const wanted = path.trim();
+    // What cannot be listed is a file, or else opening it says what is wrong with it.
+    call('browse', { folder: wanted }).then(
+      () => enter(wanted),
+      () => open(wanted),
+    );
+  };
+
+  return (
+    <Modal title="Open from the server’s disk" className="file-picker" onCancel={onClose}>
+      <form onSubmit={submit}>
+        <input
+          className="field spacer"
+          aria-label="Path"
+          required
+          spellCheck={false}
+          value={path}
+          onChange={(event) => setTyped(event.target.value)}
+        />
+        <button type="submit" className="button">
+          Go
+        </button>
+        <IconButton
+          icon={ArrowUp}
+          label="Parent folder"
+          aria-disabled={!listing?.parent}
+          onClick={() => listing?.parent && enter(listing.parent)}
+        />
+      </form>
+      <div className="file-list panel">
+        {error && <p className="empty">{error.message}</p>}
+        {listing && (
+          <Entries
+            key={listing.folder}
+            entries={listing.entries}
+            onPick={(entry) => (entry.type === 'folder' ? enter : open)(entry.path)}
+          />
+        )}
+      </div>
+      <footer>
+        <span className="muted spacer">Pick a trace, a capture or an archive.</span>
+        <button type="button" className="button" onClick={onClose}>
+          Cancel
+        </button>
+        <button type="button" className="button" disabled={!path.trim()} onClick={() => open(path.trim())}>
+          Import this folder
+        </button>
+      </footer>
+    </Modal>
+  );
+}
+
+type Entry = Listing['entries'][number];
+
+function Entries({ entries, onPick }: { entries: Entry[]; onPick(entry: Entry): void }) {
+  const [current, setCurrent] = useState(-1);
+  if (entries.length === 0) return <p className="empty">This folder is empty.</p>;
+  const pick = (index: number) => entries[index] && onPick(entries[index]);
+  const keys = {
+    ArrowDown: () => setCurrent(Math.min(entries.length - 1, current + 1)),
+    ArrowUp: () => setCurrent(Math.max(0, current - 1)),
+    Enter: () => pick(current),
+  };
+  return (
+    <VirtualList
+      kind="listbox"
+      label="Files"
+      count={entries.length}
+      rowHeight={26}
+      current={current}
+      keys={keys}
+      onPick={pick}
+    >
+      {(rows) =>
+        rows.map((row) => {
+          const { path, name, type, size } = entries[row['data-index']]!;
+          const Icon = ICONS[type];
+          return (
+            <div key={path} className="file" role="option" tabIndex={-1} data-type={type} {...row}>
+              <Icon size={14} />
+              <span className="clip spacer">{name}</span>
+              {type !== 'folder' && <span className="muted number">{fileSize(size)}</span>}
+            </div>
+          );
+        })
+      }
+    </VirtualList>
+  );
+}

@@ -1,0 +1,138 @@
+import './timeline.css';
+import { Maximize2, ZoomIn, ZoomOut } from 'lucide-react';
+import { type RefObject, useEffect, useMemo, useRef } from 'react';
+import type { Incident } from '../../../shared/model/incidents.ts';
+import { duration, type Millis } from '../../../shared/text/time.ts';
+import { useCurrentIncident } from '../../session/answers.ts';
+import { goToNearest } from '../../session/navigation.ts';
+import { showIncident } from '../../session/questions.ts';
+import { useSession, useTrace } from '../../session/session.ts';
+import { SEVERITY_LEVELS } from '../../ui/signs.tsx';
+import { useSize } from '../../ui/useSize.ts';
+import { CommandButton } from '../../widgets/buttons.tsx';
+import { useNotes } from '../notes/notes.ts';
+import { Axis, Overlay } from './Axis.tsx';
+import { Lanes } from './Lanes.tsx';
+import { Marks } from './Marks.tsx';
+import { type Scale, useScale } from './scale.ts';
+import { scrubbing } from './scrubbing.ts';
+import { keepCursorInView, panTimeline, TIMELINE_COMMANDS, timelineView, zoomTimeline } from './view.ts';
+
+const INCIDENT_HEIGHT = 17;
+const MOST_INCIDENT_ROWS = 3;
+
+export function Timeline() {
+  const trace = useTrace();
+  const { start, end, incidents } = trace.overview;
+  const axis = useRef<HTMLDivElement>(null);
+  const { width } = useSize(axis);
+  const section = useRef<HTMLElement>(null);
+  const scale = useScale(width);
+  const view = timelineView.use(({ zoomed }) => zoomed);
+  const alerts = useSession(({ live }) => live.alerts);
+  const { notes } = useNotes();
+  useEffect(keepCursorInView, []);
+  useWheel(section, axis, scale);
+  const scrub = scrubbing((x) => goToNearest(scale.invert(x).getTime()));
+
+  return (
+    <section ref={section} className="timeline panel" aria-label="Timeline">
+      <div className="timeline-row timeline-axis">
+        <span>
+          <h2>Timeline</h2>
+          <span className="muted clip spacer">{duration(view ? view.last - view.first : end - start)}</span>
+          {view && <CommandButton command={TIMELINE_COMMANDS.timelineWhole} icon={Maximize2} />}
+          <CommandButton command={TIMELINE_COMMANDS.timelineOut} icon={ZoomOut} aria-disabled={!view} />
+          <CommandButton command={TIMELINE_COMMANDS.timelineIn} icon={ZoomIn} />
+        </span>
+        <div ref={axis} {...scrub}>
+          <Axis scale={scale} />
+        </div>
+      </div>
+      {incidents.length > 0 && (
+        <div className="timeline-row">
+          <span className="muted">Incidents</span>
+          <IncidentBars scale={scale} scrub={scrub} />
+        </div>
+      )}
+      {alerts.length + notes.length > 0 && (
+        <div className="timeline-row">
+          <span className="muted">
+            {alerts.length === 0 ? 'Notes' : notes.length === 0 ? 'Alerts' : 'Alerts and notes'}
+          </span>
+          <div className="timeline-marks">
+            <Marks alerts={alerts} notes={notes} scale={scale} />
+          </div>
+        </div>
+      )}
+      <Lanes scale={scale} scrub={scrub} />
+      <Overlay scale={scale} />
+    </section>
+  );
+}
+
+/** The wheel zooms, and sideways it pans. Over the lanes, which may scroll, zooming takes Ctrl. */
+function useWheel(section: RefObject<HTMLElement | null>, axis: RefObject<HTMLElement | null>, scale: Scale): void {
+  useEffect(() => {
+    const onWheel = (event: WheelEvent) => {
+      const { left, width } = axis.current!.getBoundingClientRect();
+      const lanes = (event.target as Element).closest('.timeline-lanes');
+      const sideways = event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY);
+      const scrolls = lanes && lanes.scrollHeight > lanes.clientHeight && !event.ctrlKey && !sideways;
+      if (scrolls || event.clientX < left) return;
+      event.preventDefault();
+      if (sideways) panTimeline((event.deltaX || event.deltaY) / width);
+      else zoomTimeline(2 ** (-event.deltaY / 250), scale.invert(event.clientX - left).getTime());
+    };
+    // React's own wheel listeners are passive, and could not keep the page from zooming.
+    const element = section.current!;
+    element.addEventListener('wheel', onWheel, { passive: false });
+    return () => element.removeEventListener('wheel', onWheel);
+  }, [section, axis, scale]);
+}
+
+function IncidentBars({ scale, scrub }: { scale: Scale; scrub: ReturnType<typeof scrubbing> }) {
+  const trace = useTrace();
+  const { incidents, end } = trace.overview;
+  const current = useCurrentIncident();
+  const rows = useMemo(() => rowsOf(incidents), [incidents]);
+  return (
+    <div className="incident-bars" style={{ height: (Math.max(...rows) + 1) * INCIDENT_HEIGHT + 5 }}>
+      <div {...scrub} />
+      {incidents.map((incident, index) => {
+        const { id, root, severity } = incident;
+        // What began out of view keeps its name in view.
+        const [left, right] = [Math.max(-3, scale(incident.start)), scale(incident.end ?? end)];
+        if (right < 0 || left > scale.range()[1]!) return null;
+        return (
+          <button
+            key={id}
+            type="button"
+            className="clip"
+            tabIndex={-1}
+            aria-current={id === current}
+            data-level={SEVERITY_LEVELS[severity]}
+            data-ongoing={incident.end === null}
+            title={root.summary}
+            aria-label={`${root.name} ${root.headline}`}
+            style={{ left, width: right - left, top: 4 + rows[index]! * INCIDENT_HEIGHT }}
+            onClick={() => showIncident(incident)}
+          >
+            {right - left > 48 && `${trace.at(incident.start).briefName(root)} ${root.headline}`}
+          </button>
+        );
+      })}
+    </div>
+  );
+}
+
+/** Each incident takes the first row that is free by its start, or else the one that frees first. */
+function rowsOf(incidents: Incident[]): number[] {
+  const ends: Millis[] = Array(MOST_INCIDENT_ROWS).fill(-Infinity);
+  return incidents.map(({ start, end }) => {
+    const free = ends.findIndex((taken) => taken <= start);
+    const row = free < 0 ? ends.indexOf(Math.min(...ends)) : free;
+    ends[row] = Math.max(ends[row]!, end ?? Infinity);
+    return row;
+  });
+}

@@ -1,0 +1,33 @@
+import { type UseQueryResult, useQuery } from '@tanstack/react-query';
+import { useShallow } from 'zustand/react/shallow';
+import type { ApiReply } from '../../shared/api/api.ts';
+import { apiQuery } from '../api/queries.ts';
+import { isQuestion, type Question } from './questions.ts';
+import { useSession } from './session.ts';
+
+/** The answer about the selection. Why is also fetched behind Impact, where it tells a cause from a victim. */
+export function useAnswer<Asked extends Question>(question: Asked): UseQueryResult<ApiReply<Asked>> {
+  const { enabled, ...request } = useSession(
+    useShallow(({ trace, selection, askedAt, tab }) => ({
+      trace: trace.path,
+      entity: selection ?? '',
+      time: askedAt,
+      zone: trace.zone,
+      enabled: selection !== null && (tab === 'impact' || tab === question),
+    })),
+  );
+  return useQuery({
+    ...apiQuery<Question>(question, request),
+    enabled,
+    placeholderData: (previous) => (previous?.entity === request.entity ? previous : undefined),
+  }) as UseQueryResult<ApiReply<Asked>>;
+}
+
+/** The incident that was picked, or else the one being explained, or else the one being stepped through. */
+export function useCurrentIncident(): number | undefined {
+  const why = useAnswer('why').data;
+  return useSession(({ trace, selection, askedAt, tab, causeIndex, query }) => {
+    const picked = trace.overview.incidents.find(({ root, start }) => root.entity === selection && start === askedAt);
+    return picked?.id ?? (isQuestion(tab) ? why?.causes[causeIndex]?.incident : null) ?? query.incident;
+  });
+}

@@ -1,0 +1,60 @@
+import { replaceEqualDeep } from '@tanstack/react-query';
+import type { EventQuery } from '../../shared/api/api.ts';
+import type { Cursor } from '../../shared/api/breakpoints.ts';
+import { indexAtOrBefore } from '../../shared/text/time.ts';
+import { call } from '../api/client.ts';
+import { cached, catalogFor, forgetReplies, queryClient } from '../api/queries.ts';
+import { remark } from './app.ts';
+import { enqueue } from './navigation.ts';
+import { placeAt } from './place.ts';
+import { askingOf, worstIncident } from './questions.ts';
+import type { SessionState } from './session.ts';
+import { zone } from './times.ts';
+import { Trace } from './trace.ts';
+
+/** Reads the open trace again, after it or the time zone has changed. It leaves the selection and the view alone. */
+export function reloadTrace(): Promise<boolean> {
+  let reloaded = false;
+  const moved = enqueue(async (state, session) => {
+    const { path, overview, catalog } = state.trace;
+    const read = { trace: path, zone: zone() };
+    // What has not changed keeps its identity, and so is not drawn again.
+    const fresh = replaceEqualDeep(overview, await call('overview', read));
+    const trace = new Trace(fresh, await catalogFor(fresh, catalog), read.zone);
+    await forgetReplies();
+    const listed = sameQuery(state, trace);
+    const place = await placeAt(trace, listed, await sameCursor(session.getState(), trace));
+    void queryClient.refetchQueries({ type: 'active', stale: true }, { cancelRefetch: false });
+    reloaded = true;
+    const awaitsAnother = session.getState().query !== state.listed;
+    return { ...place, ...newsIn(session.getState(), trace), ...(!awaitsAnother && { query: listed }) };
+  }, 'kept');
+  return moved.then(() => reloaded);
+}
+
+/** A live view with nothing selected explains an incident as it appears. The graph stays where it is. */
+function newsIn({ following, selection, trace: before }: SessionState, { overview }: Trace): Partial<SessionState> {
+  const known = new Set(before.overview.incidents.flatMap(({ root, end }) => (end === null ? root.entity : [])));
+  const incident = worstIncident(overview.incidents.filter(({ root, end }) => end === null && !known.has(root.entity)));
+  return following && selection === null && incident ? { ...askingOf(incident), camera: null } : {};
+}
+
+/** Incidents are numbered afresh, so the one being stepped through is known by its root and start. */
+function sameQuery({ trace: before, listed: query }: SessionState, { overview }: Trace): EventQuery {
+  const was = before.overview.incidents.find(({ id }) => id === query.incident);
+  if (!was) return query;
+  const now = overview.incidents.find(({ root, start }) => root.entity === was.root.entity && start === was.start);
+  return now?.id === was.id ? query : { ...query, incident: now?.id };
+}
+
+/** So are events. */
+async function sameCursor({ cursor, event, following }: SessionState, { path, overview }: Trace): Promise<Cursor> {
+  const { start, end, times } = overview;
+  if (following) return { time: end, seq: null };
+  if (cursor.time < start) remark('The time at the cursor has expired from the recording.');
+  const time = times[Math.max(0, indexAtOrBefore(times, cursor.time))]!;
+  if (!event || time === start) return time === cursor.time && !event ? cursor : { time, seq: null };
+  const { events } = await cached('moment', { trace: path, time });
+  const same = events.find(({ entity, summary }) => entity === event.entity && summary === event.summary);
+  return { time, seq: same?.seq ?? null };
+}

@@ -1,0 +1,190 @@
+import { createContext, useContext } from 'react';
+import type { StoreApi } from 'zustand';
+import { createStore, useStore } from 'zustand';
+import type { EventQuery, ImportReport } from '../../shared/api/api.ts';
+import type { LiveState } from '../../shared/api/live.ts';
+import type { Health } from '../../shared/model/health.ts';
+import type { CatalogEntry } from '../../shared/model/scene.ts';
+import type { EntityId } from '../../shared/model/snapshot.ts';
+import type { Millis } from '../../shared/text/time.ts';
+import { useApp } from './app.ts';
+import type { Place } from './place.ts';
+import type { Trace } from './trace.ts';
+
+export type Tab = 'state' | 'metrics' | 'why' | 'impact';
+
+/** A wish for the graph's view, which clears it once done. Stepping never makes one. */
+export type CameraMove =
+  | { to: 'everything' | 'beginning' | 'answer' }
+  | { to: 'entity'; entity: EntityId }
+  | { to: 'zoom'; factor: number }
+  /** In pixels of the screen. */
+  | { to: 'pan'; x: number; y: number };
+
+/** The tab that shows in each group of panels. */
+export interface Panels {
+  trouble: 'incidents' | 'alerts';
+  tools: 'explorer' | 'debug' | 'notes';
+  dock: string;
+  /** The dock takes most of the window. */
+  enlarged: boolean;
+}
+
+export type Viewpoint = Pick<SessionState, 'cursor' | 'selection' | 'tab' | 'askedAt' | 'causeIndex'>;
+
+export interface SessionState extends Place {
+  /** The recording, alerts and warnings of the trace. */
+  live: LiveState;
+  /** Of the import that made the trace, until it is dismissed. */
+  report: ImportReport | null;
+  /** What the user asked to list. `listed` follows once the server has counted. */
+  query: EventQuery;
+  /** The share of events looked through, while it takes the server long to get there. */
+  searched: number | null;
+  playing: boolean;
+  /** The cursor keeps to the newest snapshot of a recording. */
+  following: boolean;
+  /** Set while Continue looks for a hit, which it gives up once this is another object. */
+  seeking: object | null;
+  /** Times real time. */
+  speed: number;
+  selection: EntityId | null;
+  tab: Tab;
+  /** The time that Why and Impact answer for. It stays while the cursor visits the evidence. */
+  askedAt: Millis;
+  /** Which of Why's causes is shown. */
+  causeIndex: number;
+  /** Under the mouse in another panel, and so outlined in the graph. */
+  pointed: EntityId | null;
+  /** Groups that are collapsed, and nodes that are expanded. */
+  toggled: ReadonlySet<EntityId>;
+  camera: CameraMove | null;
+  /** Where jumps left from, and where Back left from. The nearest is last. */
+  history: Record<'back' | 'forward', Viewpoint[]>;
+  panels: Panels;
+  /** What features keep. See `slice`. */
+  slices: Record<string, unknown>;
+}
+
+/** Finds the next place from the one that the previous move left. Null stays put. */
+export type Move = (state: SessionState, session: Session) => Promise<Partial<SessionState> | null> | null;
+
+/** All that the page holds about an open trace. It is made when the trace opens, and dropped when it closes. */
+export interface Session extends StoreApi<SessionState> {
+  id: number;
+  waiting: { move: Move; kept: boolean }[];
+  running: Promise<void> | null;
+  /** Whether the running handler has already left a viewpoint for Back. */
+  jumping: boolean;
+  prefetched?: { way: string; from: SessionState; place: Place | null };
+}
+
+let lastId = 0;
+
+export function createSession(first: Place & Pick<SessionState, 'live' | 'report'> & Partial<SessionState>): Session {
+  const { overview } = first.trace;
+  // A lone batch of records has no events, and is all that there is to see.
+  const dock = overview.snapshots === 1 && first.trace.withRole('sample').length > 0 ? 'records' : 'events';
+  const store = createStore<SessionState>(() => ({
+    query: first.listed,
+    searched: null,
+    playing: false,
+    following: false,
+    seeking: null,
+    speed: 16,
+    selection: null,
+    tab: 'state',
+    askedAt: first.cursor.time,
+    causeIndex: 0,
+    pointed: null,
+    toggled: new Set(),
+    camera: { to: 'beginning' },
+    history: { back: [], forward: [] },
+    panels: { trouble: 'incidents', tools: 'explorer', dock, enlarged: false },
+    slices: {},
+    ...first,
+  }));
+  return { ...store, id: ++lastId, waiting: [], running: null, jumping: false };
+}
+
+/** Views keep the session that they were drawn for until they are gone, and never see the next one's state. */
+export const SessionContext = createContext<Session | null>(null);
+
+export function useSession<Value>(select: (state: SessionState) => Value): Value {
+  return useStore(useContext(SessionContext)!, select);
+}
+
+export function currentSession(): Session {
+  return useApp.getState().session!;
+}
+
+export function isOpen(session: Session): boolean {
+  return useApp.getState().session === session;
+}
+
+export function sessionState(): SessionState {
+  return currentSession().getState();
+}
+
+/** Views tidy up after their trace has closed, which then does nothing. */
+export function updateSession(change: Partial<SessionState> | ((state: SessionState) => Partial<SessionState>)): void {
+  useApp.getState().session?.setState(change);
+}
+
+/** Never settles if the trace closes meanwhile, so that what awaits it cannot act on the next trace. */
+export function whileOpen<Result>(work: Promise<Result> | Result): Promise<Result> {
+  const session = currentSession();
+  return Promise.resolve(work).finally(() => isOpen(session) || new Promise(() => {}));
+}
+
+/** A feature's own part of the session. It is made when first read, since features load after the first trace opens. */
+export function slice<State extends object>(name: string, initial: (trace: Trace) => State) {
+  const of = ({ slices, trace }: SessionState) => {
+    slices[name] ??= initial(trace);
+    return slices[name] as State;
+  };
+  return {
+    use: <Value = State>(select = (state: State) => state as unknown as Value) =>
+      useSession((state) => select(of(state))),
+    get: () => of(sessionState()),
+    set: (change: Partial<State>) =>
+      updateSession((state) => ({ slices: { ...state.slices, [name]: { ...of(state), ...change } } })),
+  };
+}
+
+export function setPanels(change: Partial<Panels>): void {
+  updateSession(({ panels }) => ({ panels: { ...panels, ...change } }));
+}
+
+export function useTrace(): Trace {
+  return useSession((state) => state.trace);
+}
+
+export function useHealth(entry: CatalogEntry): Health {
+  return useSession(({ trace, scene }) => trace.health(entry, scene));
+}
+
+/** What an entity sends per second or, for one that only receives, takes in. */
+export function rateIn({ flows }: Pick<Place, 'flows'>, entity: EntityId): number | undefined {
+  return flows[entity]?.rateOut ?? flows[entity]?.rateIn;
+}
+
+export function useRate(entity: EntityId): number | undefined {
+  return useSession((state) => rateIn(state, entity));
+}
+
+export function moveCamera(camera: CameraMove): void {
+  updateSession({ camera });
+}
+
+export function toggle(entity: EntityId): void {
+  updateSession(({ toggled }) => ({ toggled: toggled.symmetricDifference(new Set([entity])) }));
+}
+
+/** Props that outline an entity in the graph while the mouse is over an element. */
+export function pointingAt(entity: EntityId) {
+  return {
+    onPointerEnter: () => updateSession({ pointed: entity }),
+    onPointerLeave: () => updateSession({ pointed: null }),
+  };
+}

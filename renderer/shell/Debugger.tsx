@@ -1,0 +1,94 @@
+import './debugger.css';
+import { useEffect, useRef, useState } from 'react';
+import { Group, type LayoutChangedMeta, Panel, Separator, usePanelRef } from 'react-resizable-panels';
+import { Graph } from '../features/graph/Graph.tsx';
+import { Inspector } from '../features/inspector/Inspector.tsx';
+import { TroubleElsewhere } from '../features/inspector/TroubleElsewhere.tsx';
+import { RecordingNotices } from '../features/live/RecordingNotices.tsx';
+import { Timeline } from '../features/timeline/Timeline.tsx';
+import { setPreferences, useApp } from '../session/app.ts';
+import { currentSession } from '../session/session.ts';
+import { Dock } from './Dock.tsx';
+import { ImportNotice } from './ImportNotice.tsx';
+import { NothingSelected } from './NothingSelected.tsx';
+import { IncidentsAndAlerts, Tools } from './Sidebar.tsx';
+import { Toolbar } from './Toolbar.tsx';
+
+const clamp = (least: number, wanted: number, most: number) => Math.round(Math.min(most, Math.max(least, wanted)));
+
+const firstSizes = () => ({
+  sidebar: clamp(236, 0.175 * innerWidth, 310),
+  inspector: clamp(350, 0.27 * innerWidth, 470),
+  dock: clamp(172, 0.24 * innerHeight, 290),
+  ...useApp.getState().preferences.panels,
+});
+
+/** The graph takes up what the window gains or loses. */
+const SIDE = { className: 'pane', groupResizeBehavior: 'preserve-pixel-size' } as const;
+
+export function Debugger() {
+  const main = useRef<HTMLElement>(null);
+  const [sizes] = useState(firstSizes);
+  const panels = { sidebar: usePanelRef(), inspector: usePanelRef(), dock: usePanelRef() };
+  const remember =
+    (name: keyof typeof panels) =>
+    (_: unknown, { isUserInteraction }: LayoutChangedMeta) => {
+      if (!isUserInteraction) return;
+      // By the next frame the panel has taken its size.
+      requestAnimationFrame(() => {
+        const size = panels[name].current?.getSize().inPixels;
+        setPreferences({ panels: { ...useApp.getState().preferences.panels, [name]: size } });
+      });
+    };
+  useEffect(
+    () =>
+      currentSession().subscribe(({ panels: { enlarged } }, before) => {
+        if (enlarged !== before.panels.enlarged) panels.dock.current?.resize(enlarged ? '58%' : firstSizes().dock);
+      }),
+    [panels.dock],
+  );
+
+  return (
+    <>
+      <Toolbar />
+      <ImportNotice />
+      <RecordingNotices />
+      <main ref={main} className="debugger">
+        <Group onLayoutChanged={remember('inspector')}>
+          <Panel minSize={520}>
+            <Group orientation="vertical" onLayoutChanged={remember('dock')}>
+              <Panel className="pane" minSize={240}>
+                <Group onLayoutChanged={remember('sidebar')}>
+                  <Panel
+                    {...SIDE}
+                    panelRef={panels.sidebar}
+                    defaultSize={sizes.sidebar}
+                    minSize={220}
+                    onResize={({ inPixels }) => main.current?.style.setProperty('--sidebar-width', `${inPixels}px`)}
+                  >
+                    <IncidentsAndAlerts />
+                    <Tools />
+                  </Panel>
+                  <Separator aria-label="Width of the sidebar" />
+                  <Panel className="pane" minSize={280}>
+                    <Graph />
+                  </Panel>
+                </Group>
+                <Timeline />
+              </Panel>
+              <Separator aria-label="Height of the lower panel" />
+              <Panel {...SIDE} panelRef={panels.dock} defaultSize={sizes.dock} minSize={104}>
+                <Dock />
+              </Panel>
+            </Group>
+          </Panel>
+          <Separator aria-label="Width of the inspector" />
+          <Panel {...SIDE} panelRef={panels.inspector} defaultSize={sizes.inspector} minSize={320}>
+            <Inspector nothingSelected={<NothingSelected />} />
+            <TroubleElsewhere />
+          </Panel>
+        </Group>
+      </main>
+    </>
+  );
+}

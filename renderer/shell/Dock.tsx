@@ -1,0 +1,40 @@
+import { PanelBottomClose, PanelBottomOpen } from 'lucide-react';
+import { useShallow } from 'zustand/react/shallow';
+import { plural } from '../../shared/text/numbers.ts';
+import { capitalised } from '../../shared/text/strings.ts';
+import { setPanels, useSession, useTrace } from '../session/session.ts';
+import { CommandButton } from '../widgets/buttons.tsx';
+import type { DockPanel } from '../widgets/panels.ts';
+import { TabbedPanel } from '../widgets/TabbedPanel.tsx';
+import { COMMANDS, DOCK_PANELS } from './commands.ts';
+
+/** Only the panel that shows is mounted, so that the others cost nothing on a step. */
+export function Dock() {
+  const trace = useTrace();
+  const { dock, enlarged } = useSession((state) => state.panels);
+  const events = useSession((state) => state.total);
+  const offered = useDockPanels();
+  const { id, View } = offered.find((panel) => panel.id === dock) ?? offered[0]!;
+  const tabs = offered.map((panel) => ({
+    id: panel.id,
+    title: panel.lists ? plural(capitalised(trace.noun(panel.lists))) : panel.title,
+    command: panel,
+    count: panel.id === 'events' ? events : undefined,
+  }));
+  return (
+    <TabbedPanel
+      className="dock"
+      tabs={tabs}
+      current={id}
+      onChange={(chosen) => setPanels({ dock: chosen })}
+      tools={<CommandButton command={COMMANDS.enlarge} icon={enlarged ? PanelBottomClose : PanelBottomOpen} />}
+    >
+      <View />
+    </TabbedPanel>
+  );
+}
+
+/** Those that have something to show of this trace. */
+export function useDockPanels(): DockPanel[] {
+  return useSession(useShallow((state) => Object.values(DOCK_PANELS).filter(({ when }) => when?.(state) ?? true)));
+}

@@ -1,0 +1,30 @@
+import { type Progress, useApp } from '../session/app.ts';
+import { exact } from '../ui/format.ts';
+import { Modal } from '../ui/Modal.tsx';
+
+const TITLES: Record<Progress['phase'], string> = {
+  opening: 'Opening',
+  uploading: 'Uploading files',
+  reading: 'Reading captures',
+  storing: 'Storing snapshots',
+  analysing: 'Looking for incidents',
+};
+
+export function OpeningDialog() {
+  const opening = useApp((app) => app.opening);
+  if (!opening) return null;
+  const { phase, done, total } = opening.progress;
+  return (
+    <Modal title={`${TITLES[phase]}…`} className="opening" onCancel={opening.cancel}>
+      <progress aria-label={TITLES[phase]} value={total ? done : undefined} max={total ?? undefined} />
+      <footer>
+        <span className="muted number spacer">
+          {total ? `${Math.floor((100 * done) / total)}%` : done > 0 && exact(done)}
+        </span>
+        <button type="button" className="button" onClick={opening.cancel}>
+          Cancel
+        </button>
+      </footer>
+    </Modal>
+  );
+}

@@ -1,0 +1,64 @@
+import { type SyntheticEvent, useRef, useState } from 'react';
+import { messageOf, UserError } from '../../shared/text/errors.ts';
+import { SECOND } from '../../shared/text/time.ts';
+import { goToTime } from '../session/navigation.ts';
+import { useSession, useTrace } from '../session/session.ts';
+import { dateAndTime, readTime, zoneLabel } from '../session/times.ts';
+import { hintOf } from '../ui/keys.ts';
+import { COMMANDS } from './commands.ts';
+
+/** Shows the cursor's time, and takes a time to go to. */
+export function TimeBox() {
+  const { overview } = useTrace();
+  const time = useSession((state) => state.cursor.time);
+  const input = useRef<HTMLInputElement>(null);
+  const [typed, setTyped] = useState<string | null>(null);
+  const [error, setError] = useState<string | null>(null);
+
+  const edit = (text: string | null) => {
+    setTyped(text);
+    setError(null);
+  };
+  const submit = (event: SyntheticEvent) => {
+    event.preventDefault();
+    try {
+      if (typed !== null) goToTime(readTimeInTrace(typed, overview));
+      input.current!.blur();
+    } catch (problem) {
+      setError(messageOf(problem));
+    }
+  };
+
+  return (
+    <form className="time-box field" onSubmit={submit}>
+      <input
+        ref={input}
+        id="go-to-time"
+        className="number"
+        aria-label={COMMANDS['go-to-time'].title}
+        aria-invalid={error !== null}
+        title={hintOf(COMMANDS['go-to-time'])}
+        autoComplete="off"
+        spellCheck={false}
+        value={typed ?? dateAndTime(time)}
+        onChange={(event) => edit(event.target.value)}
+        onFocus={(event) => event.target.select()}
+        onBlur={() => edit(null)}
+      />
+      <button type="button" className="muted" title={hintOf(COMMANDS.zone)} onClick={COMMANDS.zone.run}>
+        {zoneLabel(time)}
+      </button>
+      {error && <p role="alert">{error}</p>}
+    </form>
+  );
+}
+
+function readTimeInTrace(text: string, { start, end }: { start: number; end: number }): number {
+  const time = readTime(text, { start, end });
+  // Times are shown to the second, so the one shown for the first snapshot may lie just before it.
+  if (time > start - SECOND && time <= end) return time;
+  const side = time < start ? 'before' : 'after';
+  throw new UserError(
+    `That is ${side} this trace, which runs from ${dateAndTime(start)} to ${dateAndTime(end)} ${zoneLabel(end)}.`,
+  );
+}

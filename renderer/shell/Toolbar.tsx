@@ -1,0 +1,133 @@
+import {
+  ChevronFirst,
+  ChevronLast,
+  ChevronLeft,
+  ChevronRight,
+  ChevronsLeft,
+  ChevronsRight,
+  Pause,
+  Play,
+  Redo2,
+  Search,
+  Undo2,
+} from 'lucide-react';
+import { useShallow } from 'zustand/react/shallow';
+import { indexAtOrBefore } from '../../shared/text/time.ts';
+import { LiveControls } from '../features/live/LiveControls.tsx';
+import { closeTrace } from '../session/opening.ts';
+import { updateSession, useSession, useTrace } from '../session/session.ts';
+import { exact } from '../ui/format.ts';
+import { hintOf, keyOf } from '../ui/keys.ts';
+import logo from '../ui/logo.svg';
+import { CommandButton } from '../widgets/buttons.tsx';
+import { COMMANDS } from './commands.ts';
+import { MainMenu } from './MainMenu.tsx';
+import { TimeBox } from './TimeBox.tsx';
+
+const SPEEDS = [1, 4, 16, 64, 256];
+
+export function Toolbar() {
+  const { name, path, simulated } = useTrace().overview;
+  return (
+    <header className="toolbar">
+      <div className="toolbar-trace">
+        <button type="button" className="icon-button" title="Start page" onClick={closeTrace}>
+          <img src={logo} alt="Start page" width={20} height={20} />
+        </button>
+        <h1 className="clip" title={path}>
+          {name}
+        </h1>
+        {simulated && <span className="tag">simulated</span>}
+      </div>
+      <HistoryButtons />
+      <Stepping />
+      <Playback />
+      <TimeBox />
+      <Position />
+      <span className="spacer" />
+      <button
+        type="button"
+        className="field toolbar-search"
+        aria-label={`Search ${keyOf(COMMANDS.palette)}`}
+        title={hintOf(COMMANDS.palette)}
+        onClick={COMMANDS.palette.run}
+      >
+        <Search size={13} /> <span>Search</span> <kbd>{keyOf(COMMANDS.palette)}</kbd>
+      </button>
+      <LiveControls />
+      <MainMenu />
+    </header>
+  );
+}
+
+function HistoryButtons() {
+  const { back, forward } = useSession((state) => state.history);
+  return (
+    <div className="toolbar-group">
+      <CommandButton command={COMMANDS.back} icon={Undo2} aria-disabled={back.length === 0} />
+      <CommandButton command={COMMANDS.forward} icon={Redo2} aria-disabled={forward.length === 0} />
+    </div>
+  );
+}
+
+function Stepping() {
+  const { atFirst, atLast, noneBefore, noneAfter } = useSession(
+    useShallow((state) => ({
+      atFirst: state.cursor.time === state.range.first,
+      atLast: state.cursor.time === state.range.last && state.cursor.seq === null,
+      noneBefore: state.position === 0,
+      noneAfter: state.position === state.total,
+    })),
+  );
+  // aria-disabled, because a disabled button would drop the focus at the end of the trace.
+  return (
+    <div className="toolbar-group">
+      <CommandButton command={COMMANDS.first} icon={ChevronFirst} aria-disabled={atFirst} />
+      <CommandButton command={COMMANDS.previousSnapshot} icon={ChevronsLeft} aria-disabled={atFirst} />
+      <CommandButton command={COMMANDS.previousEvent} icon={ChevronLeft} aria-disabled={noneBefore} />
+      <CommandButton command={COMMANDS.nextEvent} icon={ChevronRight} aria-disabled={noneAfter} />
+      <CommandButton command={COMMANDS.nextSnapshot} icon={ChevronsRight} aria-disabled={atLast} />
+      <CommandButton command={COMMANDS.last} icon={ChevronLast} aria-disabled={atLast} />
+    </div>
+  );
+}
+
+function Playback() {
+  const moving = useSession((state) => state.playing || state.following);
+  const speed = useSession((state) => state.speed);
+  return (
+    <div className="toolbar-group">
+      <CommandButton command={{ ...COMMANDS.play, title: moving ? 'Pause' : 'Play' }} icon={moving ? Pause : Play} />
+      <select
+        className="field"
+        aria-label="Speed"
+        title="Speed, against real time"
+        value={speed}
+        onChange={(event) => updateSession({ speed: Number(event.target.value) })}
+      >
+        {SPEEDS.map((option) => (
+          <option key={option} value={option}>
+            {option}×
+          </option>
+        ))}
+      </select>
+    </div>
+  );
+}
+
+function Position() {
+  const { times } = useTrace().overview;
+  const { time, position, total } = useSession(
+    useShallow(({ cursor, position, total }) => ({ time: cursor.time, position, total })),
+  );
+  return (
+    <p className="toolbar-position number">
+      <span>
+        snapshot <b>{exact(indexAtOrBefore(times, time) + 1)}</b> / {exact(times.length)}
+      </span>
+      <span>
+        event <b>{exact(position)}</b> / {exact(total)}
+      </span>
+    </p>
+  );
+}

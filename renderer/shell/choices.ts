@@ -1,0 +1,94 @@
+import type { ReactNode } from 'react';
+import type { Note } from '../../shared/model/recording.ts';
+import { GRAPH_MENU } from '../features/graph/commands.ts';
+import { confirmStop, faultCommands } from '../features/live/attaching.ts';
+import { controlsFor } from '../features/live/ControlButtons.tsx';
+import { isAvailable, isDebugging } from '../session/commands.ts';
+import { goToTime } from '../session/navigation.ts';
+import { showAt, showIncident } from '../session/questions.ts';
+import { sessionState } from '../session/session.ts';
+import { clockTime, dateAndTime, readTime } from '../session/times.ts';
+import { aboutGap } from '../ui/format.ts';
+import { keyOf } from '../ui/keys.ts';
+import { themeCommand } from '../widgets/buttons.tsx';
+import { COMMAND_GROUPS, COMMANDS } from './commands.ts';
+
+export interface Choice {
+  id: string;
+  group: string;
+  title: string;
+  run(): unknown;
+  shortcut?: string;
+  /** Drawn in place of the title. */
+  face?: ReactNode;
+}
+
+export function commandChoices(): Choice[] {
+  const themes = (['light', 'dark', 'system'] as const).map(themeCommand);
+  const listed = [...COMMAND_GROUPS, ['General', themes] as const].flatMap(([group, commands]) =>
+    commands
+      .filter((command) => isAvailable(command) && command !== COMMANDS.palette)
+      .map((command) => ({ group, title: command.title, run: command.run, shortcut: keyOf(command) })),
+  );
+  const ofGraph = () => GRAPH_MENU.map(({ title, run }) => ({ group: 'Graph', title, run }));
+  return (isDebugging() ? [...liveChoices(), ...listed, ...ofGraph()] : listed).map((choice) => ({
+    ...choice,
+    id: choice.title,
+  }));
+}
+
+function liveChoices() {
+  const { attached } = sessionState().live;
+  if (attached?.state !== 'recording') return [];
+  const state = sessionState();
+  return [
+    ...controlsFor(state, state.selection).map(({ title, run }) => ({ group: 'Control', title, run })),
+    ...faultCommands(attached).map(({ title, run }) => ({ group: 'Inject a fault', title, run })),
+    { group: 'Live', title: 'Stop recording…', run: () => confirmStop(attached) },
+  ];
+}
+
+/** Incidents, notes and gaps. */
+export function placeChoices(notes: Note[]): Choice[] {
+  const { trace } = sessionState();
+  const place = (group: string, id: number, time: number, text: string, run: () => void) => ({
+    id: `${group} ${id}`,
+    group,
+    title: `${clockTime(time)} ${text}`,
+    run,
+  });
+  return [
+    ...trace.overview.incidents.map((incident) => {
+      const { id, start, root } = incident;
+      return place('Incident', id, start, `${root.name} ${root.headline}`, () => showIncident(incident));
+    }),
+    ...notes.map(({ id, time, entity, text }) =>
+      place(text ? 'Note' : 'Bookmark', id, time, text || (trace.at(time).entry(entity)?.name ?? ''), () =>
+        showAt(entity, time),
+      ),
+    ),
+    ...trace.overview.gaps.map((gap) => place('Gap', gap.start, gap.start, aboutGap(gap), () => goToTime(gap.end))),
+  ];
+}
+
+/** A time of the trace, if that is what was typed. */
+export function timeChoices(text: string): Choice[] {
+  const { overview } = sessionState().trace;
+  try {
+    const time = readTime(text, overview);
+    if (time < overview.start || time > overview.end) return [];
+    return [{ id: 'time', group: 'Time', title: `Go to ${dateAndTime(time)}`, run: () => goToTime(time) }];
+  } catch {
+    return [];
+  }
+}
+
+/** Those with all of the words, and first those that begin with them. */
+export function matching(choices: Choice[], text: string): Choice[] {
+  const typed = text.trim().toLowerCase();
+  const words = typed.split(/\s+/);
+  const rank = ({ title }: Choice) => Number(!title.toLowerCase().startsWith(typed));
+  return choices
+    .filter(({ group, title }) => words.every((word) => `${title} ${group}`.toLowerCase().includes(word)))
+    .sort((one, other) => rank(one) - rank(other));
+}

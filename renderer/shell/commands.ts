@@ -1,0 +1,95 @@
+import { BREAKPOINT_COMMANDS } from '../features/breakpoints/commands.ts';
+import { COMPARE_PANEL } from '../features/compare/ComparePanel.tsx';
+import { CONNECTIONS_PANEL } from '../features/diagnostics/ConnectionsPanel.tsx';
+import { ERRORS_PANEL } from '../features/diagnostics/ErrorsPanel.tsx';
+import { HOSTS_PANEL } from '../features/diagnostics/HostsPanel.tsx';
+import { NODES_PANEL } from '../features/diagnostics/NodesPanel.tsx';
+import { PARTS_PANEL } from '../features/diagnostics/PartsPanel.tsx';
+import { EVENTS_PANEL, FILTER_EVENTS } from '../features/events/EventList.tsx';
+import { FIND } from '../features/explorer/Explorer.tsx';
+import { EXPORT } from '../features/export/ExportDialog.tsx';
+import { GRAPH_COMMANDS } from '../features/graph/commands.ts';
+import { SHOW_INCIDENTS } from '../features/incidents/IncidentList.tsx';
+import { LIVE_COMMANDS } from '../features/live/attaching.ts';
+import { NOTE_COMMANDS } from '../features/notes/notes.ts';
+import { RECORDS_PANEL } from '../features/records/RecordsPanel.tsx';
+import { RECORD_COMMANDS } from '../features/records/store.ts';
+import { RUNS_PANEL } from '../features/runs/RunsPanel.tsx';
+import { TIMELINE_COMMANDS } from '../features/timeline/view.ts';
+import { setPreferences, showDialog, useApp } from '../session/app.ts';
+import type { Command } from '../session/commands.ts';
+import { ASKING, MOVING } from '../session/commands.ts';
+import { closeTrace } from '../session/opening.ts';
+import { reloadTrace } from '../session/reloading.ts';
+import { sessionState, setPanels } from '../session/session.ts';
+import { showPanels } from '../widgets/panels.ts';
+
+export const DOCK_PANELS = {
+  events: EVENTS_PANEL,
+  connections: CONNECTIONS_PANEL,
+  nodes: NODES_PANEL,
+  errors: ERRORS_PANEL,
+  hosts: HOSTS_PANEL,
+  parts: PARTS_PANEL,
+  runs: RUNS_PANEL,
+  records: RECORDS_PANEL,
+  compare: COMPARE_PANEL,
+};
+
+const { attach, demo, alerts } = LIVE_COMMANDS;
+const { notes, ...noting } = NOTE_COMMANDS;
+
+const GROUPS = {
+  Move: {
+    ...MOVING,
+    ...RECORD_COMMANDS,
+    'go-to-time': { title: 'Go to time', keys: ['G'], run: () => showPanels({}, 'go-to-time') },
+  },
+  General: {
+    palette: {
+      title: 'Search and commands',
+      keys: ['Mod+K', 'P'],
+      run: () => showDialog({ name: 'palette' }),
+      anywhere: true,
+    },
+    keys: { title: 'Keys', keys: ['?'], run: () => showDialog({ name: 'keys' }), anywhere: true },
+    zone: { title: 'Switch between UTC and local time', keys: ['Z'], run: switchZone },
+    export: EXPORT,
+    attach,
+    demo,
+    home: { title: 'Start page', keys: [], run: closeTrace },
+  },
+  Ask: { find: FIND, filterEvents: FILTER_EVENTS, ...ASKING },
+  Debug: { ...BREAKPOINT_COMMANDS, ...noting },
+  View: { ...GRAPH_COMMANDS, ...TIMELINE_COMMANDS },
+  Panels: {
+    ...DOCK_PANELS,
+    incidents: SHOW_INCIDENTS,
+    alerts,
+    notes,
+    enlarge: {
+      title: 'Enlarge or restore the lower panel',
+      keys: ['X'],
+      run: () => setPanels({ enlarged: !sessionState().panels.enlarged }),
+    },
+  },
+} satisfies Record<string, Record<string, Command>>;
+
+export const COMMANDS = {
+  ...GROUPS.Move,
+  ...GROUPS.General,
+  ...GROUPS.Ask,
+  ...GROUPS.Debug,
+  ...GROUPS.View,
+  ...GROUPS.Panels,
+};
+
+export const COMMAND_GROUPS = Object.entries(GROUPS).map(([group, commands]): [string, Command[]] => [
+  group,
+  Object.values(commands),
+]);
+
+function switchZone(): Promise<unknown> {
+  setPreferences({ zone: useApp.getState().preferences.zone === 'utc' ? 'local' : 'utc' });
+  return reloadTrace();
+}

@@ -1,0 +1,171 @@
+import './filter-box.css';
+import { Combobox, ComboboxItem, ComboboxPopover, useComboboxStore, useStoreState } from '@ariakit/react';
+import { useQuery } from '@tanstack/react-query';
+import { type LucideIcon, Search } from 'lucide-react';
+import { type KeyboardEvent, useEffect, useEffectEvent, useId, useRef, useState } from 'react';
+import { flushSync } from 'react-dom';
+import { type Candidate, complete } from '../../shared/filter/complete.ts';
+import type { FilterError } from '../../shared/filter/errors.ts';
+import { apiQuery } from '../api/queries.ts';
+import type { Trace } from '../session/trace.ts';
+import { useSettled } from '../ui/useSettled.ts';
+import { type FilterUse, mistakeIn } from './filter-mistakes.ts';
+
+const CANDIDATES_SHOWN = 40;
+
+interface FilterBoxProps {
+  /** Gives the names. Without one, all that any system has are offered. */
+  trace?: Trace;
+  label: string;
+  /** What the filter is tested on. It decides which names are offered and allowed. */
+  target: FilterUse;
+  value: string;
+  onChange(text: string): void;
+  /** Typing has paused on a text that may be sent to the server. */
+  onValid?(text: string): void;
+  /** Enter was pressed on a valid text. */
+  onSubmit?(text: string): void;
+  /** Gets the keys that completion does not take. */
+  onKeyDown?(event: KeyboardEvent): void;
+  /** Most of what is typed here is a name, so it counts as a filter only once it has an operator. */
+  namesFirst?: boolean;
+  id?: string;
+  title?: string;
+  placeholder?: string;
+  icon?: LucideIcon;
+}
+
+/** A box for the filter language, which completes names and points at mistakes. */
+export function FilterBox(props: FilterBoxProps) {
+  const {
+    trace,
+    label,
+    target,
+    value,
+    onChange,
+    onValid,
+    onSubmit,
+    onKeyDown,
+    namesFirst,
+    icon: Icon = Search,
+  } = props;
+  const [focused, setFocused] = useState(false);
+  // An idle box asks for nothing, at opening or as a recording grows.
+  const { data: names } = useQuery({ ...apiQuery('filterNames', { trace: trace?.path }), enabled: focused });
+  const isName = namesFirst && !/[=<>]|rate\(/.test(value);
+  const input = useRef<HTMLInputElement>(null);
+  const mistakeId = useId();
+  const [caret, setCaret] = useState(0);
+  const [insisting, setInsisting] = useState(false);
+  const store = useComboboxStore({ value, placement: 'bottom-start' });
+  const wanted = useStoreState(store, 'open');
+
+  const offering = wanted && names && !isName;
+  const completion =
+    offering && complete(value, caret, names, target === 'events' || target === 'break' ? 'events' : 'entities');
+  const offered = completion ? completion.candidates.slice(0, CANDIDATES_SHOWN) : [];
+  const mistake = isName ? null : mistakeIn(value, target, names, trace?.overview);
+  // What is still being typed is not yet a mistake.
+  const pointed = mistake && (insisting || offered.length === 0 || mistake.end < caret - 1) ? mistake : null;
+  const candidates = pointed ? [] : offered;
+  // With nothing typed of the next word, Tab leaves the box as it always does.
+  const first = completion && completion.start < caret ? candidates[0] : undefined;
+
+  const valid = useSettled(names && !mistake ? value : null);
+  const report = useEffectEvent((text: string) => onValid?.(text));
+  useEffect(() => {
+    if (valid !== null) report(valid);
+  }, [valid]);
+
+  const change = (text: string, at: number) => {
+    setCaret(at);
+    setInsisting(false);
+    onChange(text);
+  };
+  const accept = ({ insert }: Candidate) => {
+    if (!completion) return;
+    const at = completion.start + insert.length;
+    flushSync(() => change(value.slice(0, completion.start) + insert + value.slice(completion.end).trimStart(), at));
+    input.current!.setSelectionRange(at, at);
+    store.setActiveId(null);
+  };
+  const onKey = (event: KeyboardEvent) => {
+    const active = candidates[Number(store.item(store.getState().activeId)?.element?.dataset.candidate)];
+    const taken =
+      event.key === 'Tab' && !event.shiftKey ? (active ?? first) : event.key === 'Enter' ? active : undefined;
+    if (taken) accept(taken);
+    else if (event.key === 'Escape' && candidates.length > 0) store.hide();
+    else if (event.key === 'Enter') {
+      store.hide();
+      setInsisting(true);
+      if (!mistake) onSubmit?.(value);
+    } else return candidates.length > 0 ? undefined : onKeyDown?.(event);
+    event.preventDefault();
+  };
+
+  return (
+    <div className="search-box filter-box">
+      <Icon size={12} />
+      <Combobox
+        ref={input}
+        store={store}
+        id={props.id}
+        className="field"
+        aria-label={label}
+        aria-invalid={pointed !== null}
+        aria-expanded={candidates.length > 0}
+        aria-describedby={pointed ? mistakeId : undefined}
+        placeholder={props.placeholder ?? label}
+        title={props.title}
+        spellCheck={false}
+        showOnClick={false}
+        setValueOnChange={false}
+        onChange={({ target }) => change(target.value, target.selectionStart ?? 0)}
+        onSelect={({ currentTarget }) => setCaret(currentTarget.selectionStart ?? 0)}
+        onFocus={({ currentTarget }) => {
+          currentTarget.select();
+          setFocused(true);
+        }}
+        onBlur={() => setFocused(false)}
+        onKeyDownCapture={onKey}
+      />
+      <ComboboxPopover
+        store={store}
+        className="popover completions"
+        aria-label="Completions"
+        hidden={candidates.length === 0}
+        hideOnEscape={false}
+        autoFocusOnHide={false}
+        gutter={4}
+        fixed
+        unmountOnHide
+      >
+        {candidates.map((candidate, index) => (
+          <ComboboxItem key={candidate.label} data-candidate={index} onClick={() => accept(candidate)} focusOnHover>
+            <code>{candidate.label}</code>
+            <span className="muted clip">{candidate.detail}</span>
+            {index === 0 && first && <kbd>Tab</kbd>}
+          </ComboboxItem>
+        ))}
+      </ComboboxPopover>
+      {pointed && (
+        <p id={mistakeId} className="filter-mistake" role="alert">
+          <MistakeText text={value} mistake={pointed} />
+        </p>
+      )}
+    </div>
+  );
+}
+
+export function MistakeText({ text, mistake: { message, start, end } }: { text: string; mistake: FilterError }) {
+  return (
+    <>
+      <code className="pointed-at">
+        {text.slice(0, start)}
+        <mark>{text.slice(start, end) || ' '}</mark>
+        {text.slice(end)}
+      </code>
+      {message}
+    </>
+  );
+}

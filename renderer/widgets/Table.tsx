@@ -1,0 +1,107 @@
+import './table.css';
+import { type MouseEvent, type ReactNode, useState } from 'react';
+import type { CatalogEntry } from '../../shared/model/scene.ts';
+import type { EntityId } from '../../shared/model/snapshot.ts';
+import { ask, selectAndReveal } from '../session/questions.ts';
+import { pointingAt, useHealth, useSession } from '../session/session.ts';
+import { HealthTag } from '../ui/signs.tsx';
+import { VirtualList } from '../ui/VirtualList.tsx';
+
+const ROW_HEIGHT = 22;
+
+export interface Column<Row> {
+  title: string;
+  /** A CSS grid track. */
+  width: string;
+  numeric?: boolean;
+  /** Drawn in place of the title. */
+  heading?: ReactNode;
+  hint?: string;
+  cell(row: Row): ReactNode;
+}
+
+interface TableProps<Row> {
+  label: string;
+  columns: Column<Row>[];
+  rows: Row[];
+  /** Said in place of a table without rows. */
+  empty: string;
+  /** For many columns: they stand closer, and their titles take two lines. */
+  dense?: boolean;
+  /** Selects the row's entity by default. */
+  onPick?(row: Row, clicked?: Element): void;
+}
+
+/** Rows that each stand for an entity. The arrow keys select one, and Enter asks why. */
+export function Table<Row extends { entity: EntityId }>({
+  label,
+  columns,
+  rows,
+  empty,
+  dense,
+  onPick,
+}: TableProps<Row>) {
+  const selection = useSession((state) => state.selection);
+  const [picked, setPicked] = useState<EntityId>();
+  const indexOf = (entity?: EntityId | null) => rows.findIndex((row) => row.entity === entity);
+  const current = indexOf(selection);
+  const pick = (index: number, event?: MouseEvent) => {
+    const row = rows[Math.max(0, Math.min(rows.length - 1, index))]!;
+    setPicked(row.entity);
+    if (onPick) onPick(row, event?.target as Element | undefined);
+    else selectAndReveal(row.entity);
+  };
+  const from = current >= 0 ? current : indexOf(picked);
+  const keys = { ArrowDown: () => pick(from + 1), ArrowUp: () => pick(from - 1), Enter: () => ask('why') };
+  const gridTemplateColumns = columns.map(({ width }) => width).join(' ');
+
+  if (rows.length === 0) return <p className="empty">{empty}</p>;
+  return (
+    <div className="diagnostic-table" data-dense={dense}>
+      <div className="diagnostic-row diagnostic-head" style={{ gridTemplateColumns }}>
+        {columns.map(({ title, heading, hint, numeric }) => (
+          <span key={title} data-numeric={numeric} title={hint}>
+            {heading ?? <span className="clip">{title}</span>}
+          </span>
+        ))}
+      </div>
+      <VirtualList
+        kind="listbox"
+        label={label}
+        count={rows.length}
+        rowHeight={ROW_HEIGHT}
+        current={current}
+        keys={keys}
+        onPick={pick}
+      >
+        {(shown) =>
+          shown.map(({ style, ...props }) => {
+            const row = rows[props['data-index']]!;
+            return (
+              <div
+                key={row.entity}
+                role="option"
+                tabIndex={-1}
+                className="diagnostic-row"
+                style={{ ...style, gridTemplateColumns }}
+                {...props}
+                {...pointingAt(row.entity)}
+              >
+                {columns.map(({ title, numeric, cell }) => (
+                  <span key={title} data-numeric={numeric}>
+                    {numeric && <span className="spoken">{title}: </span>}
+                    {cell(row)}
+                  </span>
+                ))}
+              </div>
+            );
+          })
+        }
+      </VirtualList>
+    </div>
+  );
+}
+
+export function StateCell({ entry }: { entry: CatalogEntry }) {
+  return <HealthTag health={useHealth(entry)} />;
+}
