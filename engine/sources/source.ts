@@ -30,6 +30,8 @@ export interface Recorded {
 /** Undefined while there is no trace. */
 export type Earlier = () => Recorded | undefined;
 
+export const lastWorld = (earlier?: Earlier) => earlier?.()?.worldAt(Number.MAX_SAFE_INTEGER);
+
 /** It may share work between the files that it is given. */
 export interface Reader {
   /** Reads the file to its end. */

@@ -10,7 +10,7 @@ export interface Branch {
   kind: string;
   key: string;
   attributes?: Record<string, string | number | boolean | Missing>;
-  metrics?: Record<string, number | bigint | Missing>;
+  metrics?: Record<string, number | bigint | Missing> | Missing;
   /** When its metrics were collected, if not at the snapshot's time. */
   collected?: Millis | Missing;
   /** Other times that advance with each capture, and so are no news. */
@@ -56,12 +56,12 @@ export function snapshotOf(
   const builder = new SnapshotBuilder(previous);
   const [unread, read] = [{} as Record<EntityId, string[]>, [] as EntityId[]];
   const add = (branch: Branch, parent: number, unreadAbove: string[]) => {
-    const { kind, key, attributes = {}, metrics = {}, collected, children = [], unread: own = [], gone = [] } = branch;
+    const { kind, key, attributes = {}, metrics, collected, children = [], unread: own = [], gone = [] } = branch;
     const texts = Object.entries(attributes).flatMap(([name, value]) => (value == null ? [] : [[name, `${value}`]]));
     const index = builder.addEntity(parent, kind, kinds[kind]!.prefix, key, Object.fromEntries(texts));
     for (const [name, time] of Object.entries({ [fields.collected]: collected, ...branch.times }))
       if (time != null) builder.addValue(seriesInfo(index, name, undefined, true), time / SECOND, Number.NaN);
-    for (const [name, value] of Object.entries(metrics))
+    for (const [name, value] of Object.entries(metrics ?? {}))
       if (value != null && Number.isFinite(Number(value))) builder.addValue(seriesInfo(index, name), value, Number.NaN);
     if (own.length > 0) unread[builder.idOf(index)] = own;
     if (unreadAbove.includes(kind)) read.push(builder.idOf(index));

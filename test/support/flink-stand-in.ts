@@ -1,18 +1,21 @@
 // Replies of a JobManager, for what the real job of test/flink cannot be made to do.
+import { vi } from 'vitest';
 import { createFeed } from '../../engine/record/feeds/feeds.ts';
 import { vocabulary } from '../../engine/sources/flink/vocabulary.ts';
 import { analyse } from './analyse.ts';
 import { replayFlink } from './flink-replay.ts';
+import { stoppedClock } from './stopped-clock.ts';
 
-const START = Date.UTC(2026, 5, 1, 12);
-const EVERY = 2000;
+export const START = Date.UTC(2026, 5, 1, 12);
+export const EVERY = 2000;
 const CALM = { rate: 100, busy: 0.2, waiting: 0, state: 'RUNNING', attempt: 0 };
 
-const idOf = (name) => Buffer.from(name).toString('hex').padEnd(32, '0').slice(0, 32);
+export const idOf = (name) => Buffer.from(name).toString('hex').padEnd(32, '0').slice(0, 32);
 
 /**
  * `graphs` has, by job name, chains such as `src > parse > sink; parse > audit`. Each vertex has two subtasks, on
- * `tm-0` and `tm-1`. `script(seconds, job)` may give the job's `state`, its `exceptions`, the `taskManagers` and, under
+ * `tm-0` and `tm-1`. `script(seconds, job)` may give the job's `state`, its `exceptions`, the `taskManagers`, the second at
+ * which it `started`, a pattern of the paths that are `busy` and answer 503, and, under
  * a vertex's name, how that differs from calm: for both subtasks, or for each in a list.
  */
 export function flinkPolls(graphs, seconds, script) {
@@ -22,7 +25,8 @@ export function flinkPolls(graphs, seconds, script) {
     const get = { '/config': { 'flink-version': '2.2.0' }, '/jobs/overview': { jobs: [] } };
     for (const [job, graph] of Object.entries(graphs)) {
       const played = script((tick * EVERY) / 1000, job) ?? {};
-      const { state = 'RUNNING', exceptions = [], taskManagers = ['tm-0', 'tm-1'] } = played;
+      const { state = 'RUNNING', exceptions = [], taskManagers = ['tm-0', 'tm-1'], started = 0, busy } = played;
+      const start = START + started * 1000;
       const chains = graph.split(';').map((chain) => chain.split('>').map((name) => name.trim()));
       const names = [...new Set(chains.flat())];
       const inputsOf = (name) => chains.flatMap((chain) => chain.filter((_, index) => chain[index + 1] === name));
@@ -31,7 +35,7 @@ export function flinkPolls(graphs, seconds, script) {
         const subtasks = [0, 1].map((index) => {
           const own = Array.isArray(played[name]) ? played[name][index] : played[name];
           const standing = { ...CALM, ...played.all, ...own };
-          const key = [job, name, index, standing.attempt].join();
+          const key = [job, started, name, index, standing.attempt].join();
           totals.set(key, advanced(totals.get(key), standing, now));
           return subtaskReply(index, standing, totals.get(key));
         });
@@ -42,9 +46,12 @@ export function flinkPolls(graphs, seconds, script) {
         id: idOf(name),
         inputs: inputsOf(name).map((from) => ({ id: idOf(from) })),
       }));
-      get[path] = { jid, name: job, state, 'start-time': START, 'end-time': -1, now, vertices, plan: { nodes } };
+      get[path] = { jid, name: job, state, 'start-time': start, 'end-time': -1, now, vertices, plan: { nodes } };
       get[`${path}/exceptions`] = { exceptionHistory: { entries: exceptions } };
-      get['/jobs/overview'].jobs.push({ jid, state });
+      get['/jobs/overview'].jobs.push({ jid, name: job, state, 'start-time': start });
+      for (const each of Object.keys(get))
+        if (each.startsWith(path) && busy?.test(each))
+          get[each] = { _http: 503, _body: { errors: ['Service unavailable'] } };
       get['/taskmanagers'] = { taskmanagers: taskManagers.map((id) => ({ id })) };
     }
     return { get };
@@ -96,7 +103,9 @@ export async function watchFlink(polls) {
   using server = await replayFlink(polls);
   const feed = createFeed({ type: 'url', urls: [server.url] });
   const [snapshots, requestsPerTick] = [[], []];
-  for (const _ of polls) {
+  using _clock = stoppedClock();
+  for (const tick of polls.keys()) {
+    vi.setSystemTime(START + tick * EVERY);
     for await (const { snapshot, failure } of feed.poll(new AbortController().signal)) {
       if (failure) throw new Error(failure.message);
       snapshots.push(snapshot);

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { exception, flinkPolls, watchFlink } from '../support/flink-stand-in.ts';
+import { World } from '../../shared/model/world.ts';
+import { EVERY, exception, flinkPolls, watchFlink } from '../support/flink-stand-in.ts';
 
 const SHOP = { shop: 'src > parse > enrich > sink; parse > audit' };
 const LOOP = { shop: 'src > head > step > tail > sink; tail > head' };
@@ -130,5 +131,9 @@ test('a large cluster is asked in turns, with a bounded number of requests in ea
   const { requestsPerTick, snapshots } = await watchFlink(flinkPolls(graphs, 10, () => ({})));
   // The first also asks what system it is.
   expect(Math.max(...requestsPerTick.slice(1))).toBeLessThanOrEqual(242);
-  expect(snapshots.at(-1).layout.entities.filter(({ kind }) => kind === 'subtask')).toHaveLength(1000);
+  const world = snapshots.reduce((before, snapshot) => before.after(snapshot), new World());
+  const subtasks = world.root.subtree().filter(({ kind }) => kind === 'subtask');
+  expect(subtasks).toHaveLength(1000);
+  expect(subtasks.filter(({ observedAt }) => observedAt === world.time)).toHaveLength(300);
+  expect(Math.min(...subtasks.map(({ observedAt }) => observedAt))).toBe(world.time - 3 * EVERY);
 });

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Snapshot } from '../../../shared/model/snapshot.ts';
+import type { Scope, Snapshot } from '../../../shared/model/snapshot.ts';
 import type { Millis } from '../../../shared/text/time.ts';
 import { parseJson, ShapeError } from '../../transport/json.ts';
 import { type Branch, snapshotOf } from '../tree.ts';
@@ -12,6 +12,7 @@ const ARCHIVE = z.object({ archive: z.array(z.object({ path: z.string(), json: z
 
 /** An archive does not name its cluster, so those of any number of jobs can go into one trace. */
 const CLUSTER = 'History Server';
+const SCOPE: Scope = { kinds: ['job'], state: true, metrics: true, onChange: true, reconstructed: true };
 
 /**
  * A History Server archive holds a job as it ended. It gives a snapshot of that, one of the job's start, one for each
@@ -24,10 +25,10 @@ export function archiveSnapshots(text: string): Snapshot[] {
   const failures = new Set(exceptionsOf(replies).map(({ timestamp }) => timestamp));
   const at = (time: Millis, branch: Branch) => {
     const attributes = { ...branch.attributes, jid: job.jid };
-    const scope = { kinds: ['job'], state: true, metrics: true, within: { jid: [job.jid] } };
+    const scope = { ...SCOPE, within: { jid: [job.jid] } };
     return snapshotOf(
       vocabulary,
-      { kind: 'cluster', key: CLUSTER, children: [{ ...branch, attributes }] },
+      { kind: 'cluster', key: CLUSTER, children: [{ ...branch, attributes, unread: [] }] },
       time,
       scope,
     );

@@ -3,7 +3,7 @@ import { sum } from '../../../shared/text/numbers.ts';
 import { type Millis, SECOND } from '../../../shared/text/time.ts';
 import type { Branch } from '../tree.ts';
 import { exceptionBranches } from './exceptions.ts';
-import type { Job, JobReplies, Subtask } from './replies.ts';
+import type { Job, JobReplies, ListedJob, Subtask } from './replies.ts';
 
 const UNASSIGNED = '(unassigned)';
 const STARTING = ['CREATED', 'SCHEDULED', 'DEPLOYING', 'INITIALIZING'];
@@ -11,23 +11,31 @@ const STARTING = ['CREATED', 'SCHEDULED', 'DEPLOYING', 'INITIALIZING'];
 /** Of the ways to stop, this one is no trouble. */
 const reasonFor = (state: string) => (state === 'FINISHED' ? 'finished' : undefined);
 
+export const startedOf = ({ 'start-time': start }: ListedJob) => (start ? `${Math.floor(start / SECOND)}` : undefined);
+
+/** A job of which only the list of jobs tells. What is in it stays as it was, unless that was of another run. */
+export function listedBranch(job: ListedJob, isAnotherRun = false): Branch {
+  const { jid, name, state } = job;
+  const unread = [...(name ? [] : ['state']), 'metrics', 'vertex', 'exception', 'checkpointFailure'];
+  const attributes = { name, state, reason: reasonFor(state), started: startedOf(job) };
+  return { kind: 'job', key: jid, attributes, unread: isAnotherRun ? [] : unread };
+}
+
 export function jobBranch(replies: JobReplies): Branch {
   const { job, checkpoints } = replies;
   const exceptions = exceptionBranches(replies);
   const clocks = clocksOf([...replies.subtasks.values()].flat());
   const vertices = job.vertices.map((vertex) => {
     const branch = vertexBranch(job, vertex, replies.subtasks.get(vertex.id) ?? [], clocks);
-    return { ...branch, children: [...branch.children!, ...(exceptions.get(vertex.id) ?? [])] };
+    const unread = replies.subtasks.has(vertex.id) ? [] : ['state', 'metrics', 'subtask'];
+    return { ...branch, unread, children: [...branch.children!, ...(exceptions.get(vertex.id) ?? [])] };
   });
   return {
-    kind: 'job',
-    key: job.jid,
-    attributes: {
-      name: job.name,
-      state: job.state,
-      reason: reasonFor(job.state),
-      started: Math.floor(job['start-time'] / SECOND),
-    },
+    ...listedBranch(job),
+    unread: [
+      ...(replies.exceptions ? [] : ['exception']),
+      ...(checkpoints === undefined ? ['metrics', 'checkpointFailure'] : []),
+    ],
     metrics: checkpoints && {
       numberOfCompletedCheckpoints: checkpoints.counts.completed,
       numberOfFailedCheckpoints: checkpoints.counts.failed,

@@ -6,7 +6,16 @@ const figure = z.number().optional().catch(undefined);
 
 export const CONFIG = z.object({ 'flink-version': z.string() });
 
-export const JOBS = z.object({ jobs: z.array(z.object({ jid: z.string().regex(/^\w+$/), state: z.string() })) });
+export const JOBS = z.object({
+  jobs: z.array(
+    z.object({
+      jid: z.string().regex(/^\w+$/),
+      state: z.string(),
+      name: z.string().optional(),
+      'start-time': time.optional(),
+    }),
+  ),
+});
 
 export const TASK_MANAGERS = z.object({
   taskmanagers: z.array(
@@ -87,15 +96,17 @@ export const CHECKPOINTS = z.object({
   }),
 });
 
+export type ListedJob = z.infer<typeof JOBS>['jobs'][number];
 export type Job = z.infer<typeof JOB>;
 export type Subtask = z.infer<typeof VERTEX>['subtasks'][number];
 export type Exception = z.infer<typeof EXCEPTION>;
 
-/** All that is known of one job. A part that could not be had is left out. */
+/** What was read of one job at one time. A part that could not be had is left out. */
 export interface JobReplies {
   job: Job;
   exceptions?: z.infer<typeof EXCEPTIONS>;
-  checkpoints?: z.infer<typeof CHECKPOINTS>;
+  /** Null if it takes none. */
+  checkpoints?: z.infer<typeof CHECKPOINTS> | null;
   /** By vertex id. */
   subtasks: Map<string, Subtask[]>;
 }

@@ -1,7 +1,7 @@
 import { UserError } from '../../../shared/text/errors.ts';
 import { textOf } from '../../transport/bytes.ts';
 import { ShapeError } from '../../transport/json.ts';
-import type { Source } from '../source.ts';
+import { lastWorld, type Source } from '../source.ts';
 import { archiveSnapshots } from './archive.ts';
 import { Poller } from './poller.ts';
 import { CONFIG } from './replies.ts';
@@ -21,13 +21,13 @@ export const flink: Source = {
       }
     },
   }),
-  // Only an archive is of one job. Which of its snapshots was its last was not noted.
+  // Only an archive is of one job.
   completeScope: (scope) =>
     scope.within && !scope.onChange ? { ...scope, onChange: true, reconstructed: true } : scope,
-  async connect([endpoint, ...others], signal) {
+  async connect([endpoint, ...others], signal, earlier) {
     const config = await endpoint!.json('/config', CONFIG, { signal });
     if (others.length > 0) throw new UserError('A trace holds one Flink cluster. Name one URL.');
-    const poller = new Poller(endpoint!, config['flink-version']);
+    const poller = new Poller(endpoint!, config['flink-version'], lastWorld(earlier));
     return { poll: (signal) => poller.poll(signal) };
   },
 };
