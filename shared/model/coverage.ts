@@ -52,7 +52,9 @@ function omissionsOf(scope: Scope): Omissions {
 export const unreadOf = (scope: Scope, entity: EntityId) => scope.unread?.[entity] ?? NOTHING;
 
 export const reads = (scope: Scope, entity: EntityId, aspect: Aspect) =>
-  scope[aspect] && !unreadOf(scope, entity).includes(aspect);
+  scope[aspect] &&
+  !unreadOf(scope, entity).includes(aspect) &&
+  !unreadOf(scope, topOf(entity)).includes(`all ${aspect}`);
 
 /** Whether an entity that a capture does not list may still be there. `unread` is that of all above the entity. */
 export function passesOver(scope: Scope, unread: readonly string[], entity: EntityId, kind: string): boolean {

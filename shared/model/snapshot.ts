@@ -43,7 +43,8 @@ export interface Scope {
   except?: EntityId[];
   /**
    * By entity, what it could not read or did not ask for: `state` (the attributes that it leaves out), `metrics`, or a
-   * kind (those of that kind that it does not list, anywhere under the entity).
+   * kind (those of that kind that it does not list, anywhere under the entity). Of a top-level entity,
+   * `all metrics` includes those of everything in it.
    */
   unread?: Record<EntityId, string[]>;
   /** Those of an unread kind that it did look at. One that it does not list is gone. */

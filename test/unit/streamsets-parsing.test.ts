@@ -44,7 +44,7 @@ test('a file with any one value replaced is read or refused, and never crashes t
     const [copy, all] = [structuredClone(sample), places(sample).slice(1)];
     const path = all[pick % all.length];
     path.slice(0, -1).reduce((held, key) => held[key], copy)[path.at(-1)] = value;
-    const reader = new PipelineReader();
+    const reader = new PipelineReader(() => undefined);
     const bytes = ReadableStream.from([Buffer.from(JSON.stringify(copy))]);
     const found = [...(await Array.fromAsync(reader.read({ name: 'f', modified: 1, bytes }))), ...reader.finish()];
     expect(found).toHaveLength(1);

@@ -1,12 +1,32 @@
-import type { EntityState } from '../../../shared/model/world.ts';
+import type { EntityState } from '../../../shared/model/entity-state.ts';
+import { reportIn } from '../../../shared/model/reports.ts';
+import type { Scope } from '../../../shared/model/snapshot.ts';
 import type { Branch } from '../tree.ts';
-import { Pipeline, statusOfState } from './pipeline.ts';
+import { Pipeline, sortOf, statusOfState } from './pipeline.ts';
 import { labelOf, type Stage } from './stages.ts';
 
 /** An id is the title without its spaces, and a UUID. */
 const UUID_AT_END = /_?[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/;
 
-export function pipelineBranch(pipeline: Pipeline): Branch {
+/** These stay until another of their sort comes. */
+const REPORTS = ['error', 'errorRecord', 'stageError'];
+
+/** Files and run histories are of one pipeline, and tell of its state, of its metrics, or of neither. */
+export function scopeOf({ id, measured }: Pipeline, tells: 'state' | 'metrics' | 'neither'): Scope {
+  const scope = { kinds: ['pipeline'], state: tells === 'state', metrics: measured !== undefined };
+  return { ...scope, within: { pipelineId: [id] }, ...(tells !== 'metrics' && { onChange: true }) };
+}
+
+/** Takes what has been learnt since the last call. `unread` are the lists that were not read: alerts, or snapshots. */
+export function takeBranch(pipeline: Pipeline, scope: Scope, unread = ['alert', 'snapshot']): Branch {
+  const lacksMetrics = scope.metrics && pipeline.measured === undefined;
+  const branch = pipelineBranch(pipeline, scope.state);
+  pipeline.measured = undefined;
+  pipeline.news.clear();
+  return { ...branch, unread: [...REPORTS, ...unread, ...(lacksMetrics ? ['all metrics'] : [])] };
+}
+
+function pipelineBranch(pipeline: Pipeline, withState: boolean): Branch {
   const { id, title, status, measured, scrub } = pipeline;
   const lastRecord = measured?.measures.lastRecord;
   return {
@@ -15,23 +35,22 @@ export function pipelineBranch(pipeline: Pipeline): Branch {
     attributes: {
       name: scrub(title || id.replace(UUID_AT_END, '') || id),
       pipelineId: id,
-      state: status,
-      ...pipeline.attributes,
+      ...(withState && { state: status, ...pipeline.attributes }),
     },
     metrics: measured && {
       ...measured.measures.pipeline,
       timeSinceLastRecord: lastRecord && Math.max(0, measured.clock - lastRecord),
     },
     collected: measured?.at,
-    children: [...pipeline.stages.map((stage) => stageBranch(pipeline, stage)), ...extrasOf(pipeline, '')],
+    children: [...pipeline.stages.map((stage) => stageBranch(pipeline, stage, withState)), ...newsOf(pipeline, '')],
   };
 }
 
-function stageBranch(pipeline: Pipeline, stage: Stage): Branch {
+function stageBranch(pipeline: Pipeline, stage: Stage, withState: boolean): Branch {
   const { key, type, stageName, library, onRecordError, outputs } = stage;
   const { measured } = pipeline;
   const own = measured?.measures.stages.get(key);
-  const state = stateOf(pipeline, key);
+  const state = withState ? stateOf(pipeline, key) : undefined;
   const links = outputs.flatMap((lane) =>
     pipeline.stages
       .filter(({ inputs }) => inputs.includes(lane))
@@ -62,7 +81,7 @@ function stageBranch(pipeline: Pipeline, stage: Stage): Branch {
       timeInCurrentStage: Math.max(...held.map(({ since }) => Math.max(0, measured!.clock - since))),
     },
     collected: own && measured!.at,
-    children: [...links, ...extrasOf(pipeline, key)],
+    children: [...links, ...newsOf(pipeline, key)],
   };
 }
 
@@ -73,22 +92,33 @@ function stateOf({ status, culprit }: Pipeline, key: string): string | undefined
   return status === 'RUNNING' || status === 'FINISHED' ? status : 'STOPPED';
 }
 
-const extrasOf = ({ extras }: Pipeline, stage: string) => [...(extras.get(stage)?.values() ?? [])];
+const newsOf = ({ news }: Pipeline, stage: string) => [...(news.get(stage)?.values() ?? [])];
 
-/** The reverse, without metrics: a pipeline as a trace last showed it. */
-export function restoredPipeline({ key: id, attributes, children, measured }: EntityState): Pipeline {
-  const pipeline = new Pipeline(id);
-  const { name, state, pipelineId: _, ...others } = attributes;
-  const stages = children.filter(({ kind }) => kind === 'stage');
+/** A pipeline as a trace shows it, to go on from. */
+export function restoredPipeline(shown: EntityState): Pipeline {
+  const pipeline = new Pipeline(shown.key);
+  const stages = shown.children.filter(({ kind }) => kind === 'stage');
   const links = stages.flatMap((stage) => stage.children).filter(({ kind }) => kind === 'lane');
-  Object.assign(pipeline, { title: name, status: state, attributes: others, lastSeen: measured?.time ?? 0 });
+  pipeline.title = shown.attributes.name;
   pipeline.stages = stages.map(({ key, attributes: { name, type, stageName, library, onRecordError, lanes } }) => {
     const inputs = links.filter((link) => link.key === key).map((link) => link.attributes.lane!);
     return { key, label: name, type, stageName, library, onRecordError, inputs, outputs: lanes?.split(' ') ?? [] };
   });
-  pipeline.culprit = stages.find((stage) => stage.attributes.state === 'FAILED')?.key;
-  for (const [owner, held] of [['', children] as const, ...stages.map((stage) => [stage.key, stage.children] as const)])
-    for (const { kind, key, attributes } of held)
-      if (kind !== 'stage' && kind !== 'lane') pipeline.attach(owner, { kind, key, attributes });
+  restoreState(pipeline, shown);
+  restoreReports(pipeline, shown);
   return pipeline;
+}
+
+export function restoreState(pipeline: Pipeline, { attributes, children }: EntityState): void {
+  const { name: _name, pipelineId: _id, state, ...others } = attributes;
+  const culprit = children.find((stage) => stage.attributes.state === 'FAILED')?.key;
+  Object.assign(pipeline, { status: state, attributes: others, culprit });
+}
+
+export function restoreReports({ reportedAt }: Pipeline, shown: EntityState): void {
+  for (const owner of [shown, ...shown.children])
+    for (const { kind, key, attributes } of owner.children) {
+      const [sort, { time }] = [sortOf(owner === shown ? '' : owner.key, kind, key), reportIn(attributes)];
+      if (time > (reportedAt.get(sort) ?? 0)) reportedAt.set(sort, time);
+    }
 }

@@ -1,8 +1,8 @@
-import { list } from '../../../shared/analysis/answers/sentences.ts';
 import type { Batch } from '../../../shared/model/records.ts';
 import { attributesOfReport, type Report } from '../../../shared/model/reports.ts';
 import { childId, type EntityId, ROOT } from '../../../shared/model/snapshot.ts';
 import { own } from '../../../shared/model/vocabulary.ts';
+import { list } from '../../../shared/text/strings.ts';
 import type { Millis } from '../../../shared/text/time.ts';
 import { parseJson, ShapeError } from '../../transport/json.ts';
 import type { Branch } from '../tree.ts';
@@ -21,6 +21,8 @@ const ERROR_CODE = /\b[A-Z][A-Z\d_]*_\d+(?= - )/;
 const WRAPPERS = /^(?:(?:\w+\.)+[\w$]+: )*(?:\w+\.)+(?:[\w$]+: (?=[A-Z][A-Z\d_]*_\d+ - )|(?=[\w$]+(?::|$)))/;
 const SUSPECTS_NAMED = 3;
 
+export const sortOf = (stage: string, kind: string, key: string) => `${kind} ${stage} ${key}`;
+
 export const statusOfState = (status: string | undefined) => own(PIPELINE_STATES, status);
 
 /** A summary that cannot be read does not cost the state that holds it. */
@@ -38,7 +40,7 @@ export function summaryAfter(states: Standing[], index: number): Measures | unde
   return states.slice(index, index + 2).find(({ measures }) => measures)?.measures;
 }
 
-/** What is known of one pipeline at a moment. Files and replies bring it up to date. */
+/** One pipeline: what it takes to make sense of the next file or reply, and what those have told since the last snapshot. */
 export class Pipeline {
   readonly id: string;
   readonly entity: EntityId;
@@ -48,12 +50,12 @@ export class Pipeline {
   attributes: Branch['attributes'] = {};
   /** The stage that it is down from. */
   culprit: string | undefined;
-  /** `clock` is the Data Collector's, and `at` the trace's. */
-  measured: { measures: Measures; at: Millis; clock: Millis } | undefined;
+  /** `clock` is the Data Collector's, and `at` the trace's. Null when a run begins, which has none yet. */
+  measured: { measures: Measures; at: Millis; clock: Millis } | null | undefined;
   /** Reports and snapshots, by the stage that they are under, or '' for the pipeline itself. */
-  readonly extras = new Map<string, Map<string, Branch>>();
-  /** Of one that a trace already holds. */
-  lastSeen: Millis = 0;
+  readonly news = new Map<string, Map<string, Branch>>();
+  /** When each sort of report last occurred, by `sortOf`. */
+  readonly reportedAt = new Map<string, Millis>();
   scrub: Scrub = scrubberOf([]);
   readonly #secrets = new Set<string>();
 
@@ -75,7 +77,7 @@ export class Pipeline {
     const parameters = state.attributes?.RUNTIME_PARAMETERS;
     this.learnSecrets(secretsIn(parameters));
     this.status = status;
-    if (is === 'new') this.measured = undefined;
+    if (is === 'new') this.measured = null;
     if (measures) this.measure(measures, timeStamp);
     const offset = measures?.offset && this.scrub(measures.offset);
     this.attributes = {
@@ -115,20 +117,14 @@ export class Pipeline {
 
   /** Keeps the latest of each sort. */
   report(stage: string, kind: string, key: string, { message, stackTrace, ...rest }: Report): void {
-    const earlier = this.extras.get(stage)?.get(`${kind} ${key}`)?.attributes?.time;
-    if (Date.parse(String(earlier)) > rest.time) return;
+    if ((this.reportedAt.get(sortOf(stage, kind, key)) ?? 0) > rest.time) return;
+    this.reportedAt.set(sortOf(stage, kind, key), rest.time);
     const scrubbed = { message: this.scrub(message), stackTrace: stackTrace && this.scrub(stackTrace) };
     this.attach(stage, { kind, key, attributes: attributesOfReport({ ...rest, ...scrubbed }) });
   }
 
   attach(stage: string, branch: Branch): void {
-    this.extras.set(stage, (this.extras.get(stage) ?? new Map()).set(`${branch.kind} ${branch.key}`, branch));
-  }
-
-  /** Drops those of a kind, wherever they are, unless their key is among `kept`. */
-  keepOnly(kind: string, kept: string[]): void {
-    for (const held of this.extras.values())
-      for (const [name, branch] of held) if (branch.kind === kind && !kept.includes(branch.key)) held.delete(name);
+    this.news.set(stage, (this.news.get(stage) ?? new Map()).set(`${branch.kind} ${branch.key}`, branch));
   }
 
   #fail({ status, message: given, attributes, timeStamp: time }: Standing, clues: Partial<Clues>): void {

@@ -1,11 +1,12 @@
 import type { CaptureFailure, ControlAction } from '../../../shared/model/recording.ts';
 import type { Batch } from '../../../shared/model/records.ts';
-import type { Snapshot } from '../../../shared/model/snapshot.ts';
+import type { Scope, Snapshot } from '../../../shared/model/snapshot.ts';
+import type { World } from '../../../shared/model/world.ts';
 import { type Millis, SECOND } from '../../../shared/text/time.ts';
 import { RequestError } from '../../transport/endpoint.ts';
 import type { Arrival } from '../feed.ts';
-import { snapshotOf } from '../tree.ts';
-import { pipelineBranch } from './branches.ts';
+import { type Branch, snapshotOf } from '../tree.ts';
+import { scopeOf, takeBranch } from './branches.ts';
 import { snapshotIn } from './pieces.ts';
 import { summaryAfter } from './pipeline.ts';
 import { ALERT, listOf, SNAPSHOT_INFO, type SnapshotInfo, STATES } from './replies.ts';
@@ -25,7 +26,11 @@ export class Poller {
   #batches: Batch[] = [];
   #previous: Snapshot | undefined;
 
-  constructor(rest: Rest, host: string) {
+  /** Where the recording stopped, until the first poll has gone on from there. */
+  #recorded: World | undefined;
+
+  constructor(rest: Rest, host: string, recorded: World | undefined) {
+    this.#recorded = recorded;
     this.#rest = rest;
     this.#host = host;
   }
@@ -34,7 +39,13 @@ export class Poller {
     const listed = Object.values(await this.#rest.json('/pipelines/status', STATES, signal));
     const all = await Promise.all(
       listed.map(async (current) => {
-        const watched = this.#watched.get(current.id) ?? new Watched(this.#rest, current.id);
+        const watched =
+          this.#watched.get(current.id) ??
+          new Watched(
+            this.#rest,
+            current.id,
+            this.#recorded?.parts.get('pipeline')?.tops.find(({ key }) => key === current.id),
+          );
         return { watched, current, states: await watched.statesUpTo(current, signal) };
       }),
     );
@@ -45,7 +56,9 @@ export class Poller {
     const now = Date.now();
     for (const { watched, state, measures, states } of changes.sort((a, b) => a.state.timeStamp - b.state.timeStamp)) {
       watched.pipeline.enter(state, { measures });
-      if (state !== states.at(-1)) yield this.#arrival(Math.min(state.timeStamp, now));
+      if (state === states.at(-1)) continue;
+      const scope = scopeOf(watched.pipeline, 'state');
+      yield this.#arrival(Math.min(state.timeStamp, now), scope, [takeBranch(watched.pipeline, scope)]);
     }
     this.#watched.clear();
     for (const { watched, current } of all.sort((a, b) => a.current.id.localeCompare(b.current.id))) {
@@ -64,9 +77,12 @@ export class Poller {
     this.#snapshots = snapshots ?? this.#snapshots;
     for (const [id, watched] of this.#watched) {
       if (alerts) watched.showAlerts(alerts.filter(({ pipelineName }) => pipelineName === id));
-      watched.showSnapshots(this.#snapshots.filter(({ name }) => name === id));
+      if (snapshots) watched.showSnapshots(snapshots.filter(({ name }) => name === id));
     }
-    yield this.#arrival(Date.now());
+    const unread = [...(alerts ? [] : ['alert']), ...(snapshots ? [] : ['snapshot'])];
+    const branches = [...this.#watched.values()].map(({ pipeline }) => takeBranch(pipeline, SCOPE, unread));
+    yield this.#arrival(Date.now(), SCOPE, branches);
+    this.#recorded = undefined;
   }
 
   async control(
@@ -103,13 +119,12 @@ export class Poller {
     this.#batches.push(...pipeline.capture(content.batches, info?.label || name, type, Date.now()));
   }
 
-  #arrival(time: Millis): Arrival {
-    const children = [...this.#watched.values()].map(({ pipeline }) => pipelineBranch(pipeline));
+  #arrival(time: Millis, scope: Scope, children: Branch[]): Arrival {
     const root = { kind: 'collector', key: this.#host, children };
     // A state's own time may be a little before the last poll's. A clock that jumped is for the recorder to judge.
-    const earliest = (this.#previous?.time ?? 0) + 1;
+    const earliest = ((this.#previous ?? this.#recorded)?.time ?? 0) + 1;
     const hasJumped = earliest - Date.now() > SECOND;
-    this.#previous = snapshotOf(vocabulary, root, hasJumped ? time : Math.max(time, earliest), SCOPE, this.#previous);
+    this.#previous = snapshotOf(vocabulary, root, hasJumped ? time : Math.max(time, earliest), scope, this.#previous);
     return { system: vocabulary.system, snapshot: { ...this.#previous, batches: this.#batches.splice(0) } };
   }
 }

@@ -1,7 +1,7 @@
 import { ClockWatch } from '../../clock/clock-watch.ts';
 import { textOf } from '../../transport/bytes.ts';
 import { ShapeError } from '../../transport/json.ts';
-import type { Earlier, Found, InputFile, Reader } from '../source.ts';
+import { type Earlier, type Found, type InputFile, lastWorld, type Reader } from '../source.ts';
 import { restoredPipeline } from './branches.ts';
 import { documentsIn } from './documents.ts';
 import { bundlesOf } from './joining.ts';
@@ -39,14 +39,12 @@ export class PipelineReader implements Reader {
     const pieces = [...this.#exports.values(), ...fresh];
     this.#pieces = [];
     for (const piece of fresh) if (piece.type === 'export') this.#exports.set(piece.id, piece);
-    const known =
-      this.#earlier()
-        ?.worldAt(Number.MAX_SAFE_INTEGER)
-        .root.children.filter(({ kind }) => kind === 'pipeline') ?? [];
+    const known = lastWorld(this.#earlier)?.parts.get('pipeline')?.tops ?? [];
     for (const bundle of bundlesOf(pieces, known.map(restoredPipeline))) {
       if (bundle.pieces.every((piece) => piece.type === 'export' && !fresh.has(piece))) continue;
       if (!this.#clocks.has(bundle.id)) this.#clocks.set(bundle.id, new ClockWatch());
-      for (const found of timelineOf(bundle, this.#clocks.get(bundle.id)!)) yield { ...found, line: null };
+      for (const found of timelineOf(bundle, this.#clocks.get(bundle.id)!, this.#earlier()))
+        yield { ...found, line: null };
     }
   }
 }

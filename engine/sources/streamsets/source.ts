@@ -1,5 +1,5 @@
 import { UserError } from '../../../shared/text/errors.ts';
-import type { Source } from '../source.ts';
+import { lastWorld, type Source } from '../source.ts';
 import { isOfDataCollector } from './pieces.ts';
 import { Poller } from './poller.ts';
 import { PipelineReader } from './reader.ts';
@@ -13,11 +13,11 @@ export const streamsets: Source = {
   createReader: (earlier) => new PipelineReader(earlier),
   // Only a file is of one pipeline. Whether it held a state or metrics was not noted.
   completeScope: (scope) => (scope.within && scope.state ? { ...scope, onChange: true } : scope),
-  async connect([endpoint, ...others], signal) {
+  async connect([endpoint, ...others], signal, earlier) {
     const rest = new Rest(endpoint!);
     if (!(await rest.answers(signal))) return undefined;
     if (others.length > 0) throw new UserError('A trace holds one Data Collector. Name one URL.');
-    const poller = new Poller(rest, endpoint!.host);
+    const poller = new Poller(rest, endpoint!.host, lastWorld(earlier));
     return { poll: (signal) => poller.poll(signal), control: (...order) => poller.control(...order) };
   },
 };

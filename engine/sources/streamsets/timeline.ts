@@ -5,8 +5,9 @@ import { sum } from '../../../shared/text/numbers.ts';
 import { MINUTE, type Millis } from '../../../shared/text/time.ts';
 import type { ClockWatch, Witness } from '../../clock/clock-watch.ts';
 import { timesIn } from '../file-time.ts';
+import type { Recorded } from '../source.ts';
 import { snapshotOf } from '../tree.ts';
-import { pipelineBranch } from './branches.ts';
+import { restoreReports, restoreState, scopeOf, takeBranch } from './branches.ts';
 import { type Bundle, isUnnamed } from './joining.ts';
 import type { Piece } from './pieces.ts';
 import { Pipeline, type Standing, statusOfState, summaryAfter } from './pipeline.ts';
@@ -29,6 +30,7 @@ type Dated = Piece & { time: Millis; remark?: string };
 export function* timelineOf(
   bundle: Bundle,
   clock: ClockWatch,
+  recorded: Recorded | undefined,
 ): Generator<{ snapshot: Snapshot; file: string; remark: string[] }> {
   const { id, known } = bundle;
   const pieces = distinctOf(bundle.pieces).map(dated);
@@ -42,21 +44,41 @@ export function* timelineOf(
   const failures = failureSnapshots(pieces, states);
   // An export is dated by its last edit, which may be years before anything happened.
   const moments = pieces.length > exports.length ? pieces.filter(({ type }) => type !== 'export') : pieces;
+  const pipeline = new Pipeline(id);
+  const last = recorded?.worldAt(Number.MAX_SAFE_INTEGER).get(pipeline.entity);
   // Put before snapshots that were stored without it, its labels and lanes would seem to vanish.
-  if (known?.stages.every(({ stageName }) => !stageName))
-    for (const piece of moments.filter(({ type, time }) => type === 'export' && time <= known.lastSeen))
-      Object.assign(piece, { time: known.lastSeen + 1, remark: REMARKS.late });
+  if (last && known?.stages.every(({ stageName }) => !stageName))
+    for (const piece of moments.filter(({ type, time }) => type === 'export' && time <= last.observedAt))
+      Object.assign(piece, { time: last.observedAt + 1, remark: REMARKS.late });
 
-  const pipeline = known && known.lastSeen <= moments[0]!.time ? known : new Pipeline(id);
   const seen = mergedStages([...(known?.stages ?? []), ...moments.flatMap(({ stages }) => stages)]);
   const exported = new Set(exports.flatMap(({ stages }) => stages.map(({ key }) => key)));
   const stagesWith = (own: Stage[] = []) => [...own, ...seen.filter(({ key }) => !exported.has(key))];
   pipeline.learnSecrets(exports.flatMap(({ secrets }) => secrets));
   pipeline.title = exports.at(-1)?.title ?? known?.title ?? (isUnnamed(id) ? stemOf(pieces[0]!.file) : undefined);
 
+  // The trace's own history of a failure says more than its failure snapshot.
+  const hasFailedNear = (time: Millis) =>
+    !!last &&
+    !!recorded!
+      .worldAt(time + MINUTE)
+      .get(pipeline.entity)
+      ?.subtree()
+      .some(({ kind, key }) => kind === 'error' && key !== FAILED);
+
   let previous: Snapshot | undefined;
+  const latest: Partial<Record<Piece['type'], Millis>> = {};
   for (const piece of moments) {
-    const time = Math.max(piece.time, (previous?.time ?? 0) + 1);
+    const time = Math.max(piece.time, (latest[piece.type] ?? 0) + 1);
+    const shown =
+      last &&
+      piece.type !== 'metrics' &&
+      (time > last.observedAt ? last : recorded!.worldAt(time - 1).get(pipeline.entity));
+    if (shown) restoreReports(pipeline, shown);
+    if (shown && (shown.stated?.time ?? 0) > (latest.state ?? 0)) restoreState(pipeline, shown);
+    latest[piece.type] = time;
+    const isFailure =
+      piece.type === 'records' && piece.holds === 'failure' && !states.some(hasFailed) && !hasFailedNear(time);
     pipeline.stages = stagesWith((exports.findLast((each) => each.time <= piece.time) ?? exports[0])?.stages);
     let batches: Batch[] | undefined;
     if (piece.type === 'metrics') pipeline.measure(piece.measures, time);
@@ -65,11 +87,14 @@ export function* timelineOf(
       pipeline.enter(piece.state, { measures, waiting: failures.get(piece.state)?.batches[0] });
     }
     if (piece.type === 'records') {
-      if (piece.holds === 'failure' && !states.some(hasFailed)) failBy(pipeline, piece);
+      if (isFailure) failBy(pipeline, piece);
       batches = captured(pipeline, piece);
     }
-    const root = { kind: 'collector', key: COLLECTOR, children: [pipelineBranch(pipeline)] };
-    const scope = { kinds: ['pipeline'], state: true, metrics: true, within: { pipelineId: [id] } };
+    const scope = scopeOf(
+      pipeline,
+      piece.type === 'state' || isFailure ? 'state' : piece.type === 'metrics' ? 'metrics' : 'neither',
+    );
+    const root = { kind: 'collector', key: COLLECTOR, children: [takeBranch(pipeline, scope)] };
     previous = snapshotOf(vocabulary, root, time, scope, previous);
     yield {
       snapshot: { ...previous, batches },

@@ -1,8 +1,11 @@
 import type { z } from 'zod';
+import type { EntityState } from '../../../shared/model/entity-state.ts';
 import type { Batch } from '../../../shared/model/records.ts';
+import { reportIn } from '../../../shared/model/reports.ts';
 import { type Millis, SECOND } from '../../../shared/text/time.ts';
+import { restoredPipeline } from './branches.ts';
 import { errorRecordsIn, exportOf } from './pieces.ts';
-import { Pipeline, type Standing, standingOf, statusOfState } from './pipeline.ts';
+import { Pipeline, type Standing, sortOf, standingOf, statusOfState } from './pipeline.ts';
 import { type Measures, measuresOf, stagesMeasured } from './registry.ts';
 import {
   type Alert,
@@ -15,6 +18,7 @@ import {
   type State,
 } from './replies.ts';
 import { pathOf, type Rest, unlessRefused } from './rest.ts';
+import { secretsIn } from './secrets.ts';
 import { labelOf, mergedStages } from './stages.ts';
 
 /** A stage that keeps failing is asked for a sample of its errors no more often than this. */
@@ -24,16 +28,25 @@ const SAMPLING = 30 * SECOND;
 export class Watched {
   readonly pipeline: Pipeline;
   readonly #rest: Rest;
-  #state: State | undefined;
+  /** The last that was entered. Of one from a trace, its time is that of the capture. */
+  #state: Pick<State, 'status' | 'timeStamp'> | undefined;
+  #isResumed: boolean;
   #isExported = false;
   /** By stage and counter: its value when errors were last fetched, and when that was. */
   readonly #sampled = new Map<string, { count: number; at: Millis }>();
   /** By stage: the time of the latest error record that was fetched. */
   readonly #latestError = new Map<string, Millis>();
 
-  constructor(rest: Rest, id: string) {
+  /** `shown` is where the recording stopped, if this goes on with one. */
+  constructor(rest: Rest, id: string, shown: EntityState | undefined) {
     this.#rest = rest;
-    this.pipeline = new Pipeline(id);
+    this.pipeline = shown ? restoredPipeline(shown) : new Pipeline(id);
+    if (shown?.stated) this.#state = { status: shown.attributes.state!, timeStamp: shown.stated.time };
+    this.#isResumed = !!this.#state;
+    for (const stage of shown?.children ?? [])
+      for (const { kind, attributes } of stage.children)
+        if (kind === 'errorRecord')
+          this.#latestError.set(stage.key, Math.max(reportIn(attributes).time, this.#latestError.get(stage.key) ?? 0));
   }
 
   /** The states since the last call, oldest first. The history has those that came and went in between. */
@@ -41,6 +54,10 @@ export class Watched {
     const last = this.#state;
     if (last?.timeStamp === current.timeStamp && last.status === current.status) return [];
     await this.#define(signal);
+    if (this.#isResumed && last!.status === current.status && current.timeStamp <= last!.timeStamp) {
+      this.pipeline.learnSecrets(secretsIn(current.attributes?.RUNTIME_PARAMETERS));
+      return [];
+    }
     const hasEnded = ['stopped', 'failed'].includes(statusOfState(current.status) ?? '');
     const isWanted = last !== undefined || (hasEnded && current.status !== 'EDITED');
     const history = isWanted ? await this.#ask('/history', listOf(STATE), signal) : [];
@@ -56,7 +73,7 @@ export class Watched {
 
   /** Once its states have been entered. */
   settle(current: State): void {
-    this.#state = current;
+    [this.#state, this.#isResumed] = [current, false];
   }
 
   /** Resolves to the error records that are new. */
@@ -67,10 +84,7 @@ export class Watched {
       return [];
     }
     const registry = await this.#ask('/metrics', REGISTRY.nullable(), signal);
-    if (!registry) {
-      pipeline.measured = undefined;
-      return [];
-    }
+    if (!registry) return [];
     const measures = measuresOf(registry);
     this.#infer(measures);
     pipeline.measure(measures, Date.now());
@@ -89,18 +103,15 @@ export class Watched {
   /** An alert is listed until someone dismisses it. It goes under the stage whose metric or lane its rule is on. */
   showAlerts(alerts: Alert[]): void {
     const { pipeline } = this;
+    const known = new Map(pipeline.reportedAt);
+    for (const sort of known.keys()) if (sort.startsWith('alert ')) pipeline.reportedAt.delete(sort);
     for (const { ruleDefinition: rule, gauge } of alerts) {
       const stage = pipeline.stages.find(
         ({ key, outputs }) => rule.metricId?.startsWith(`stage.${key}.`) || outputs.includes(rule.lane ?? ''),
       );
-      if (pipeline.extras.get(stage?.key ?? '')?.has(`alert ${rule.id}`)) continue;
-      const message = rule.alertText || rule.id;
-      pipeline.report(stage?.key ?? '', 'alert', rule.id, { time: gauge?.value?.timestamp || Date.now(), message });
+      const time = known.get(sortOf(stage?.key ?? '', 'alert', rule.id)) ?? (gauge?.value?.timestamp || Date.now());
+      pipeline.report(stage?.key ?? '', 'alert', rule.id, { time, message: rule.alertText || rule.id });
     }
-    pipeline.keepOnly(
-      'alert',
-      alerts.map(({ ruleDefinition }) => ruleDefinition.id),
-    );
   }
 
   showSnapshots(infos: SnapshotInfo[]): void {
@@ -109,10 +120,6 @@ export class Watched {
       const attributes = { name, state: inProgress ? 'capturing' : 'captured', failure: !!failureSnapshot };
       this.pipeline.attach('', { kind: 'snapshot', key: id, attributes });
     }
-    this.pipeline.keepOnly(
-      'snapshot',
-      infos.map(({ id }) => id),
-    );
   }
 
   async #define(signal: AbortSignal): Promise<void> {
