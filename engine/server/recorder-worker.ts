@@ -39,7 +39,7 @@ const update = connectToParent<RecorderListener>(offered).update.asEvent;
 
 const recorder = new Recorder({
   ...plan,
-  createFeed: (position) => createFeed(plan.attachment.origin, position, plan.credentials),
+  createFeed: (past) => createFeed(plan.attachment.origin, past, plan.credentials),
   onReport(report) {
     if (report.type === 'snapshot') update({ state: 'recording', failure: null });
     if (report.type === 'failure') update({ failure: { message: report.message, remedy: report.remedy } });

@@ -4,6 +4,7 @@ import { once } from 'node:events';
 import { readdirSync } from 'node:fs';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { captures, scenario } from '../../engine/simulator/index.ts';
+import { TOKEN_HEADER } from '../../shared/api/api.ts';
 import { HOUR } from '../../shared/text/time.ts';
 import { asFiles, BIN, crashCaptures, workspace } from '../support/command.ts';
 import { callApi, openOnServer, PATIENTLY, printedUrl } from '../support/running-server.ts';
@@ -53,6 +54,20 @@ test('a task that fails says what the command would', async () => {
   expect(status).toEqual({ state: 'failed', error: expect.stringContaining('is not a Headwater trace') });
   expect(headwater(['info', path('cut.hwtrace')]).stderr).toContain(status.error);
   expect(await api('cancelTask', task)).toEqual(status);
+});
+
+test('an export is what the command writes, and is handed over once', async () => {
+  const { api, url, until, write, path, headwater } = await serving();
+  write(asFiles(crashCaptures(), 'in'));
+  const { path: trace, start, end } = await openOnServer(url, [path('in')]);
+  const task = await api('startExport', { trace, what: { format: 'csv', from: start, to: end } });
+  expect(await until(task, ({ state }) => state !== 'running')).toMatchObject({ state: 'done' });
+  const headers = { [TOKEN_HEADER]: /token=([^&]+)/.exec(url)[1] };
+  const download = () => fetch(new URL(`/api/download?task=${task.task}`, url), { headers });
+  const csv = await (await download()).text();
+  expect(csv).toContain('"parse (PE 2)"');
+  expect(csv).toBe(headwater(['export', trace, '--format', 'csv']).stdout);
+  await expect.poll(async () => (await download()).status).toBe(400);
 });
 
 test('a comparison that is refused says why, and those behind it are answered', async () => {

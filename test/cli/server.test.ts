@@ -1,9 +1,11 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { globSync, readFileSync } from 'node:fs';
 import { request } from 'node:http';
+import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { TOKEN_HEADER } from '../../shared/api/api.ts';
-import { asFiles, BIN, crashCaptures, workspace } from '../support/command.ts';
+import { asFiles, BIN, crashCaptures, ROOT, workspace } from '../support/command.ts';
 import { callApi, openOnServer, printedUrl } from '../support/running-server.ts';
 
 async function serving() {
@@ -54,6 +56,12 @@ test('the page needs no token and has a strict policy, and nothing outside it is
   ]) {
     expect((await send('GET', path)).statusCode, path).toBeOneOf([400, 404]);
   }
+});
+
+test('the page has the types of the requests, but not the library that checks them', () => {
+  const bundled = (folder) =>
+    globSync(join(ROOT, folder, '*.js')).some((file) => /from ["']zod["']|ZodError/.test(readFileSync(file, 'utf8')));
+  expect(['dist', 'dist/renderer/assets'].map(bundled)).toEqual([true, false]);
 });
 
 test('rates in a moment, in the inspector and in a chart agree, and are unknown while a PE is down', async () => {
