@@ -1,12 +1,12 @@
 import { parentPort, Worker, type WorkerOptions } from 'node:worker_threads';
-import { connect, type Remote } from '../../shared/api/workers.ts';
+import { connect, type Peer } from '../../shared/api/workers.ts';
 import { inPackage } from '../paths.ts';
 
 /** What a call rejects with when its thread ends without having crashed. */
 export class ThreadEnded extends Error {}
 
 export interface Thread<Functions extends object> {
-  call: Remote<Functions>;
+  call: Peer<Functions>;
   /** With what it crashed on, if it did. */
   ended: Promise<Error | undefined>;
   /** At once, whatever it is doing. */
@@ -33,7 +33,7 @@ export function startThread<Functions extends object>(
 }
 
 /** In a thread. Calls that came earlier have waited for this. */
-export function connectToParent<Functions extends object>(offered: object): Remote<Functions> {
+export function connectToParent<Functions extends object>(offered: object): Peer<Functions> {
   return connectTo(parentPort!, offered);
 }
 

@@ -2,7 +2,7 @@ import { type BirpcReturn, type ChannelOptions, createBirpc } from 'birpc';
 import { messageOf, UserError } from '../text/errors.ts';
 
 /** The functions of the other side. `$close(error)` rejects the calls that are under way. */
-export type Remote<Functions extends object> = BirpcReturn<Functions, object>;
+export type Peer<Functions extends object> = BirpcReturn<Functions, object>;
 
 /** A copied error loses its class and its fields, and SQLite's even lose their message. */
 function flatten(error: unknown) {
@@ -22,7 +22,7 @@ function revive({ message, isForUser, fields }: ReturnType<typeof flatten>): Err
 export function connect<Theirs extends object>(
   channel: Pick<ChannelOptions, 'post' | 'on'>,
   offered: object = {},
-): Remote<Theirs> {
+): Peer<Theirs> {
   return createBirpc<Theirs, object>(offered, {
     ...channel,
     // An import may take hours.

@@ -2,23 +2,23 @@ import type { CauseKind } from '../../../shared/model/incidents.ts';
 import type { Disturbance } from '../model/disturbances.ts';
 import type { Operator } from '../model/operator.ts';
 import type { Thread } from '../model/thread.ts';
-import { choose, fedOperators, nameOf, type Placement, type Site, sharedHosts, sources, Unsuitable } from './site.ts';
+import { choose, fedOperators, type Injection, nameOf, type Site, sharedHosts, sources, Unsuitable } from './site.ts';
 
 /** A surge exceeds the least capacity downstream by this factor. */
 const OVERSHOOT = 1.6;
 
-function ofOperator(kind: CauseKind, operator: Operator, disturbance: Disturbance): Placement {
+function ofOperator(kind: CauseKind, operator: Operator, disturbance: Disturbance): Injection {
   return { kind, disturbances: [disturbance], roots: [operator.pe, operator], operator, culprits: [operator.pe] };
 }
 
-function slow(site: Site, candidates: Operator[]): Placement & { operator: Operator } {
+function slow(site: Site, candidates: Operator[]): Injection & { operator: Operator } {
   const operator = choose(site, candidates);
   const how = { to: site.random.between(0.1, 0.45), waits: site.random.chance(0.5) };
-  const placement = ofOperator('slow', operator, { kind: 'slow', operator: operator.path, ...how, ...site.span });
-  return { ...placement, operator, needsPressure: true };
+  const injection = ofOperator('slow', operator, { kind: 'slow', operator: operator.path, ...how, ...site.span });
+  return { ...injection, operator, needsPressure: true };
 }
 
-function silence(site: Site, noticed: boolean): Placement {
+function silence(site: Site, noticed: boolean): Injection {
   const candidates = sources(site).filter(({ spec }) => noticed === Boolean(spec.isConnected));
   const source = choose(site, candidates);
   return ofOperator('source-silent', source, { kind: 'silence', operator: source.path, noticed, ...site.span });
@@ -49,8 +49,8 @@ export const FLOW_FAULTS = {
     };
   },
   'slow-importer'(site) {
-    const placement = slow(site, importers(site));
-    return { ...placement, isSymptom: (pe) => pe.job !== placement.operator.pe.job && pe.outputs.length > 0 };
+    const injection = slow(site, importers(site));
+    return { ...injection, isSymptom: (pe) => pe.job !== injection.operator.pe.job && pe.outputs.length > 0 };
   },
   'unseen-receiver'(site) {
     const leaves = importers(site).filter(({ pe }) =>
@@ -69,11 +69,11 @@ export const FLOW_FAULTS = {
     };
   },
   'pressure-failure'(site) {
-    const placement = slow(site, fedOperators(site));
-    const senders = placement.operator.thread.head.inbound.filter((link) => !link.local).map((link) => link.from.pe);
+    const injection = slow(site, fedOperators(site));
+    const senders = injection.operator.thread.head.inbound.filter((link) => !link.local).map((link) => link.from.pe);
     const fells = choose(site, senders);
     const hoard: Disturbance = { kind: 'hoard', pe: nameOf(fells), diesAfter: site.seen - site.start };
-    return { ...placement, setting: [hoard], fells, isSymptom: (pe) => pe === fells };
+    return { ...injection, setting: [hoard], fells, isSymptom: (pe) => pe === fells };
   },
 
   'hot-channel'(site) {
@@ -111,4 +111,4 @@ export const FLOW_FAULTS = {
     const filter = choose(site, filters);
     return ofOperator('filter-discards', filter, { kind: 'discard', operator: filter.path, ...site.span });
   },
-} satisfies Record<string, (site: Site) => Placement>;
+} satisfies Record<string, (site: Site) => Injection>;

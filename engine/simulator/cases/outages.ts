@@ -4,9 +4,9 @@ import { SECOND } from '../../../shared/text/time.ts';
 import type { Disturbance, Timing } from '../model/disturbances.ts';
 import type { Link } from '../model/link.ts';
 import type { Pe } from '../model/pe.ts';
-import { choose, nameOf, type Placement, type Site, sharedHosts } from './site.ts';
+import { choose, type Injection, nameOf, type Site, sharedHosts } from './site.ts';
 
-function ofPe(site: Site, kind: CauseKind, disturb: (pe: string) => Disturbance): Placement {
+function ofPe(site: Site, kind: CauseKind, disturb: (pe: string) => Disturbance): Injection {
   const connected = site.pes.filter((pe) => pe.prerequisites.length > 0);
   const pe = choose(site, connected);
   return { kind, disturbances: [disturb(nameOf(pe))], roots: [pe], culprits: [pe], askAbout: pe };
@@ -16,13 +16,13 @@ function endsOf(link: Link): Pe[] {
   return [link.from.pe, link.to.pe];
 }
 
-function ofLink(site: Site, kind: CauseKind, links: Link[], timing: Timing): Placement {
+function ofLink(site: Site, kind: CauseKind, links: Link[], timing: Timing): Injection {
   const link = choose(site, links);
   const cut: Disturbance = { kind: 'cut', from: link.from.path, to: link.to.path, ...timing };
   return { kind, disturbances: [cut], roots: [link], culprits: [], witnesses: endsOf(link), askAbout: link.from.pe };
 }
 
-function linkCut(site: Site, required: boolean): Placement {
+function linkCut(site: Site, required: boolean): Injection {
   const links = site.links.filter((link) => link.required === required);
   return ofLink(site, 'link-broken', links, site.span);
 }
@@ -48,8 +48,8 @@ export const OUTAGES = {
     const gap = choose(site, wideEnough.slice(0, 1));
     const downtime = Math.min(8 * SECOND, gap.end - gap.start - 2 * SECOND);
     const at = gap.start + SECOND * site.random.integer(0, (gap.end - gap.start - downtime) / SECOND - 2);
-    const placement = ofPe(site, 'restart', (pe) => ({ kind: 'crash', pe, at, for: downtime }));
-    return { ...placement, times: { start: at, end: at + downtime, askAt: gap.end } };
+    const injection = ofPe(site, 'restart', (pe) => ({ kind: 'crash', pe, at, for: downtime }));
+    return { ...injection, times: { start: at, end: at + downtime, askAt: gap.end } };
   },
 
   'crash-loop': (site) => ofPe(site, 'crash-loop', (pe) => ({ kind: 'crash', pe, ...recurring(site, 7, 6 * SECOND) })),
@@ -125,4 +125,4 @@ export const OUTAGES = {
     const cancel: Disturbance = { kind: 'cancel', job: job.spec.name, at: site.start };
     return { kind: 'job-cancelled', disturbances: [cancel], roots: [job], culprits: job.pes };
   },
-} satisfies Record<string, (site: Site) => Placement>;
+} satisfies Record<string, (site: Site) => Injection>;

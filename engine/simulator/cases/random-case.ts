@@ -6,7 +6,7 @@ import type { Scenario } from '../model/scenario.ts';
 import { FLOW_FAULTS } from './flow-faults.ts';
 import { HARMLESS_DISTURBANCES } from './harmless.ts';
 import { OUTAGES } from './outages.ts';
-import { type Placement, type Site, Unsuitable } from './site.ts';
+import { type Injection, type Site, Unsuitable } from './site.ts';
 import { Timeline } from './timeline.ts';
 import { randomScenario } from './topology.ts';
 import { findTruths, type PlacedFault, type Truth, withFaults } from './truth.ts';
@@ -15,7 +15,7 @@ export type FaultName = keyof typeof OUTAGES | keyof typeof FLOW_FAULTS;
 export type HarmlessName = keyof typeof HARMLESS_DISTURBANCES;
 type Kind = FaultName | HarmlessName;
 
-const PLACERS: Record<FaultName, (site: Site) => Placement> = { ...OUTAGES, ...FLOW_FAULTS };
+const PLACERS: Record<FaultName, (site: Site) => Injection> = { ...OUTAGES, ...FLOW_FAULTS };
 export const FAULTS = Object.keys(PLACERS) as FaultName[];
 export const HARMLESS = Object.keys(HARMLESS_DISTURBANCES) as HarmlessName[];
 
@@ -98,12 +98,12 @@ function drawCase(random: Random, options: CaseOptions, endless: Required<Schedu
     const { ends, ...times } = stages[index] ?? { start, seen: start, end: start, ends: false };
     const span = { at: times.start, ...(ends && { for: times.end - times.start }) };
     const site = { ...parts, ...times, span, captures, spareJob: spareOf[index] };
-    if (isFault(kind)) faults.push({ name: kind, placement: PLACERS[kind](site), site, ends });
+    if (isFault(kind)) faults.push({ name: kind, injection: PLACERS[kind](site), site, ends });
     else topology.disturbances.push(...HARMLESS_DISTURBANCES[kind](site));
   }
-  topology.disturbances.push(...faults.flatMap(({ placement }) => placement.setting ?? []));
+  topology.disturbances.push(...faults.flatMap(({ injection }) => injection.setting ?? []));
 
-  const roots = faults.flatMap(({ placement }) => [...new Set(placement.roots.map((root) => root.entity))]);
+  const roots = faults.flatMap(({ injection }) => [...new Set(injection.roots.map((root) => root.entity))]);
   if (new Set(roots).size < roots.length) throw new Unsuitable();
   const truths = findTruths(topology, faults, instance.pes, { from: 0, to: schedule.until });
   return {

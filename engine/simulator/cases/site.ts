@@ -36,7 +36,7 @@ export interface Site {
 }
 
 /** A fault put in its place. */
-export interface Placement {
+export interface Injection {
   kind: CauseKind;
   disturbances: Disturbance[];
   /** What is there with or without the fault. */
@@ -77,7 +77,7 @@ export function fedOperators({ operators }: Site): Operator[] {
 }
 
 export function sources({ operators }: Site): Operator[] {
-  return operators.filter((operator) => operator.feed);
+  return operators.filter((operator) => operator.supply);
 }
 
 /** With one PE on it, a host's trouble could not be told from that PE's. */

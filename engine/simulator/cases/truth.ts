@@ -4,8 +4,8 @@ import { type Millis, SECOND } from '../../../shared/text/time.ts';
 import type { Disturbance } from '../model/disturbances.ts';
 import { Pe } from '../model/pe.ts';
 import type { Scenario } from '../model/scenario.ts';
-import { Contrast, type Period, periodsOf, Run } from './run.ts';
-import { choose, LIFTING, type Placement, type Site, Unsuitable } from './site.ts';
+import { choose, type Injection, LIFTING, type Site, Unsuitable } from './site.ts';
+import { Contrast, type Period, periodsOf, Trial } from './trial.ts';
 
 /** Harm counts as clear when it lasts this long and spans two intervals between captures. */
 const CLEAR_HARM = 30 * SECOND;
@@ -31,7 +31,7 @@ export interface Truth {
 }
 
 export interface PlacedFault {
-  placement: Placement;
+  injection: Injection;
   site: Site;
   /** Whether it is lifted at the site's end. */
   ends: boolean;
@@ -42,30 +42,30 @@ export interface PlacedFault {
  * `background` is the scenario without its faults, and `pes` are its PEs in the order of deployment.
  */
 export function findTruths(background: Scenario, faults: PlacedFault[], pes: Pe[], whole: Period): Truth[] {
-  const runs = new Map<string, Run>();
-  const runWith = (chosen: PlacedFault[]) => {
+  const trials = new Map<string, Trial>();
+  const trialWith = (chosen: PlacedFault[]) => {
     const key = chosen.map((fault) => faults.indexOf(fault)).join();
-    if (!runs.has(key)) runs.set(key, new Run(withFaults(background, chosen), whole.to));
-    return runs.get(key)!;
+    if (!trials.has(key)) trials.set(key, new Trial(withFaults(background, chosen), whole.to));
+    return trials.get(key)!;
   };
-  const sound = runWith([]);
+  const sound = trialWith([]);
   const underPressure = (pe: number, period: Period) =>
     sound.mean('heldUp', pe, period) + sound.mean('shedding', pe, period) > 0.7;
   if (periodsOf(HARMLESS_PRESSURE, whole).some((period) => pes.some((_, pe) => underPressure(pe, period)))) {
     throw new Unsuitable();
   }
 
-  const hidden = new Set(faults.flatMap(({ placement }) => placement.hides ?? []));
-  const alone = faults.map((fault) => new Contrast(runWith([fault]), sound));
+  const hidden = new Set(faults.flatMap(({ injection }) => injection.hides ?? []));
+  const alone = faults.map((fault) => new Contrast(trialWith([fault]), sound));
   return faults.map((fault, index) => {
-    const among = new Contrast(runWith(faults), runWith(faults.toSpliced(index, 1)));
+    const among = new Contrast(trialWith(faults), trialWith(faults.toSpliced(index, 1)));
     const judge = new Judge(fault, pes, [alone[index]!, among], alone.toSpliced(index, 1), whole);
     return judge.truth(background.start, hidden);
   });
 }
 
 export function withFaults(background: Scenario, faults: PlacedFault[]): Scenario {
-  const injected: Disturbance[] = faults.flatMap(({ placement }) => placement.disturbances);
+  const injected: Disturbance[] = faults.flatMap(({ injection }) => injection.disturbances);
   return { ...background, disturbances: [...background.disturbances, ...injected] };
 }
 
@@ -85,9 +85,9 @@ class Judge {
   }
 
   truth(epoch: Millis, hidden: Set<Pe>): Truth {
-    const { placement, site, ends } = this.#fault;
-    const { start, end, askAt } = placement.times ?? { ...site, askAt: this.#captureBefore(site.end) };
-    const bystanders = this.#pes.filter((pe) => !placement.culprits.includes(pe) && !hidden.has(pe));
+    const { injection, site, ends } = this.#fault;
+    const { start, end, askAt } = injection.times ?? { ...site, askAt: this.#captureBefore(site.end) };
+    const bystanders = this.#pes.filter((pe) => !injection.culprits.includes(pe) && !hidden.has(pe));
     const lastSeen = this.#leadingUpTo(askAt);
     const observed = site.captures.filter((time) => time <= end).map((time) => this.#leadingUpTo(time));
     const during = observed.filter(({ from }) => from >= Math.max(start, site.captures[0]!));
@@ -95,19 +95,19 @@ class Judge {
 
     this.#requireVisible(hidden, { from: start, to: askAt });
     const suffering = affected.filter(
-      (pe) => this.#clearly('harmed', pe, lastSeen) && (placement.isSymptom?.(pe) ?? true),
+      (pe) => this.#clearly('harmed', pe, lastSeen) && (injection.isSymptom?.(pe) ?? true),
     );
-    const { askAbout } = placement;
+    const { askAbout } = injection;
     const candidates = suffering.length > 0 || !askAbout ? suffering : [askAbout];
     const recently = { from: lastSeen.from - (lastSeen.to - lastSeen.from), to: askAt };
     const symptoms = candidates.filter((entity) => !(entity instanceof Pe && this.#touchedByOthers(entity, recently)));
     // Where other faults reach all its victims too, a PE that is itself down still has one right answer.
     if (symptoms.length === 0)
-      symptoms.push(...placement.culprits.filter((pe) => pe === askAbout && this.#clearly('felled', pe, lastSeen)));
+      symptoms.push(...injection.culprits.filter((pe) => pe === askAbout && this.#clearly('felled', pe, lastSeen)));
     return {
-      kind: placement.kind,
-      roots: [...new Set(placement.roots.map((root) => root.entity))],
-      operator: placement.operator?.entity ?? null,
+      kind: injection.kind,
+      roots: [...new Set(injection.roots.map((root) => root.entity))],
+      operator: injection.operator?.entity ?? null,
       start: epoch + start,
       end: ends ? epoch + end : null,
       symptom: choose(site, symptoms).entity,
@@ -121,18 +121,18 @@ class Judge {
 
   /** A fault that leaves no mark, or whose mark another fault covers, would be no fair question. */
   #requireVisible(hidden: Set<Pe>, lifetime: Period): void {
-    const { placement, site } = this.#fault;
+    const { injection, site } = this.#fault;
     const firstStage = this.#leadingUpTo(this.#captureBefore(site.seen));
     const pressure = this.#pes.some((pe) => !hidden.has(pe) && this.#clearly('pressed', pe, firstStage));
-    if (placement.needsPressure && !pressure) throw new Unsuitable();
-    if (placement.fells && !this.#clearly('felled', placement.fells, this.#leadingUpTo(lifetime.to)))
+    if (injection.needsPressure && !pressure) throw new Unsuitable();
+    if (injection.fells && !this.#clearly('felled', injection.fells, this.#leadingUpTo(lifetime.to)))
       throw new Unsuitable();
     const downedByOthers = (pe: Pe) =>
       periodsOf(SECOND, lifetime).some((period) =>
         this.#others.some((other) => other.felled(this.#pes.indexOf(pe), period)),
       );
-    const hiddenByOthers = (pe: Pe) => hidden.has(pe) && !placement.hides?.includes(pe);
-    const witnesses = placement.witnesses ?? placement.culprits;
+    const hiddenByOthers = (pe: Pe) => hidden.has(pe) && !injection.hides?.includes(pe);
+    const witnesses = injection.witnesses ?? injection.culprits;
     if (witnesses.some((pe) => downedByOthers(pe) || hiddenByOthers(pe))) throw new Unsuitable();
   }
 

@@ -83,11 +83,11 @@ function begun(tuples: number): number {
 }
 
 function collectOperator(operator: Operator, timeShare: number, now: number): void {
-  const { spec, feed, queue, readings } = operator;
+  const { spec, supply, queue, readings } = operator;
   const finished = Number(operator.thread.finished);
   readings.own.at(now).put('relativeOperatorCost', Math.round(100 * timeShare));
-  if (spec.isConnected) readings.own.put('isConnected', Number(feed?.connected ?? true), true);
-  if (spec.lag) readings.own.put('records-lag-max', feed?.backlog ?? 0, true);
+  if (spec.isConnected) readings.own.put('isConnected', Number(supply?.connected ?? true), true);
+  if (spec.lag) readings.own.put('records-lag-max', supply?.backlog ?? 0, true);
   if (spec.nWrites) readings.own.put('nWrites', operator.processed / 100, true);
   if (operator.inputName) {
     readings.input

@@ -6,7 +6,7 @@ const RESET_SECONDS = 3;
 
 /** Pauses the job's sources to checkpoint every `period` seconds. After a failure it holds them, and they replay. */
 export function keepConsistent(job: Job, period: number, clock: Clock): void {
-  const feeds = job.pes.flatMap((pe) => pe.operators).flatMap((operator) => operator.feed ?? []);
+  const supplies = job.pes.flatMap((pe) => pe.operators).flatMap((operator) => operator.supply ?? []);
   const { key } = job.pes[0]!;
   let nextDrain = clock.now + period * noise(key, 0);
   let resumeAt = 0;
@@ -19,10 +19,10 @@ export function keepConsistent(job: Job, period: number, clock: Clock): void {
       resumeAt = now + 1 + 2 * noise(key + 2, now);
       nextDrain = now + period;
     }
-    for (const feed of feeds) {
-      if (!whole) feed.backlog += feed.readSinceCheckpoint;
-      feed.paused = now < resumeAt;
-      if (feed.paused) feed.readSinceCheckpoint = 0;
+    for (const supply of supplies) {
+      if (!whole) supply.backlog += supply.readSinceCheckpoint;
+      supply.paused = now < resumeAt;
+      if (supply.paused) supply.readSinceCheckpoint = 0;
     }
     return true;
   });

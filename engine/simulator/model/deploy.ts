@@ -1,5 +1,4 @@
 import { UserError } from '../../../shared/text/errors.ts';
-import { Feed } from './feed.ts';
 import { Host } from './host.ts';
 import { Link, Outlet } from './link.ts';
 import { Operator } from './operator.ts';
@@ -7,6 +6,7 @@ import { Job, Pe } from './pe.ts';
 import { Queue } from './queue.ts';
 import { Random } from './random.ts';
 import { CONTROL_PLANE, nodeName, type OperatorSpec, type Scenario } from './scenario.ts';
+import { Supply } from './supply.ts';
 import { Thread } from './thread.ts';
 
 const DEFAULT_RATE = 2000;
@@ -47,7 +47,7 @@ export class Deployment {
   #deploy(spec: OperatorSpec): Operator[] {
     const known = this.#channels.get(spec);
     if (known) return known;
-    if (this.#entered.has(spec)) throw new UserError(`${spec.name} feeds itself. The simulator has no loops.`);
+    if (this.#entered.has(spec)) throw new UserError(`${spec.name} supplies itself. The simulator has no loops.`);
     this.#entered.add(spec);
     const inputs = spec.inputs.map((input) => this.#deploy(input));
     const pes = this.#pesOf(spec);
@@ -138,7 +138,11 @@ export class Deployment {
       operator.usualRate = caller?.usualOutput ?? inbound.reduce((sum, link) => sum + link.usualRate, 0);
       if (isSource) {
         operator.usualRate = (spec.rate ?? DEFAULT_RATE) / spec.width;
-        operator.feed = new Feed(key + 4, operator.usualRate, spec.live && !spec.job.consistent ? 'live' : 'broker');
+        operator.supply = new Supply(
+          key + 4,
+          operator.usualRate,
+          spec.live && !spec.job.consistent ? 'live' : 'broker',
+        );
       }
       operator.usualCost = 1 / (headroom * (operator.usualRate || 1));
       operator.cost = operator.usualCost;

@@ -1,10 +1,10 @@
 import { UserError } from '../../../shared/text/errors.ts';
 import { type Millis, SECOND } from '../../../shared/text/time.ts';
-import type { Feed } from './feed.ts';
 import type { ServiceName, ServiceReason } from './host.ts';
 import type { Instance } from './instance.ts';
 import { cancel, die, loseHost, restart, stop, submit } from './lifecycle.ts';
 import { jitter } from './random.ts';
+import type { Supply } from './supply.ts';
 
 export interface Timing {
   /** From the scenario's start. Without it, or if it has passed, in the next second. */
@@ -113,12 +113,12 @@ const MECHANISMS: { [Kind in keyof Targets]: (disturbance: DisturbanceOf<Kind>, 
     return together(splits.map((link) => setting(link.outlet, 'share', link.to === hot ? share : rest)));
   },
   discard: ({ operator }, instance) => setting(instance.operator(operator), 'keep', 0),
-  surge: ({ operator, factor }, instance) => setting(feedOf(operator, instance), 'surge', factor),
+  surge: ({ operator, factor }, instance) => setting(supplyOf(operator, instance), 'surge', factor),
   silence({ operator, noticed }, instance) {
-    const feed = feedOf(operator, instance);
-    return noticed ? setting(feed, 'connected', false) : setting(feed, 'silent', true);
+    const supply = supplyOf(operator, instance);
+    return noticed ? setting(supply, 'connected', false) : setting(supply, 'silent', true);
   },
-  finish: ({ operator }, instance) => setting(feedOf(operator, instance), 'exhausted', true),
+  finish: ({ operator }, instance) => setting(supplyOf(operator, instance), 'exhausted', true),
   submit({ job: name }, instance) {
     const job = instance.job(name);
     return () => {
@@ -189,10 +189,10 @@ function together(parts: (() => () => void)[]): Begin {
   };
 }
 
-function feedOf(name: string, instance: Instance): Feed {
-  const { feed } = instance.operator(name);
-  if (!feed) throw new UserError(`${name} is not a source.`);
-  return feed;
+function supplyOf(name: string, instance: Instance): Supply {
+  const { supply } = instance.operator(name);
+  if (!supply) throw new UserError(`${name} is not a source.`);
+  return supply;
 }
 
 function seconds(length: Millis | undefined): number | undefined {

@@ -1,11 +1,11 @@
 import { childId, type EntityId } from '../../../shared/model/snapshot.ts';
-import type { Feed } from './feed.ts';
 import type { Link, Outlet } from './link.ts';
 import type { Pe } from './pe.ts';
 import type { Queue } from './queue.ts';
 import type { Random } from './random.ts';
 import { Readings } from './readings.ts';
 import type { OperatorSpec } from './scenario.ts';
+import type { Supply } from './supply.ts';
 import type { Thread } from './thread.ts';
 
 /** An operator, or one channel of a parallel one. It has at most one input port and one output port. */
@@ -16,16 +16,16 @@ export class Operator {
   readonly channel: number;
   readonly key: number;
   readonly tupleBytes: number;
-  /** An alias hides which stream feeds the port. */
+  /** An alias hides which stream supplies the port. */
   readonly inputName: string | undefined;
   readonly readings = { own: new Readings(), input: new Readings(), output: new Readings(), peInput: new Readings() };
 
   thread!: Thread;
-  /** The operator that calls it directly. Null at the head of a thread, which has `inbound` or a `feed` instead. */
+  /** The operator that calls it directly. Null at the head of a thread, which has `inbound` or a `supply` instead. */
   caller: Operator | null = null;
   readonly inbound: Link[] = [];
   readonly outlets: Outlet[] = [];
-  feed: Feed | null = null;
+  supply: Supply | null = null;
   queue: Queue | null = null;
   hasOutput = false;
   /** The operator that introduces its parallel region. */

@@ -63,17 +63,17 @@ export class Thread {
   }
 
   run(now: number): void {
-    const { pe, feed, queue } = this.head;
-    if (feed && pe.job.active) feed.arrive(now);
+    const { pe, supply, queue } = this.head;
+    if (supply && pe.job.active) supply.arrive(now);
     if (!pe.processing) return;
-    const arrived = feed ? feed.available : this.#receive();
+    const arrived = supply ? supply.available : this.#receive();
     const waiting = arrived + (queue?.tuples ?? 0);
     this.handled = Math.min(waiting, this.#limit);
     this.busy = this.handled > 0 ? this.handled / this.#capacity : 0;
     // Without a queue, what it could not take is still in the links.
     const hindered = this.#tightest && this.handled >= this.#limit - TRACE && (waiting > 0 || this.#hasInputLeft());
     this.heldUp = hindered ? 1 - this.busy : 0;
-    feed?.read(this.handled);
+    supply?.read(this.handled);
     queue?.pass(now, arrived, this.handled, this.busy);
     this.#process(this.handled);
     this.#accountForWaits(now);
@@ -162,7 +162,7 @@ export class Thread {
   #accountForWaits(now: number): void {
     if (this.#stalledIn) this.#stalledIn.sampledSeconds++;
     else if (this.#tightest && this.heldUp > 0) this.#tightest.from.sampledSeconds += this.heldUp;
-    else if (this.head.feed) this.head.sampledSeconds += 1 - this.busy;
+    else if (this.head.supply) this.head.sampledSeconds += 1 - this.busy;
 
     for (const link of this.outbound) {
       const blocked = link === this.#tightest ? this.heldUp : 0;
@@ -179,8 +179,8 @@ export class Thread {
 
   /** The final punctuation does not cross from one job to another. */
   #inputHasEnded(): boolean {
-    const { feed, inbound, queue } = this.head;
-    if (feed) return feed.exhausted && feed.backlog < TRACE;
+    const { supply, inbound, queue } = this.head;
+    if (supply) return supply.exhausted && supply.backlog < TRACE;
     if (inbound.length === 0 || (queue && queue.tuples > TRACE)) return false;
     return inbound.every(
       (link) => link.required && link.delivers && link.from.thread.finished && link.buffered < TRACE,

@@ -4,7 +4,7 @@ import { drift, jitter } from './random.ts';
 const RETENTION = { broker: 600, live: 2 };
 
 /** The outside world as a source operator meets it. */
-export class Feed {
+export class Supply {
   readonly #key: number;
   readonly #rate: number;
   readonly #retention: number;

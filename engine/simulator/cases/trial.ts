@@ -20,8 +20,8 @@ export interface Period {
   to: Millis;
 }
 
-/** What truly happened to every PE in one run, second by second. */
-export class Run {
+/** What truly happened to every PE in one trial, second by second. */
+export class Trial {
   /** Running totals by measure, then by the PE's place in the deployment, then by second. */
   readonly #totals = new Map<string, Float64Array[]>();
   readonly #seconds: number;
@@ -60,12 +60,12 @@ export function periodsOf(length: Millis, whole: Period): Period[] {
   return periods;
 }
 
-/** Two runs that differ by one fault. */
+/** Two trials that differ by one fault. */
 export class Contrast {
-  readonly #faulty: Run;
-  readonly #sound: Run;
+  readonly #faulty: Trial;
+  readonly #sound: Trial;
 
-  constructor(faulty: Run, sound: Run) {
+  constructor(faulty: Trial, sound: Trial) {
     this.#faulty = faulty;
     this.#sound = sound;
   }
