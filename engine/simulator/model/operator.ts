@@ -16,7 +16,7 @@ export class Operator {
   readonly channel: number;
   readonly key: number;
   readonly tupleBytes: number;
-  /** An alias hides which stream supplies the port. */
+  /** An alias hides which stream feeds the port. */
   readonly inputName: string | undefined;
   readonly readings = { own: new Readings(), input: new Readings(), output: new Readings(), peInput: new Readings() };
 
