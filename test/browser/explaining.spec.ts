@@ -39,6 +39,19 @@ test('asks why a sink starved, and visits the evidence without losing the answer
   await expect(orders.sentence).toContainText('was in no trouble');
 });
 
+test('is told that a job was not observed, which is not that it had no trouble', async ({ ui }) => {
+  const edit = (xml, time) =>
+    time < Date.UTC(2026, 2, 12, 14, 2) ? xml.replace(/<job [^>]*Billing.*?<\/job>/s, '') : xml;
+  await ui.open(await traceOf(writeCaptures(test.info().outputPath('late'), [], { edit })));
+  await ui.find('Invoice');
+  await ui.press('w');
+  await expect(ui.sentence).toContainText('was in no trouble');
+  await ui.press('Home');
+  await expect(ui.inspector.locator('.asked-at')).toContainText('not observed');
+  await expect(ui.sentence).not.toContainText('no trouble');
+  await ui.expectAccessible();
+});
+
 test('copies the next step’s command', async ({ page, context, orders }) => {
   await context.grantPermissions(['clipboard-read', 'clipboard-write']);
   await orders.incidents.first().click();
@@ -78,7 +91,9 @@ test('sees the PEs of a lost host marked in the graph', async ({ ui }) => {
   const marked = ui.graph.locator('.node:has([data-level=host])');
   await expect(marked.filter({ hasText: 'Enrich' })).toHaveCount(1);
   await ui.press('End', 's');
-  await expect(marked).toHaveCount(await ui.section('PEs placed here').getByRole('listitem').count());
+  const placed = ui.section('PEs placed here').getByRole('listitem');
+  await expect(placed.filter({ hasText: 'Enrich' })).toHaveCount(1);
+  await expect(marked).toHaveCount(await placed.count());
 });
 
 test('filters the incidents by job, severity and time', async ({ page, orders }) => {

@@ -174,9 +174,16 @@ test.describe('axe finds no serious violation in either theme', () => {
   });
 
   test('on each lower panel, in the menu and in the export dialog', async ({ orders: ui, page }) => {
-    for (const name of ['Connections', 'Errors', 'Hosts', 'Runs', 'Compare']) {
+    const shown = {
+      Connections: 'Meter → Rate',
+      Errors: 'Enrich',
+      Hosts: 'node02',
+      Runs: 'Billing',
+      Compare: 'Meter → Rate',
+    };
+    for (const [name, text] of Object.entries(shown)) {
       await ui.tab(name).click();
-      await expect(page.getByRole('tabpanel', { name })).toContainText(/\w/);
+      await expect(page.getByRole('tabpanel', { name })).toContainText(text);
       await ui.expectAccessible();
     }
     await ui.button('Menu').click();

@@ -92,6 +92,7 @@ test('finds the trouble in a large instance from far out, and gets around it', a
   await ui.press('Escape');
   await ui.button('Expand all jobs').click();
   await expect(ui.graph.locator('.sketched-nodes')).toHaveCount(played.jobs.length);
+  await expect(pe(150)).toBeAttached();
   expect(await ui.graph.locator('.node').count()).toBeLessThan(40);
   await ui.graph.locator('.beacon[data-level=error]').first().click();
   await expect(ui.graph.locator('.sketch')).toHaveCount(0);

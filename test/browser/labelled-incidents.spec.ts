@@ -12,7 +12,9 @@ async function openRun(ui, run) {
   const trace = test.info().outputPath(`${run}.hwtrace`);
   await headwater('import', join(RUNS, `${run}.tar.xz`), '-o', trace);
   await ui.open(trace);
-  return JSON.parse(readFileSync(join(RUNS, 'labels.json')))[run].faults;
+  const { faults } = JSON.parse(readFileSync(join(RUNS, 'labels.json')))[run];
+  expect(faults).not.toEqual([]);
+  return faults;
 }
 
 for (const run of ['028', '014']) {
@@ -44,8 +46,10 @@ for (const run of ['028', '014']) {
 
     await ui.inspector.getByRole('button', { name: 'It reached' }).click();
     await expect(ui.section('Reached')).toBeVisible();
+    expect(Math.min(affected.length, unaffected.length)).toBeGreaterThan(0);
     for (const entity of affected) await expect(drawn(entity).locator('.hop-badge')).toHaveText(/^\d+$/);
-    for (const entity of unaffected) await expect(drawn(entity).locator('.hop-badge')).toHaveCount(0);
+    for (const entity of unaffected)
+      await expect(drawn(entity).filter({ hasNot: page.locator('.hop-badge') })).toHaveCount(1);
   });
 }
 

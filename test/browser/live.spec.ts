@@ -115,13 +115,14 @@ test('follows the live edge, steps back while it records on, returns, and stops'
   await moreSnapshots(ui);
   const [at, of] = await snapshots(ui);
   expect(at).toBe(of);
+  await expect(ui.selection).toHaveText('Enrich (PE 3)');
   await expect(ui.button('Restart Enrich (PE 3)…')).toBeHidden();
 
   await ui.choose('REC', 'Stop recording…');
   await ui.button('Stop recording').click();
   await expect(ui.button('REC: recording')).toBeHidden();
   const trace = new URLSearchParams(new URL(ui.page.url()).hash.slice(1)).get('trace');
-  await expect.poll(() => existsSync(`${trace}-wal`)).toBe(false);
+  await expect.poll(() => [trace, `${trace}-wal`].map(existsSync)).toEqual([true, false]);
 });
 
 test('sees captures fail with the remedy, and afterwards a gap with its reason', async ({ ui, page, streamtool }) => {

@@ -10,7 +10,7 @@ test('opens a sample, which is labelled as simulated', async ({ page, ui }) => {
   await sample.click();
   await ui.drawn();
   await expect(page.getByRole('banner')).toContainText('simulated');
-  await expect(ui.sentence).not.toBeEmpty();
+  await expect(ui.sentence).toContainText(/EnrichOrders.*crashed/);
 });
 
 test('picks a trace from the server’s disk, reloads, and later finds it under Recent', async ({
@@ -31,6 +31,28 @@ test('picks a trace from the server’s disk, reloads, and later finds it under 
   await ui.button('Start page').click();
   await page.getByRole('region', { name: 'Recent' }).getByRole('button', { name: 'orders' }).click();
   await expect(ui.incidents).toHaveCount(2);
+});
+
+test('opens another trace as new, and finds its breakpoints when it comes back to the first', async ({
+  page,
+  orders: ui,
+  twoFaults,
+}) => {
+  const scale = page.getByRole('complementary', { name: 'Colour scale' });
+  await ui.command('Colour the graph by rate');
+  await ui.press('b', 't', '[', '5');
+  await expect(scale).toBeVisible();
+  await ui.button('Start page').click();
+  await page.getByRole('button', { name: 'A connection is cut' }).click();
+  await expect(ui.sentence).toContainText('RateCalls');
+  await ui.drawn();
+  await expect(ui.tab('Events')).toHaveAttribute('aria-selected', 'true');
+  await expect(ui.tab('Debug')).toHaveText('Debug');
+  await expect(ui.button('Back')).toBeDisabled();
+  await expect(ui.button('Zoom the timeline out')).toBeDisabled();
+  await expect(scale).toBeHidden();
+  await ui.open(twoFaults.trace);
+  await expect(ui.tab('Debug')).toHaveText('Debug 1');
 });
 
 test('imports a folder with a truncated capture, and learns what was skipped and where the trace is', async ({
@@ -204,14 +226,15 @@ test('goes on once a dropped tunnel is back', async ({ page, orders }) => {
 });
 
 test('switches to the dark theme, which outlasts a reload', async ({ page, orders }) => {
-  const backdrop = () => orders.graph.evaluate((graph) => getComputedStyle(graph).backgroundColor);
-  const light = await backdrop();
+  const backdrop = () =>
+    orders.graph.evaluate((graph) => getComputedStyle(graph).backgroundColor.match(/\d+/g).map(Number));
+  expect(Math.min(...(await backdrop()))).toBeGreaterThan(200);
   const saved = page.waitForResponse((response) => response.request().postData()?.includes('dark'));
   await orders.choose('Menu', 'Use the dark theme');
   await saved;
   await page.reload();
   await orders.drawn();
-  expect(await backdrop()).not.toBe(light);
+  expect(Math.max(...(await backdrop()))).toBeLessThan(60);
 });
 
 test('works through the desktop shell’s dialog and menus (with a stand-in for its bridge)', async ({

@@ -94,7 +94,9 @@ test('download one incident as Markdown, its metrics, a smaller trace and the gr
   await orders.box('Of').selectOption('job:1');
   await orders.expectAccessible();
   const rows = parse(readFileSync(await download(orders, testInfo)), { columns: true });
-  expect(new Set(rows.map(({ time, entity }) => `${time} ${entity.split('/')[0]}`)).size).toBe(1);
+  expect([...new Set(rows.map(({ time, entity }) => `${time} ${entity.split('/')[0]}`))]).toEqual([
+    expect.stringMatching(/14:04:1.* job:1$/),
+  ]);
 
   await orders.press('Shift+E', 'ArrowRight', 'ArrowRight');
   await enter(boxOf(orders, 'From'), '14:03:35');

@@ -22,7 +22,11 @@ function wordsFor(trace: Trace): Record<ErrorKind, { title: string; noun: string
   const item = items.replace(/s$/, '');
   return {
     outage: { title: 'Down', noun: 'outage', hint: 'Times that it was seen to go down' },
-    restart: { title: 'Restarts', noun: 'restart', hint: 'At least: several between two snapshots count as one' },
+    restart: {
+      title: 'Restarts',
+      noun: 'restart',
+      hint: 'At least: without numbered attempts, several between two snapshots count as one',
+    },
     break: { title: 'Breaks', noun: `${link} break`, hint: `Of the ${link}s that it sends on` },
     error: {
       title: 'Errors',
@@ -55,7 +59,7 @@ function ErrorsPanel() {
       numeric: true,
       heading: (
         <>
-          <i className="mishap" data-mishap={kind} />
+          <i className="error-mark" data-kind={kind} />
           {words[kind].title}
         </>
       ),
@@ -111,8 +115,8 @@ function Marks({ row }: { row: NodeErrors }) {
       {marks.map(({ kind, time, count }) => (
         <i
           key={`${kind} ${time}`}
-          className="mishap"
-          data-mishap={kind}
+          className="error-mark"
+          data-kind={kind}
           data-time={time}
           style={{ left: `${100 * shareOfTrace(trace, time)}%` }}
           title={`${clockTime(time)}: ${counted(count, words[kind].noun)}`}

@@ -1,8 +1,9 @@
 import './incidents.css';
 import { CircleAlert } from 'lucide-react';
 import type { Incident } from '../../../shared/model/incidents.ts';
-import { counted } from '../../../shared/text/numbers.ts';
+import { counted, sum } from '../../../shared/text/numbers.ts';
 import { capitalised } from '../../../shared/text/strings.ts';
+import { duration } from '../../../shared/text/time.ts';
 import { useCurrentIncident } from '../../session/answers.ts';
 import type { Command } from '../../session/commands.ts';
 import { showIncident } from '../../session/questions.ts';
@@ -26,6 +27,7 @@ export function IncidentList({ filter, onFilter }: { filter: Filter | null; onFi
   const incidents = filter ? matching(overview, filter) : overview.incidents;
   const recording = useSession(({ live }) => live.recording !== null);
   const all = overview.incidents.length;
+  const unobserved = sum(overview.gaps, ({ start, end }) => end - start);
 
   return (
     <section className="panel" aria-label="Incidents">
@@ -39,6 +41,9 @@ export function IncidentList({ filter, onFilter }: { filter: Filter | null; onFi
             : recording
               ? 'No incident so far.'
               : 'No incident was found in this trace.'}
+          {all === 0 &&
+            unobserved > 0 &&
+            ` For ${duration(unobserved)} it was not observed: see the gaps on the timeline.`}
         </p>
       )}
       {incidents.length > 0 && incidents.length < all && (

@@ -26,8 +26,11 @@ export function ImpactPanel() {
   return (
     <>
       <div className="answer">
-        <AskedAt question="impact" follows={affected.length === 0 && !isPlaceholderData} />
+        <AskedAt question="impact" follows={affected.length === 0 && !isPlaceholderData} observed={answer.observed} />
         <p className="sentence">{summary}</p>
+        {answer.notObserved && answer.notObserved.summary !== summary && (
+          <p className="muted">{answer.notObserved.summary}</p>
+        )}
       </div>
       {affects === 'items' && <LossFigures toll={toll} />}
       {affected.length > 0 && (

@@ -1,4 +1,5 @@
 import { ArrowRight } from 'lucide-react';
+import type { WithCoverage } from '../../../shared/model/coverage.ts';
 import type { Cause, Hop, WhyAnswer } from '../../../shared/model/incidents.ts';
 import { counted } from '../../../shared/text/numbers.ts';
 import { useAnswer } from '../../session/answers.ts';
@@ -20,8 +21,10 @@ export function WhyPanel() {
   return (
     <>
       <div className="answer">
-        <AskedAt question="why" follows={!cause && !isPlaceholderData} />
-        <p className="sentence">{cause?.summary ?? `${answer.name} was in no trouble then, or just before.`}</p>
+        <AskedAt question="why" follows={!cause && !isPlaceholderData} observed={answer.observed} />
+        <p className="sentence">
+          {cause?.summary ?? answer.notObserved?.summary ?? `${answer.name} was in no trouble then, or just before.`}
+        </p>
         {cause && <Confidence cause={cause} />}
       </div>
       {cause && <Explanation answer={answer} cause={cause} />}
@@ -49,8 +52,9 @@ function Confidence({ cause: { confidence, confidenceReasons, provisional } }: {
   );
 }
 
-function Explanation({ answer, cause }: { answer: WhyAnswer; cause: Cause }) {
-  const { chain, nextSteps, notCaptured } = cause;
+function Explanation({ answer, cause }: { answer: WithCoverage<WhyAnswer>; cause: Cause }) {
+  const { chain, nextSteps } = cause;
+  const notCaptured = [answer.notObserved?.summary ?? [], cause.notCaptured].flat();
   return (
     <>
       <Section title={chain.length > 1 ? 'From cause to symptom' : 'Cause'} aside={<Reach cause={cause} />}>

@@ -1,3 +1,4 @@
+import { EyeOff } from 'lucide-react';
 import { useEffect } from 'react';
 import type { Evidence, Toll } from '../../../shared/model/incidents.ts';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
@@ -10,7 +11,7 @@ import { compact, exact } from '../../ui/format.ts';
 import { StackTrace } from '../../widgets/StackTrace.tsx';
 
 /** An answer stays while the cursor moves, and says so. One with nothing to lose follows the cursor instead. */
-export function AskedAt({ question, follows }: { question: Question; follows: boolean }) {
+export function AskedAt({ question, follows, observed }: { question: Question; follows: boolean; observed: boolean }) {
   const askedAt = useSession((state) => state.askedAt);
   const time = useSession(({ cursor }) => cursor.time);
   useEffect(() => {
@@ -24,7 +25,14 @@ export function AskedAt({ question, follows }: { question: Question; follows: bo
   }, [follows, askedAt, time]);
   return (
     <p className="asked-at muted number">
-      As of {clockTime(askedAt)}
+      <span>
+        As of {clockTime(askedAt)}{' '}
+        {!observed && (
+          <span className="tag">
+            <EyeOff size={11} /> not observed
+          </span>
+        )}
+      </span>
       {askedAt !== time && !follows && (
         <button type="button" className="link" onClick={() => ask(question)}>
           Ask at {clockTime(time)}
