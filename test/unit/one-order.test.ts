@@ -14,7 +14,7 @@ import { snapshotsOf } from '../support/analyse.ts';
 import { ROOT, workspace } from '../support/command.ts';
 import { record, watchFiles } from '../support/recording.ts';
 
-const RUNS = Number(process.env.FUZZ_RUNS ?? 12);
+const RUNS = Number(process.env.FUZZ_RUNS ?? 2);
 const TOPOLOGY = 'A: src > parse > score*2 > sink(queue)\nB: feed > out';
 const DISTURBANCES = [
   { kind: 'crash', pe: 'parse' },
@@ -39,15 +39,24 @@ function indexOf(path) {
   };
 }
 
+/** How each capture of the jobs is taken: whole, as state and metrics, or with a job filter now and then. */
+const STYLES = {
+  whole: () => [{}],
+  pairs: () => [{ level: 'state' }, { level: 'metrics' }],
+  filtered: (tick) => [tick % 8 === 6 ? { jobs: [1] } : {}],
+};
+
 /** Of jobs and hosts. Some of the hosts' are of the same second as the jobs'. */
-function filesOf(seed, disturbances) {
+function filesOf(seed, disturbances, style) {
   const played = scenario(TOPOLOGY, { seed, hosts: 3, disturbances });
   let jobsTime = 0;
-  const taken = captures(played, { every: 10_000, until: 7 * MINUTE, hosts: true }).map((capture, index) => {
+  const taken = captures(played, { every: 10_000, until: 7 * MINUTE, hosts: true }).flatMap((capture, index) => {
     if (capture.select === 'jobs') jobsTime = capture.time;
     const time = (index % 3 === 0 ? jobsTime : capture.time) / SECOND;
-    const xml = capture.xml().replace(/requestTime="\d+"/, `requestTime="${time}"`);
-    return { name: `in/${capture.select}-${time}.xml`, xml };
+    return (capture.select === 'jobs' ? STYLES[style](index) : [{}]).map((options) => ({
+      name: `in/${capture.select}-${options.level ?? 'all'}-${time}.xml`,
+      xml: capture.xml(options).replace(/requestTime="\d+"/, `requestTime="${time}"`),
+    }));
   });
   return [...taken];
 }
@@ -62,9 +71,9 @@ const ORDERS = {
 const sortedBy = (files, keyOf) => [...files.keys()].sort((a, b) => keyOf(a) - keyOf(b)).map((index) => files[index]);
 const asContent = (files) => Object.fromEntries(files.map(({ name, xml }) => [name, xml]));
 
-test.for(Object.keys(ORDERS))(
-  'captures that arrive %s, in any appends and recordings, give the index of one import',
-  async (order) => {
+test.for(Object.keys(ORDERS).flatMap((order) => Object.keys(STYLES).map((style) => [order, style])))(
+  'captures that arrive %s, taken %s, in any appends and recordings, give the index of one import',
+  async ([order, style]) => {
     const disturbance = fc
       .record({
         what: fc.constantFrom(...DISTURBANCES),
@@ -78,12 +87,12 @@ test.for(Object.keys(ORDERS))(
       fc.array(disturbance, { minLength: 1, maxLength: 3 }),
       fc.array(
         fc.integer({ min: 0, max: 1000 }).map((n) => n / 1000),
-        { minLength: 90, maxLength: 90 },
+        { minLength: 130, maxLength: 130 },
       ),
       fc.array(sitting, { minLength: 2, maxLength: 5 }),
       async (seed, disturbances, luck, sittings) => {
         const [whole, parts] = [workspace(), workspace()];
-        const files = filesOf(seed, disturbances);
+        const files = filesOf(seed, disturbances, style);
         whole.write(asContent(files));
         await importCaptures({ inputs: [whole.path('in')], output: whole.path('t') });
 
@@ -103,7 +112,7 @@ test.for(Object.keys(ORDERS))(
         expect(indexOf(parts.path('t'))).toEqual(indexOf(whole.path('t')));
       },
     );
-    await fc.assert(property, { seed: 14, numRuns: Math.ceil(RUNS / 3), endOnFailure: true });
+    await fc.assert(property, { seed: order.length * style.length, numRuns: RUNS, endOnFailure: true });
   },
 );
 
