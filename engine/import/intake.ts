@@ -22,7 +22,7 @@ import { closeTraceFile, openTraceFile, type TraceIdentity } from '../store/trac
 import { beginWriting, commitWriting } from '../store/transaction.ts';
 import { DuplicateFinder, repeatsOfMoved } from './duplicates.ts';
 import type { ImportOptions } from './import.ts';
-import { FILTER_REMARK, findPassedOver, type Listing, listingOf, passingOver } from './job-filters.ts';
+import { FILTER_REMARK, inferScopes, type Listing, LONGEST_ABSENCE, listingOf, StoredListings } from './job-filters.ts';
 
 /** The little that is kept of each snapshot until the end. */
 interface Sketch {
@@ -140,13 +140,15 @@ export class Intake implements Disposable {
     const moved = all.filter(({ stamp, given }) => stamp.time !== given);
     const amendments = new Map<number, Amendment>(moved.map(({ id, stamp }) => [id, { time: stamp.time }]));
     const listed = all.flatMap(({ listing, ...rest }) => (listing ? { ...rest, listing, time: rest.stamp.time } : []));
-    for (const [{ id, scope: stated }, entities] of findPassedOver(listed)) {
-      const scope = passingOver(stated, entities);
-      if (scope !== stated) amendments.set(id, { ...amendments.get(id), scope });
-    }
+    const reader = readerOf(db, 'replay');
+    const others = reader
+      .rows(this.#spool.earliest - LONGEST_ABSENCE)
+      .filter(({ id }) => !this.#sketches.stored.has(id));
+    for (const [{ id }, scope] of inferScopes([...new StoredListings(reader, this.#vocabulary).of(others), ...listed]))
+      amendments.set(id, { ...amendments.get(id), scope });
     if (amendments.size > 0) amend(db, amendments);
     for (const remark of remarks) addWarning(db, (moved[0] ?? all[0]!).stamp.time, remark);
-    if (amendments.values().some(({ scope }) => scope)) remarks.push(FILTER_REMARK);
+    if (amendments.values().some(({ scope }) => scope?.except)) remarks.push(FILTER_REMARK);
     this.#report.remarks.push(...remarks);
     return amendments.size > 0;
   }

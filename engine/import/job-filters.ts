@@ -1,7 +1,10 @@
+import { LRUCache } from 'lru-cache';
 import { indexOfLayout } from '../../shared/model/layout-index.ts';
-import type { EntityId, Scope, Snapshot } from '../../shared/model/snapshot.ts';
+import { type EntityId, type Scope, type Snapshot, statedScopeKey } from '../../shared/model/snapshot.ts';
 import { kindWithRole, type Vocabulary } from '../../shared/model/vocabulary.ts';
+import { inNaturalOrder } from '../../shared/text/strings.ts';
 import { DAY, type Millis } from '../../shared/text/time.ts';
+import type { Segment, SnapshotReader, SnapshotRow } from '../store/snapshot-reader.ts';
 
 export const FILTER_REMARK =
   'Some captures leave out jobs that went on running, as with a job filter. Those count as unobserved, not as gone.';
@@ -9,73 +12,102 @@ export const FILTER_REMARK =
 /** The groups that a capture shows, each with when it was submitted. */
 export type Listing = [entity: EntityId, submitted: string][];
 
-/** Undefined for a capture of something else, or one that says what it looked at. */
-export function listingOf(vocabulary: Vocabulary, { scope, layout, attributes }: Snapshot): Listing | undefined {
-  if (scope.within || !scope.kinds.includes(kindWithRole(vocabulary, 'group').kind)) return undefined;
+/** Not a capture of something else, nor one that says what it looked at. */
+const listsGroups = (vocabulary: Vocabulary, { within, unread, kinds }: Scope) =>
+  !within && !unread && kinds.includes(kindWithRole(vocabulary, 'group').kind);
+
+export function listingOf(
+  vocabulary: Vocabulary,
+  { scope, layout, attributes }: Pick<Snapshot, 'scope' | 'layout' | 'attributes'>,
+): Listing | undefined {
+  if (!listsGroups(vocabulary, scope)) return undefined;
   return indexOfLayout(layout).children[0]!.flatMap((index): Listing => {
     const submitted = attributes[index]?.[vocabulary.fields.submitted];
     return submitted ? [[layout.entities[index]!.entity, submitted]] : [];
   });
 }
 
-/** The same object if it says so already. */
-export function passingOver(scope: Scope, entities: EntityId[]): Scope {
-  const except = [...new Set([...(scope.except ?? []), ...entities])].sort();
-  return except.length > (scope.except?.length ?? 0) ? { ...scope, except } : scope;
+export interface Listed {
+  time: Millis;
+  scope: Scope;
+  listing: Listing;
+}
+
+/** A job that has been out of sight for longer is gone. */
+export const LONGEST_ABSENCE = DAY;
+
+/** Reads the listings of a trace's snapshots, each once. */
+export class StoredListings {
+  readonly #reader: SnapshotReader;
+  readonly #vocabulary: Vocabulary;
+  readonly #known = new LRUCache<string, { listing?: Listing }>({ max: 100_000 });
+  /** Most captures list what the one before did. */
+  #last: Listing | undefined;
+
+  constructor(reader: SnapshotReader, vocabulary: Vocabulary) {
+    [this.#reader, this.#vocabulary] = [reader, vocabulary];
+  }
+
+  of(rows: SnapshotRow[]): (Listed & { id: number })[] {
+    let segment: Segment | undefined;
+    return rows.flatMap((row) => {
+      const [key, scope] = [
+        `${row.segment}.${row.position}`,
+        this.#reader.scopeOf(row as SnapshotRow & { scope: string }),
+      ];
+      if (!this.#known.has(key) && listsGroups(this.#vocabulary, scope)) {
+        if (segment?.id !== row.segment) segment = this.#reader.segment(row.segment);
+        const attributes = this.#reader.attributes(row.segment, row.position);
+        const listing = listingOf(this.#vocabulary, { ...segment, attributes });
+        if (listing?.join() !== this.#last?.join()) this.#last = listing;
+        this.#known.set(key, { listing: this.#last });
+      }
+      const listing = this.#known.get(key)?.listing;
+      return listing ? { id: row.id, time: row.time, scope, listing } : [];
+    });
+  }
 }
 
 interface Sighting {
   submitted: string;
-  at: Millis;
+  /** The last capture that showed it. */
+  index: number;
   /** The longest that it has been out of sight and then come back. */
   longestAbsence: Millis;
-  /** A capture since `at` was taken to show that it had gone. */
-  wasMissed: boolean;
 }
 
-/** A file does not say which job filter it was taken with. But a job that is back with its submit time never left. */
-export class FilterFinder {
-  readonly #groups = new Map<EntityId, Sighting>();
-
-  /** `passedOver` are those that this capture is taken to have left out. `back` were left out by all captures `since`. */
-  see(time: Millis, listing: Listing): { passedOver: EntityId[]; back: { entity: EntityId; since: Millis }[] } {
+/**
+ * A file does not say which job filter it was taken with. But a job that is back with its submit time never left, and
+ * one that has come back before is expected to for as long again. Returns the scopes that need to change.
+ */
+export function inferScopes<Capture extends Listed>(captures: Capture[]): Map<Capture, Scope> {
+  const inOrder = captures.toSorted(
+    (a, b) => a.time - b.time || inNaturalOrder(statedScopeKey(a.scope), statedScopeKey(b.scope)),
+  );
+  const [sightings, everListed] = [new Map<EntityId, Sighting>(), new Set<EntityId>()];
+  const passedOver: Set<EntityId>[] = [];
+  for (const [index, { time, scope, listing }] of inOrder.entries()) {
     const listed = new Map(listing);
-    const [passedOver, back] = [[] as EntityId[], [] as { entity: EntityId; since: Millis }[]];
-    for (const [entity, known] of this.#groups) {
-      const absence = time - known.at;
+    // What was inferred from captures that are no longer at hand stays.
+    passedOver.push(new Set(scope.except?.filter((entity) => !everListed.has(entity))));
+    for (const [entity, known] of sightings) {
+      const absence = time - inOrder[known.index]!.time;
       if (listed.get(entity) === known.submitted) {
-        if (known.wasMissed && absence > 0) {
-          back.push({ entity, since: known.at });
-          known.longestAbsence = Math.max(known.longestAbsence, absence);
-        }
-        Object.assign(known, { at: Math.max(time, known.at), wasMissed: false });
-      } else if (listed.has(entity) || absence > DAY) this.#groups.delete(entity);
-      else if (known.longestAbsence > 0 && absence <= 2 * known.longestAbsence) passedOver.push(entity);
-      else known.wasMissed ||= absence >= 0;
+        for (let at = known.index + 1; at < index; at++) passedOver[at]!.add(entity);
+        if (index > known.index + 1) known.longestAbsence = Math.max(known.longestAbsence, absence);
+        known.index = index;
+      } else if (listed.has(entity) || absence > LONGEST_ABSENCE) sightings.delete(entity);
+      else if (known.longestAbsence > 0 && absence <= 2 * known.longestAbsence) passedOver[index]!.add(entity);
     }
-    for (const [entity, submitted] of listed)
-      if (!this.#groups.has(entity))
-        this.#groups.set(entity, { submitted, at: time, longestAbsence: 0, wasMissed: false });
-    return { passedOver, back };
+    for (const [entity, submitted] of listed) {
+      everListed.add(entity);
+      if (!sightings.has(entity)) sightings.set(entity, { submitted, index, longestAbsence: 0 });
+    }
   }
-}
-
-export interface Listed {
-  time: Millis;
-  listing: Listing;
-}
-
-/** What each of these captures passed over, where it did. */
-export function findPassedOver<Capture extends Listed>(captures: Capture[]): Map<Capture, EntityId[]> {
-  const inOrder = captures.toSorted((a, b) => a.time - b.time);
-  const finder = new FilterFinder();
-  const found = new Map<Capture, EntityId[]>();
-  const add = (capture: Capture, entity: EntityId) => found.set(capture, [...(found.get(capture) ?? []), entity]);
+  const changed = new Map<Capture, Scope>();
   for (const [index, capture] of inOrder.entries()) {
-    const { passedOver, back } = finder.see(capture.time, capture.listing);
-    for (const entity of passedOver) add(capture, entity);
-    for (const { entity } of back)
-      for (let at = index - 1; !inOrder[at]!.listing.some(([each]) => each === entity); at--) add(inOrder[at]!, entity);
+    const [{ except: known = [], ...stated }, except] = [capture.scope, [...passedOver[index]!].sort()];
+    if (except.join() !== known.join()) changed.set(capture, except.length > 0 ? { ...stated, except } : stated);
   }
-  return found;
+  return changed;
 }

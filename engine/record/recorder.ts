@@ -5,7 +5,7 @@ import type { Attachment, CaptureFailure, ControlAction } from '../../shared/mod
 import type { EntityId, Snapshot } from '../../shared/model/snapshot.ts';
 import { messageOf, UserError } from '../../shared/text/errors.ts';
 import { MINUTE, type Millis, SECOND } from '../../shared/text/time.ts';
-import { FilterFinder } from '../import/job-filters.ts';
+import { StoredListings } from '../import/job-filters.ts';
 import { LiveTrace } from '../index/live-trace.ts';
 import type { Feed } from '../sources/feed.ts';
 import { describeIdentity } from '../sources/registry/identity.ts';
@@ -55,10 +55,10 @@ export class Recorder {
   readonly #alerter: Alerter;
   readonly #sight: Sight;
   readonly #warnings: WarningLog;
-  readonly #filters = new FilterFinder();
   readonly #cleanup: DisposableStack;
   #live: LiveTrace | undefined;
   #upkeep: Upkeep | undefined;
+  #listings: StoredListings | undefined;
   /** The last poll; the next waits for it. */
   #turn: Promise<unknown> = Promise.resolve();
   #controlling: Promise<unknown> | undefined;
@@ -211,7 +211,7 @@ export class Recorder {
           if (asks) this.#sight.note(live, arrived);
           return [];
         }
-        const placement = withFilters(placed, live, this.#filters);
+        const placement = withFilters(placed, live, this.#listings!);
         if (arrived !== first) live.add(placement.snapshot, placement.amendments);
         return placement;
       });
@@ -249,6 +249,7 @@ export class Recorder {
 
   #adopt(live: LiveTrace): void {
     this.#live = live;
+    this.#listings = new StoredListings(live.trace.reader, live.trace.vocabulary);
     this.#upkeep = new Upkeep(live, this.#alerter, this.#options);
     this.#warnings.storeIn(live);
     this.#writeStatus();

@@ -3,7 +3,14 @@ import { dateAndTime, MINUTE, type Millis } from '../../../shared/text/time.ts';
 import { describeJump, FAR, PACE_WINDOW, placeNext, usualStep } from '../../clock/placing.ts';
 import { type Placed, progressBetween, StampReader } from '../../clock/stamp.ts';
 import { contentOf } from '../../import/duplicates.ts';
-import { FILTER_REMARK, type FilterFinder, listingOf, passingOver } from '../../import/job-filters.ts';
+import {
+  FILTER_REMARK,
+  inferScopes,
+  type Listed,
+  LONGEST_ABSENCE,
+  listingOf,
+  type StoredListings,
+} from '../../import/job-filters.ts';
 import type { LiveTrace } from '../../index/live-trace.ts';
 import { type Amendment, movedTo } from '../../store/amend.ts';
 import type { SnapshotRow } from '../../store/snapshot-reader.ts';
@@ -43,22 +50,25 @@ function describeStepBack(from: Millis, to: Millis): string | undefined {
 }
 
 /** For captures that do not say which jobs they looked at. */
-export function withFilters(placement: Placement, live: LiveTrace, finder: FilterFinder): Placement {
+export function withFilters(placement: Placement, live: LiveTrace, stored: StoredListings): Placement {
   const { snapshot, amendments } = placement;
   const { vocabulary, reader } = live.trace;
   const listing = listingOf(vocabulary, snapshot);
   if (!listing) return placement;
-  const { passedOver, back } = finder.see(snapshot.time, listing);
-  for (const { entity, since } of back) {
-    for (const row of reader.rows(since, snapshot.time)) {
-      const earlier = reader.snapshot(row);
-      if (listingOf(vocabulary, earlier)?.some(([each]) => each === entity) !== false) continue;
-      const known = amendments.get(row.id);
-      amendments.set(row.id, { ...known, scope: passingOver(known?.scope ?? earlier.scope, [entity]) });
-    }
-  }
-  const warning = placement.warning ?? (back.length > 0 ? FILTER_REMARK : undefined);
-  return { snapshot: { ...snapshot, scope: passingOver(snapshot.scope, passedOver) }, amendments, warning };
+  const recent = stored.of(reader.rows(live.latestOf(snapshot.scope, snapshot.time, 1)[0]?.time));
+  const isAsBefore = ({ time, scope, listing: other }: Listed) =>
+    time <= snapshot.time && !scope.except && other.join() === listing.join();
+  if (recent.every(isAsBefore)) return placement;
+
+  const arriving = { id: 0, time: snapshot.time, scope: snapshot.scope, listing };
+  const others = stored
+    .of(reader.rows(snapshot.time - LONGEST_ABSENCE))
+    .map((each) => ({ ...each, ...amendments.get(each.id) }));
+  const scopes = inferScopes([...others, arriving]);
+  for (const [{ id }, scope] of scopes) if (id !== arriving.id) amendments.set(id, { ...amendments.get(id), scope });
+  const isNews = scopes.size > 0 && others.every(({ scope }) => !scope.except);
+  const warning = placement.warning ?? (isNews ? FILTER_REMARK : undefined);
+  return { snapshot: { ...snapshot, scope: scopes.get(arriving) ?? snapshot.scope }, amendments, warning };
 }
 
 function isStored(live: LiveTrace, snapshot: Snapshot): boolean {
