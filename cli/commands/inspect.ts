@@ -4,8 +4,11 @@ import type { Trace } from '../../engine/index/trace.ts';
 import { resolveEntity } from '../../engine/queries/entities/resolve.ts';
 import { countEvents, findEvents } from '../../engine/queries/events/events.ts';
 import { detailsOf } from '../../engine/queries/events/moment.ts';
-import { gapsOf, isSimulated, paceOf } from '../../engine/queries/overview/overview.ts';
+import { gapsOf } from '../../engine/queries/overview/gaps.ts';
+import { isSimulated } from '../../engine/queries/overview/overview.ts';
+import { paceOf } from '../../engine/queries/overview/pace.ts';
 import { readWarnings } from '../../engine/store/annotations.ts';
+import { readScopes } from '../../engine/store/contents.ts';
 import { readStatus } from '../../engine/store/status.ts';
 import type { EntityDetail, EventQuery } from '../../shared/api/api.ts';
 import { FilterError, withCarets } from '../../shared/filter/errors.ts';
@@ -78,7 +81,6 @@ const LONGEST_SCOPE = 40;
 function printInfo(trace: Trace, json = false): Promise<void> {
   const { vocabulary, instance } = trace;
   const extent = trace.extent();
-  const counts = (sql: string) => Object.fromEntries(trace.db.prepare<[], [string, number]>(sql).raw().all());
   const { interval } = paceOf(trace);
   const info = {
     system: vocabulary.system,
@@ -86,7 +88,11 @@ function printInfo(trace: Trace, json = false): Promise<void> {
     simulated: isSimulated(trace),
     ...extent,
     intervalSeconds: interval === null ? null : interval / SECOND,
-    scopes: counts('SELECT scope, count(*) FROM snapshots GROUP BY scope'),
+    scopes: Object.fromEntries(
+      readScopes(trace.db)
+        .map(({ scope, count }) => [scope, count] as const)
+        .sort(),
+    ),
     gaps: gapsOf(trace),
     entities: countByKind(trace),
     events: countEvents(trace, {}),
@@ -139,7 +145,7 @@ function printState(trace: Trace, given: string | undefined, at: string, json = 
   const world = trace.reader.worldAt(timeIn(trace, at));
   const state = world.get(entity);
   if (!state && !json) throw new UserError(`${entity} is not in the trace at ${isoTime(world.time)}.`);
-  const details = detailsOf(trace, state?.subtree() ?? []);
+  const details = detailsOf(trace, state?.subtree() ?? [], world.time);
   if (!json) return printLines([`As of ${dateAndTime(world.time)} UTC`, ...details.flatMap(describe)]);
   const entities = details.map(({ metrics, ...detail }) => ({
     ...detail,

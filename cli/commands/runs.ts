@@ -1,14 +1,16 @@
 import type { Command } from '@commander-js/extra-typings';
 import type { Trace } from '../../engine/index/trace.ts';
 import { resolveGroup } from '../../engine/queries/entities/resolve.ts';
-import type { Launch, Run, RunSummary, Totals } from '../../shared/api/review.ts';
-import { outcomeOf } from '../../shared/api/review-words.ts';
+import { type RunSummary, statesOf, type Totals, totalsShown } from '../../shared/api/runs.ts';
+import type { Run } from '../../shared/model/runs.ts';
 import { kindWithRole, type Role } from '../../shared/model/vocabulary.ts';
 import { formatCount } from '../../shared/text/numbers.ts';
-import { capitalised } from '../../shared/text/strings.ts';
-import { clockTime, dateAndTime, duration, isoTime } from '../../shared/text/time.ts';
+import { capitalised, cutShort } from '../../shared/text/strings.ts';
+import { dateAndTime, duration, isoTime } from '../../shared/text/time.ts';
 import { jsonOption, withTrace } from '../terminal/options.ts';
 import { printJson, printLines, table } from '../terminal/output.ts';
+
+const LONGEST_ERROR = 80;
 
 export function addRunsCommand(program: Command): void {
   program
@@ -19,11 +21,10 @@ export function addRunsCommand(program: Command): void {
     .addOption(jsonOption())
     .action((path, job, { json }) =>
       withTrace(path, undefined, async (trace) => {
-        const { runSummaries } = await import('../../engine/queries/runs/runs.ts');
+        const { runSummaries } = await import('../../engine/queries/runs/totals.ts');
         const runs = runSummaries(trace, job && resolveGroup(trace, job));
         if (json) return printJson(runs.map((run) => ({ ...run, submitted: run.submitted && isoTime(run.submitted) })));
-        const describeAll = kindWithRole(trace.vocabulary, 'group').runsRepeatedly ? describeRepeated : describe;
-        return printLines(runs.length === 0 ? ['No runs.'] : describeAll(trace, runs, job !== undefined));
+        return printLines(runs.length === 0 ? ['No runs.'] : describe(trace, runs, job !== undefined));
       }),
     );
 }
@@ -32,71 +33,54 @@ function describe(trace: Trace, runs: RunSummary[], inDetail: boolean): string[]
   const { vocabulary } = trace;
   const last = trace.extent().end;
   const heading = (role: Role) => capitalised(kindWithRole(vocabulary, role).noun);
-  const columns = ['First seen (UTC)', 'For', 'In', 'Out', 'Dropped'];
-  const cells = ({ start, end, beganEarlier, totals }: (Run | Launch) & { totals: Totals }) => [
+  const shown = totalsShown(vocabulary);
+  const columns = ['First seen (UTC)', 'For', ...shown.map(({ title }) => title)];
+  const cells = ({ start, end, beganEarlier, totals }: Run & { totals: Totals }) => [
     dateAndTime(start),
     `${beganEarlier || end === null ? '≥ ' : ''}${duration((end ?? last) - start)}`,
-    ...[totals.in, totals.out, totals.dropped].map((count) => (count === null ? '-' : formatCount(count))),
+    ...shown.map(({ key }) => (totals[key] === null ? '-' : formatCount(totals[key]))),
   ];
-  const detail = ({ submitted, lifecycle, launches }: RunSummary) => [
+  const detail = ({ number, submitted, lifecycle, error, launches }: RunSummary) => [
     '',
+    ...(runs.length > 1 ? [`Run ${number}`] : []),
     ...(submitted === null ? [] : [`${dateAndTime(submitted)}  submitted`]),
     ...lifecycle.map(({ time, state }) => `${dateAndTime(time)}  ${state ?? 'gone'}`),
+    ...(error ? [error] : []),
     '',
-    ...table([
-      [heading('node'), 'Launch', vocabulary.fields.launch, heading('host'), ...columns, 'State'],
-      ...launches.map((launch) => [
-        launch.name,
-        String(launch.number),
-        launch.id ?? '-',
-        launch.host ?? '-',
-        ...cells(launch),
-        launch.ending ?? launch.state ?? '',
+    ...withoutEmptyColumns([
+      [heading('node'), 'Run', vocabulary.fields.launch, heading('host'), ...columns, 'State'],
+      ...launches.map((run) => [
+        run.name,
+        String(run.number),
+        run.id ?? '',
+        run.host ?? '',
+        ...cells(run),
+        run.ending ?? run.state ?? '',
       ]),
     ]),
   ];
+  const isRepeated = runs.some(({ number }) => number > 1);
   return [
-    ...table([
-      [heading('group'), 'State', ...columns, 'Restarts', 'Incidents'],
-      ...runs.map((run) => [run.name, outcomeOf(run), ...cells(run), String(run.restarts), String(run.incidents)]),
+    ...withoutEmptyColumns([
+      [heading('group'), 'Run', 'State', ...columns, 'Restarts', 'Incidents', 'Error'],
+      ...runs.map((run) => [
+        run.name,
+        isRepeated ? String(run.number) : '',
+        statesOf(run),
+        ...cells(run),
+        String(run.restarts),
+        String(run.incidents),
+        cutShort(run.error ?? '', LONGEST_ERROR),
+      ]),
     ]),
     ...(inDetail ? runs.flatMap(detail) : []),
     '',
-    `Totals are the ${vocabulary.items} counted within this trace.`,
+    `Totals are the ${vocabulary.items} counted within this trace, or in all of a run that was measured only once.`,
   ];
 }
 
-function describeRepeated(trace: Trace, runs: RunSummary[], inDetail: boolean): string[] {
-  const heading = (role: Role) => capitalised(kindWithRole(trace.vocabulary, role).noun);
-  const columns = ['In', 'Out', 'Errors', 'Batches', 'ms/batch'];
-  const cells = (totals: Totals) =>
-    [totals.in, totals.out, totals.errors, totals.batches, totals.batchTime].map((n) =>
-      n == null ? '-' : formatCount(n),
-    );
-  const last = trace.extent().end;
-  const row = (run: RunSummary) => [
-    run.name,
-    String(run.number),
-    outcomeOf(run),
-    dateAndTime(run.start),
-    `${run.beganEarlier || run.end === null ? '≥ ' : ''}${duration((run.end ?? last) - run.start)}`,
-    ...cells(run.totals),
-    run.error?.slice(0, 80) ?? '',
-  ];
-  const detail = ({ number, lifecycle, error, launches }: RunSummary) => [
-    '',
-    `Run ${number}: ${lifecycle.map(({ time, state }) => `${clockTime(time)} ${state ?? 'gone'}`).join(', ')}`,
-    ...(error ? [`  ${error}`] : []),
-    ...table(
-      [
-        ...(launches.length > 0 ? [[heading('node'), ...columns]] : []),
-        ...launches.map(({ name, totals, ending }) => [name, ...cells(totals), ending ?? '']),
-      ],
-      '  ',
-    ),
-  ];
-  return [
-    ...table([[heading('group'), 'Run', 'State', 'First seen (UTC)', 'For', ...columns, 'Error'], ...runs.map(row)]),
-    ...(inDetail ? runs.flatMap(detail) : []),
-  ];
+/** The first row holds the headings. */
+function withoutEmptyColumns(rows: string[][]): string[] {
+  const isUsed = rows[0]!.map((_, column) => rows.slice(1).some((row) => row[column]));
+  return rows.length > 1 ? table(rows.map((row) => row.filter((_, column) => isUsed[column]))) : [];
 }

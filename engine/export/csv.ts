@@ -7,6 +7,7 @@ import { isoTime, type Millis } from '../../shared/text/time.ts';
 import { visible } from '../../shared/text/visible.ts';
 import type { Trace } from '../index/trace.ts';
 import { subtreeOf } from '../index/trace-cache.ts';
+import { nameAt } from '../queries/entities/entries.ts';
 
 const HEADER = 'time,entity,name,kind,metric,value,unit,stale\n';
 
@@ -25,7 +26,7 @@ interface Column {
   tail: string;
 }
 
-/** A row for each sample, and a piece of text for each snapshot. */
+/** A row for each value, and a piece of text for each snapshot. */
 export function metricsCsv(
   trace: Trace,
   selection: MetricSelection,
@@ -38,7 +39,7 @@ export function metricsCsv(
     let done = 0;
     for (const snapshot of snapshots) {
       onProgress?.({ phase: 'reading', done: ++done, total: count });
-      if (snapshot.scope.metrics) yield rowsOf(trace, snapshot, columnsOf(snapshot.layout));
+      if (snapshot.scope.metrics) yield rowsOf(trace, snapshot, columnsOf(snapshot));
     }
   })();
 }
@@ -48,7 +49,7 @@ export function estimateRows(trace: Trace, { from, to, entity }: MetricSelection
   const world = trace.reader.worldAt(to);
   const states = (entity === undefined ? world.root : world.get(entity))?.subtree() ?? [];
   const captures = Math.max(1, trace.reader.rows(from, to).length / Math.max(1, world.parts.size));
-  return Math.round(states.reduce((samples, state) => samples + state.metrics().length, 0) * captures);
+  return Math.round(states.reduce((values, state) => values + state.metrics().length, 0) * captures);
 }
 
 /** A single moment carries each scope's latest capture forward, as everywhere else. */
@@ -66,12 +67,14 @@ function cells(...texts: string[]): string {
   return stringify([texts.map(visible)], { quoted: true, escape_formulas: true, eof: false });
 }
 
-function columnsFor(trace: Trace, top: EntityId | undefined): (layout: Layout) => Column[] {
+function columnsFor(trace: Trace, top: EntityId | undefined): (snapshot: Snapshot) => Column[] {
   const wanted = top === undefined ? undefined : subtreeOf(trace, top);
-  const known = new WeakMap<Layout, Column[]>();
-  const build = ({ entities, series }: Layout): Column[] => {
+  // Names change where ids are given to other jobs.
+  const renames = [...new Set(trace.catalog().flatMap(({ earlier = [] }) => earlier.map(({ until }) => until)))];
+  const known = new WeakMap<Layout, Column[][]>();
+  const build = ({ layout: { entities, series }, time }: Snapshot): Column[] => {
     const owners = entities.map(({ entity, kind }) =>
-      wanted?.has(entity) === false ? null : cells(entity, trace.entry(entity)?.name ?? entity, kind),
+      wanted?.has(entity) === false ? null : cells(entity, nameAt(trace, entity, time), kind),
     );
     const metrics = new Map(
       [...new Set(series.map(({ name }) => name))].map((name) => [
@@ -86,7 +89,12 @@ function columnsFor(trace: Trace, top: EntityId | undefined): (layout: Layout) =
         : { index, owner, head: `,${owners[owner]},${metric},`, tail: `,${unit},` };
     });
   };
-  return (layout) => known.get(layout) ?? known.set(layout, build(layout)).get(layout)!;
+  return (snapshot) => {
+    const built = known.get(snapshot.layout) ?? known.set(snapshot.layout, []).get(snapshot.layout)!;
+    const era = renames.filter((until) => until <= snapshot.time).length;
+    built[era] ??= build(snapshot);
+    return built[era];
+  };
 }
 
 function rowsOf(

@@ -1,4 +1,4 @@
-import type { Database } from 'better-sqlite3';
+import type { Snapshot } from '../../shared/model/snapshot.ts';
 import { UserError } from '../../shared/text/errors.ts';
 import { isoTime, type Millis } from '../../shared/text/time.ts';
 import { createIndexTables, storedThresholds } from '../index/schema.ts';
@@ -6,21 +6,12 @@ import type { Trace } from '../index/trace.ts';
 import { IndexWriter } from '../index/writer.ts';
 import { lastChanceToStop, stopIfAsked } from '../stopping.ts';
 import { readWarnings, writeWarnings } from '../store/annotations.ts';
+import { copyAlongside } from '../store/copy-alongside.ts';
 import { takeLease } from '../store/lease.ts';
 import { NewTrace } from '../store/new-trace.ts';
-import { errorRecordsWithoutFields } from '../store/records.ts';
 import { SnapshotWriter } from '../store/snapshot-writer.ts';
 import { carryStatus } from '../store/status.ts';
 import { readIdentity } from '../store/trace-file.ts';
-
-/** What else belongs to a stretch of time, by table. */
-const ALONGSIDE = {
-  notes: 'time BETWEEN :from AND :to',
-  alerts: 'start <= :to AND (end IS NULL OR end >= :from)',
-  failed_captures: 'after BETWEEN :from AND :to',
-  batches: 'time BETWEEN :from AND :to',
-  records: 'batch IN (SELECT id FROM batches WHERE time BETWEEN :from AND :to)',
-};
 
 export interface SliceOptions {
   from: Millis;
@@ -42,18 +33,15 @@ export async function writeSlice(trace: Trace, path: string, options: SliceOptio
   const thresholds = storedThresholds(trace.db);
   createIndexTables(db, thresholds, 'main');
   const [writer, index] = [new SnapshotWriter(db), new IndexWriter(db, thresholds)];
-  for (const row of rows) {
-    const snapshot = trace.reader.snapshot(row);
+  for (const each of [...stillHolding(trace, rows[0]!.time), ...rows]) {
+    const snapshot = 'layout' in each ? each : trace.reader.snapshot(each);
     writer.add(snapshot);
     index.take(snapshot);
     await stopIfAsked(signal);
   }
   writer.flush();
   index.finish();
-  for (const [table, within] of Object.entries(ALONGSIDE)) {
-    const all = trace.db.prepare<object, object>(`SELECT * FROM ${table} WHERE ${within}`).iterate({ from, to });
-    insertAll(db, table, table === 'records' && !recordFields ? errorRecordsWithoutFields(db, all) : all);
-  }
+  copyAlongside(trace.db, db, from, to, recordFields);
   // What was wrong with the recording before the stretch may still have been so within it.
   writeWarnings(
     db,
@@ -64,9 +52,8 @@ export async function writeSlice(trace: Trace, path: string, options: SliceOptio
   slice.publish();
 }
 
-function insertAll(db: Database, table: string, rows: Iterable<object>): void {
-  for (const row of rows) {
-    const values = Object.values(row);
-    db.prepare(`INSERT INTO ${table} VALUES (${values.map(() => '?')})`).run(values);
-  }
+/** A state that is captured only when it changes holds at `time`, however long before that was. */
+function stillHolding(trace: Trace, time: Millis): Snapshot[] {
+  const stated = trace.reader.worldAt(time).root.children.flatMap((top) => top.stated ?? []);
+  return [...new Set(stated)].filter((each) => each.scope.onChange && each.time < time).sort((a, b) => a.time - b.time);
 }

@@ -4,11 +4,12 @@ import { factorsOf } from '../../shared/analysis/answers/incidents.ts';
 import { howMany, list, outcomeOf } from '../../shared/analysis/answers/sentences.ts';
 import type { IncidentRecord, Victim } from '../../shared/model/incident-record.ts';
 import type { Evidence, Incident } from '../../shared/model/incidents.ts';
-import { hasToll, kindWithRole } from '../../shared/model/vocabulary.ts';
-import { counted, formatCount } from '../../shared/text/numbers.ts';
+import { kindWithRole } from '../../shared/model/vocabulary.ts';
+import { counted, formatCount, sum } from '../../shared/text/numbers.ts';
 import { capitalised } from '../../shared/text/strings.ts';
 import { duration, type Millis } from '../../shared/text/time.ts';
 import type { Trace } from '../index/trace.ts';
+import { restartsIn, runTreesOf } from '../queries/runs/runs.ts';
 import { aside, type Block, section, type Text, table } from './blocks.ts';
 import { chartFigure } from './charts.ts';
 import { graphFigure } from './graph.ts';
@@ -37,8 +38,9 @@ export function lengthOf({ start, end }: Incident, trace: Trace): string {
 export function incidentBlocks(setting: Setting, incident: Incident, level: 2 | 3): Block[] {
   const { trace, graphviz, zone, when } = setting;
   const record = trace.records(incident.start, incident.start).find(({ id }) => id === incident.id)!;
-  const { items, replication } = trace.vocabulary;
-  const { boxes, arrows } = replication ? replicaSpreadOf(trace.vocabulary, record) : spreadOf(trace, record);
+  const { items } = trace.vocabulary;
+  const { boxes, arrows } =
+    record.affects === 'replicas' ? replicaSpreadOf(trace.vocabulary, record) : spreadOf(trace, record);
   const window = windowOf(trace, record);
   const during = { start: record.start, end: record.end ?? window.end };
   const charts = measuresOf(trace, record).map((series) => chartFigure(series, window, during, zone));
@@ -78,17 +80,20 @@ function factsOf({ trace, when }: Setting, incident: Incident, record: IncidentR
   const { start, severity, toll } = incident;
   const { vocabulary } = trace;
   const reached: [string, string] = ['Reached', howMany(vocabulary, harmed(record))];
-  const tolls: [string, string][] = [
+  const losses: [string, string][] = [
     [`${capitalised(vocabulary.items)} dropped`, formatCount(toll.dropped)],
     ['Lost', estimate(toll.lost)],
     ['Delayed', estimate(toll.delayed)],
   ];
+  const trees = runTreesOf(trace).filter(({ run }) => incident.groups.some(({ entity }) => entity === run.entity));
+  const restarts = sum(trees, (tree) => restartsIn(trace, tree, start, incident.end ?? undefined));
   return [
     ['Severity', capitalised(severity)],
     ['First seen', when(start)],
     ['Lasted', lengthOf(incident, trace)],
-    ...(hasToll(vocabulary) || incident.victims > 0 ? [reached] : []),
-    ...(hasToll(vocabulary) ? tolls : []),
+    ...(restarts > 0 ? [['Restarts', formatCount(restarts)] as [string, string]] : []),
+    ...(incident.affects === 'items' || incident.victims > 0 ? [reached] : []),
+    ...(incident.affects === 'items' ? losses : []),
   ];
 }
 
@@ -159,12 +164,12 @@ function victimBlocks({ trace, when }: Setting, record: IncidentRecord): Block[]
   const [node, group] = [kindWithRole(trace.vocabulary, 'node').noun, kindWithRole(trace.vocabulary, 'group').noun];
   const tight = (title: string) => ({ title, fit: 'tight' as const });
   return [
-    ...(trace.vocabulary.replication
+    ...(record.affects === 'replicas'
       ? []
       : [aside(`In ${list([...names, ...(more > 0 ? [counted(more, `more ${group}`)] : [])])}.`)]),
     ...table(
       [
-        { title: trace.vocabulary.replication ? 'Victim' : capitalised(node) },
+        { title: record.affects === 'replicas' ? 'Victim' : capitalised(node) },
         tight('Effect'),
         { title: 'Evidence' },
         { title: 'Hops', fit: 'number' },

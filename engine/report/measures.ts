@@ -8,7 +8,7 @@ import { type MetricRole, own } from '../../shared/model/vocabulary.ts';
 import { sum } from '../../shared/text/numbers.ts';
 import type { Millis } from '../../shared/text/time.ts';
 import type { Trace } from '../index/trace.ts';
-import { childrenIn, countersIn } from '../queries/entities/entries.ts';
+import { childrenIn, countersIn, entryIn } from '../queries/entities/entries.ts';
 import { seriesOf } from '../queries/metrics/series.ts';
 import type { Series } from './charts.ts';
 
@@ -28,7 +28,7 @@ export function windowOf(trace: Trace, { start, end, interval }: IncidentRecord)
 export function measuresOf(trace: Trace, record: IncidentRecord): Series[] {
   const { vocabulary } = trace;
   const { start: from, end: to } = windowOf(trace, record);
-  const read = (entity: EntityId, metric: string) => seriesOf(trace, { trace: trace.path, entity, metric, from, to });
+  const read = (entity: EntityId, metric: string) => seriesOf(trace, { entity, metric, from, to });
   const ports = (entity: EntityId, side: 'input' | 'output') =>
     countersIn(trace, entity, side).map((port) => port.entity);
 
@@ -55,7 +55,7 @@ export function measuresOf(trace: Trace, record: IncidentRecord): Series[] {
     return { title: name, measure: unit ? `${metric} (${unit})` : metric, ...read(entity, metric) };
   };
 
-  const root = trace.entry(subjectIn(trace, record.root.entity));
+  const root = entryIn(trace, subjectIn(trace, record.root.entity), record.start);
   const reported = harmed(record).flatMap((victim) =>
     mainSpell(victim).effect === 'reporting' ? mainSpell(victim).evidence : [],
   );

@@ -3,6 +3,7 @@ import { howMany, whatFollowed, whatHappened } from '../../shared/analysis/answe
 import type { IncidentRecord } from '../../shared/model/incident-record.ts';
 import { counted } from '../../shared/text/numbers.ts';
 import type { Millis } from '../../shared/text/time.ts';
+import { eventsNumbered, selectSeqs } from '../index/readers/events.ts';
 import type { Trace } from '../index/trace.ts';
 import type { Text } from './blocks.ts';
 
@@ -62,18 +63,11 @@ function ends(milestones: Milestone[], noun: string, which: string): Milestone[]
 
 function eventsOfRoot(trace: Trace, { root, start, end, interval }: IncidentRecord): Milestone[] {
   const { state, reason } = trace.vocabulary.fields;
-  const events = trace.db
-    .prepare<object, { time: Millis; name: string; summary: string }>(
-      `SELECT time, name, summary FROM events WHERE time BETWEEN :from AND :to AND entity = :subject AND NOT blip
-       AND (kind != 'changed' OR field IN (:state, :reason)) ORDER BY seq`,
-    )
-    .all({
-      from: start - interval,
-      to: end ?? Number.MAX_SAFE_INTEGER,
-      subject: subjectIn(trace, root.entity),
-      state,
-      reason,
-    });
+  const times: [Millis, Millis] = [start - interval, end ?? Number.MAX_SAFE_INTEGER];
+  const seqs = selectSeqs(trace, { times, entities: [subjectIn(trace, root.entity)] });
+  const events = eventsNumbered(trace, seqs).filter(
+    ({ kind, field }) => kind !== 'changed' || field === state || field === reason,
+  );
   return [...Map.groupBy(events, ({ time }) => time)].map(([time, together]) => ({
     time,
     text: `${together[0]!.name}: ${together.map(({ summary }) => summary).join('; ')}`,

@@ -4,13 +4,16 @@ import { cutOffNotice } from '../../shared/api/live.ts';
 import type { Export } from '../../shared/api/review.ts';
 import type { Incident } from '../../shared/model/incidents.ts';
 import { gravityOf } from '../../shared/model/incidents.ts';
-import { hasToll, kindWithRole } from '../../shared/model/vocabulary.ts';
+import { kindWithRole } from '../../shared/model/vocabulary.ts';
 import { UserError } from '../../shared/text/errors.ts';
 import { counted, formatCount, plural, sum } from '../../shared/text/numbers.ts';
 import { capitalised } from '../../shared/text/strings.ts';
 import { clockTime, dateAndTime, duration, type Millis } from '../../shared/text/time.ts';
 import type { Trace } from '../index/trace.ts';
-import { gapsOf, isSimulated, paceOf } from '../queries/overview/overview.ts';
+import { nameAt } from '../queries/entities/entries.ts';
+import { gapsOf } from '../queries/overview/gaps.ts';
+import { isSimulated } from '../queries/overview/overview.ts';
+import { paceOf } from '../queries/overview/pace.ts';
 import { readWarnings } from '../store/annotations.ts';
 import { readNotes } from '../store/notes.ts';
 import { readStatus } from '../store/status.ts';
@@ -64,7 +67,7 @@ export async function reportOf(
     ...(isSimulated(trace) ? [simulated] : []),
     ...(readStatus(trace.db).cutOff ? [cutOff] : []),
     ...(only ? [...incidentBlocks(setting, only, 2), ...notes] : severalIncidents(setting, incidents, notes)),
-    ...section('About this report', about(setting), 2),
+    ...section('About this report', about(setting, incidents), 2),
   ];
   return format === 'html' ? toHtml(`Post-mortem: ${title}`, blocks) : toMarkdown(blocks);
 }
@@ -96,20 +99,19 @@ function severalIncidents(setting: Setting, incidents: Incident[], notes: Block[
       id: `incident-${index + 1}`,
     }));
   const detailed = numbered.filter(({ incident }) => inFull.has(incident));
+  const isOfNodes = incidents.every(({ affects }) => affects === 'items');
   const rows = numbered.map(({ incident, label, id }): Text[] => [
     inFull.has(incident) ? { link: label, to: id } : label,
     incident.severity,
     when(incident.start),
     lengthOf(incident, trace),
-    trace.vocabulary.replication
+    !isOfNodes
       ? incident.victims === 0
         ? '–'
         : counted(incident.victims, kindWithRole(trace.vocabulary, incident.victimRole ?? 'node').noun)
       : formatCount(incident.victims),
   ]);
-  const nodes = trace.vocabulary.replication
-    ? 'Reached'
-    : `${plural(capitalised(kindWithRole(trace.vocabulary, 'node').noun))} reached`;
+  const nodes = !isOfNodes ? 'Reached' : `${plural(capitalised(kindWithRole(trace.vocabulary, 'node').noun))} reached`;
   const tight = ['Severity', 'First seen', 'Lasted'].map((title) => ({ title, fit: 'tight' as const }));
   const lists = incidents.length > MOST_LISTED ? `are among the worst ${MOST_LISTED}, listed above, and ` : '';
   const gaps = gapsOf(trace);
@@ -139,10 +141,9 @@ function severalIncidents(setting: Setting, incidents: Incident[], notes: Block[
 /** All of them, also for one incident: what someone found may hang on any time. */
 function notesOf({ trace, when }: Setting): Block[] {
   const rows = readNotes(trace.db).map(({ time, entity, kind, text }): Text[] => {
-    const about = [
-      entity !== null && (trace.entry(entity)?.name ?? entity),
-      kind === 'control' && 'recorded action',
-    ].filter(Boolean);
+    const about = [entity !== null && nameAt(trace, entity, time), kind === 'control' && 'recorded action'].filter(
+      Boolean,
+    );
     return [
       when(time),
       [text.replace(/\s*[\r\n\t]\s*/g, ' ') || 'Bookmark', ...(about.length > 0 ? [{ aside: about.join(', ') }] : [])],
@@ -151,7 +152,7 @@ function notesOf({ trace, when }: Setting): Block[] {
   return table([{ title: 'Time', fit: 'tight' }, { title: 'Note' }], rows, MOST_NOTES);
 }
 
-function about({ trace, zone }: Setting): Block[] {
+function about({ trace, zone }: Setting, incidents: Incident[]): Block[] {
   const { interval } = paceOf(trace);
   const gaps = gapsOf(trace);
   const pace = interval === null ? '' : `, about every ${duration(interval)}`;
@@ -164,7 +165,7 @@ function about({ trace, zone }: Setting): Block[] {
       .map(({ message }) => `Warning: ${message}`),
     'A time is that of the first snapshot to show a change, which happened at some point since the one before.',
     'Causes are worked out from the snapshots. Observed evidence is read straight from one, and inferred evidence from several values. Confidence scores the evidence from 0 to 1, and is not a probability.',
-    ...(hasToll(trace.vocabulary)
+    ...(incidents.some(({ affects }) => affects === 'items')
       ? [
           `Dropped ${trace.vocabulary.items} are counted by the system. Those lost or delayed are estimated against the usual rate.`,
         ]

@@ -6,7 +6,7 @@ import type { EntityId } from '../../shared/model/snapshot.ts';
 import { kindWithRole, own } from '../../shared/model/vocabulary.ts';
 import { counted } from '../../shared/text/numbers.ts';
 import type { Trace } from '../index/trace.ts';
-import { linksFrom } from '../queries/entities/entries.ts';
+import { entryIn, linksFrom } from '../queries/entities/entries.ts';
 
 /** As many as can be read on a page. The other victims are counted. */
 const MOST_NAMED = 12;
@@ -33,7 +33,7 @@ export function spreadOf(trace: Trace, record: IncidentRecord): { boxes: Box[]; 
   const root = subjectIn(trace, record.root.entity);
   const boxes = new Map<EntityId, Box>();
   const add = (entity: EntityId) => {
-    const entry = trace.entry(entity);
+    const entry = entryIn(trace, entity, record.start);
     const effect = victims.has(entity) ? mainSpell(victims.get(entity)!).effect : undefined;
     const isCause = entity === root || (!effect && origins.has(entity));
     const meaning = entry?.role === 'node' || entry?.role === 'group' ? own(vocabulary.kinds, entry.kind) : undefined;
@@ -44,7 +44,7 @@ export function spreadOf(trace: Trace, record: IncidentRecord): { boxes: Box[]; 
     boxes.set(entity, { title, detail: [id, fate].filter(Boolean).join(' · '), look });
   };
   for (const entity of [...new Set([root, ...origins])].slice(0, MOST_NAMED / 2)) {
-    const link = trace.entry(entity)?.link;
+    const link = entryIn(trace, entity, record.start)?.link;
     for (const end of link ? [link.from, link.to] : [entity]) if (end) add(end);
   }
   const nearest = [...victims.values()].sort((a, b) => mainSpell(a).depth - mainSpell(b).depth);
@@ -57,7 +57,7 @@ export function spreadOf(trace: Trace, record: IncidentRecord): { boxes: Box[]; 
   }
 
   const arrows = [...boxes].flatMap(([entity, from]) =>
-    linksFrom(trace, entity).flatMap(({ entity: link, link: ends }): Arrow[] => {
+    linksFrom(trace, entity, record.start).flatMap(({ entity: link, link: ends }): Arrow[] => {
       const to = boxes.get(ends?.to ?? '');
       return to ? [{ from, to, look: origins.has(link) || link === root ? 'cause' : 'flow' }] : [];
     }),

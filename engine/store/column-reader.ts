@@ -1,7 +1,8 @@
 import type { Database } from 'better-sqlite3';
 import { LRUCache } from 'lru-cache';
+import { mayHaveSkipped } from '../../shared/model/coverage.ts';
 import { indexOfLayout } from '../../shared/model/layout-index.ts';
-import type { EntityId, Scope } from '../../shared/model/snapshot.ts';
+import type { EntityId } from '../../shared/model/snapshot.ts';
 import type { Millis } from '../../shared/text/time.ts';
 import { decompress } from './codec/bytes.ts';
 import { SERIES_PER_CHUNK } from './codec/chunk-codec.ts';
@@ -55,13 +56,15 @@ export class ColumnReader {
     const points: { time: Millis; values: number[] }[] = [];
     for (const segment of this.#statements.segments.all(from, to)) {
       const indexes = this.#locate(segment.layout, anchor, wanted);
-      const { except = [] }: Scope = JSON.parse(segment.scope);
-      if (!indexes || except.some((top) => `${anchor}/`.startsWith(`${top}/`))) continue;
+      if (!indexes) continue;
+      const isSkippable = mayHaveSkipped(JSON.parse(segment.scope), anchor);
       const times: Millis[] = JSON.parse(segment.times);
       const columns = this.#columns(segment.id, indexes, times.length);
       times.forEach((time, row) => {
-        if (time >= segment.first && time <= to)
-          points.push({ time, values: columns.map((column) => column?.[row] ?? Number.NaN) });
+        if (time < segment.first || time > to) return;
+        const values = columns.map((column) => column?.[row] ?? Number.NaN);
+        // A capture that did not look leaves no hole.
+        if (!isSkippable || !values.every(Number.isNaN)) points.push({ time, values });
       });
     }
     return points.sort((a, b) => a.time - b.time);

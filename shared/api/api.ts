@@ -14,7 +14,8 @@ import type { History, LinkOutage, NodeErrors, ParameterValues } from './diagnos
 import type { Attached, LiveState, Profile } from './live.ts';
 import type { BatchInfo, Stop } from './records.ts';
 import type { REQUESTS } from './requests.ts';
-import type { Comparison, Run, RunSummary } from './review.ts';
+import type { Comparison } from './review.ts';
+import type { GroupRun, RunSummary } from './runs.ts';
 
 /**
  * Each method is `POST /api/<method>` with a JSON body and the token in this header. A refusal is `{error}` with a
@@ -179,7 +180,7 @@ export interface Api {
   readings: Record<EntityId, number>;
   compare: Comparison;
   /** By start. */
-  runs: Run[];
+  runs: GroupRun[];
   runSummary: RunSummary;
   /** By time. */
   batches: BatchInfo[];

@@ -1,5 +1,5 @@
 import { formatCount, formatRate } from '../text/numbers.ts';
-import type { Difference, FieldChange, Run } from './review.ts';
+import type { Difference, FieldChange } from './review.ts';
 
 const DECIMALS = new Intl.NumberFormat('en-US', { maximumFractionDigits: 2 });
 
@@ -33,8 +33,4 @@ export function healthChangeOf({ before, after }: Difference): string | null {
   return before.label === after.label ? null : `${before.label || 'none'} → ${after.label || 'none'}`;
 }
 
-/** The last state in which a run was seen, and whether it has left since. */
-export function outcomeOf({ lifecycle }: Run): string {
-  const state = lifecycle.findLast((step) => step.state !== null)?.state;
-  return [state, lifecycle.at(-1)?.state === null && 'gone'].filter(Boolean).join(', then ');
-}
+export { statesOf as outcomeOf } from './runs.ts';

@@ -1,8 +1,6 @@
 import type { Health } from '../model/health.ts';
 import type { Named } from '../model/incidents.ts';
-import type { EntityId } from '../model/snapshot.ts';
 import type { Role } from '../model/vocabulary.ts';
-import type { Millis } from '../text/time.ts';
 import type { ApiRequest } from './api.ts';
 
 export type Moment = ApiRequest<'compare'>['before'];
@@ -41,56 +39,8 @@ export interface Comparison {
   notCompared: string[];
 }
 
-/** Items counted while the trace looked on. Null where no counter gave a fresh value. */
-export interface Totals {
-  in: number | null;
-  out: number | null;
-  dropped: number | null;
-  /** Only of a group that runs repeatedly, whose totals are the system's own for the whole run. */
-  errors?: number | null;
-  batches?: number | null;
-  /** The mean of its last batches. */
-  batchTime?: Millis | null;
-}
-
-interface Stretch {
-  /** The first snapshot that shows it. */
-  start: Millis;
-  /** The first snapshot that shows it over; null if it lasts to the end of the trace. */
-  end: Millis | null;
-  /** It was under way when the trace began. */
-  beganEarlier: boolean;
-}
-
-/** One process of a node. */
-export interface Launch extends Stretch {
-  id: string | null;
-  host: string | null;
-  /** The last that it was seen in. */
-  state: string | null;
-  /** In the system's own words, where it gave any. */
-  ending: string | null;
-}
-
-export interface Run extends Named, Stretch {
-  /** From 1, among the runs of its group in this trace. */
-  number: number;
-  /** What it failed with. */
-  error: string | null;
-  application: string | null;
-  submitted: Millis | null;
-  /** Each state in turn. A null state is its departure. */
-  lifecycle: { time: Millis; state: string | null }[];
-  nodes: number;
-  restarts: number;
-  incidents: number;
-}
-
-export interface RunSummary extends Run {
-  /** In from its sources and from other jobs; out to its sinks and to other jobs. */
-  totals: Totals;
-  launches: (Named & Launch & { number: number; totals: Totals })[];
-}
+export type { Run as Launch } from '../model/runs.ts';
+export type { GroupRun as Run, RunSummary, Totals } from './runs.ts';
 
 export const EXPORT_ENDINGS = { html: 'html', markdown: 'md', csv: 'csv', trace: 'hwtrace' } as const;
 

@@ -1,47 +1,82 @@
-import { applyPatches, enablePatches, type Patch, produceWithPatches } from 'immer';
 import { sameAttributes } from './builder.ts';
-import type { Condition, TraceEvent } from './events.ts';
+import type { Condition, EventKind, TraceEvent } from './events.ts';
 import type { Scene, SceneEntity } from './scene.ts';
 import type { EntityId } from './snapshot.ts';
 
-enablePatches();
+/** As much of an event as applying it takes. */
+export type Applicable = Pick<TraceEvent, 'entity' | 'kind'> &
+  Partial<Pick<TraceEvent, 'field' | 'before' | 'after' | 'members'>>;
 
-/** What an event did to a scene, and how to take it back. */
-export interface Change {
-  patches: Patch[];
-  inverse: Patch[];
+const NOT_CONDITIONS: readonly EventKind[] = ['changed', 'restarted', 'arrived', 'departed', 'reconnected'];
+
+/** The condition that an event begins or ends, if it does. */
+export function conditionOf(kind: EventKind): Condition | undefined {
+  return NOT_CONDITIONS.includes(kind) ? undefined : (kind.replace(/-ended$/, '') as Condition);
+}
+
+export function touchedBy({ entity, members }: Applicable): EntityId[] {
+  return members ? Object.keys(members) : [entity];
+}
+
+/** What an event makes of one of the entities that it touches. Undefined stands for one that is absent. */
+export function applyEvent(
+  state: SceneEntity | undefined,
+  event: Applicable,
+  id = event.entity,
+): SceneEntity | undefined {
+  const { kind, field, after, members } = event;
+  if (kind === 'arrived') return { attributes: members![id]!, conditions: [] };
+  if (kind === 'departed' || !state) return undefined;
+  const condition = conditionOf(kind);
+  if (condition) {
+    const others = state.conditions.filter((held) => held !== condition);
+    return { ...state, conditions: condition === kind ? [...others, condition] : others };
+  }
+  if (kind === 'reconnected' || !field) return state;
+  const attributes = { ...state.attributes, [field]: after ?? '' };
+  if (after === null) delete attributes[field];
+  return { ...state, attributes };
+}
+
+/** The event that takes one back. What departed comes back without its conditions. */
+export function reversed(event: Applicable): Applicable {
+  const { kind, before, after } = event;
+  if (kind === 'arrived' || kind === 'departed') return { ...event, kind: kind === 'arrived' ? 'departed' : 'arrived' };
+  const condition = conditionOf(kind);
+  if (condition) return { ...event, kind: condition === kind ? `${condition}-ended` : condition };
+  return { ...event, before: after, after: before };
 }
 
 /** A place among the events between two snapshots. */
 export interface Replay {
   scene: Scene;
-  /** One for each event, in their order. */
-  changes: Change[];
+  /** For each event in turn, the entities that it touches. */
+  changes: { before: Partial<Scene>; after: Partial<Scene> }[];
   /** How many of them `scene` includes. */
   applied: number;
 }
 
-export function applyEvent(scene: Scene, event: TraceEvent): Change & { scene: Scene } {
-  const [next, patches, inverse] = produceWithPatches(scene, (draft) => mutate(draft, event));
-  return { scene: next, patches, inverse };
-}
-
 /** Stands at the previous snapshot's `scene`, before all of `events`. */
 export function startReplay(scene: Scene, events: TraceEvent[]): Replay {
-  // Each event sees only the entities that it touches: immer would copy the whole scene once per event.
   const working = new Map<EntityId, SceneEntity | undefined>();
   const changes = events.map((event) => {
-    const touched = touchedBy(event);
-    const before = sliceOf(touched, (id) => (working.has(id) ? working.get(id) : scene[id]));
-    const { scene: after, patches, inverse } = applyEvent(before, event);
-    for (const id of touched) working.set(id, after[id]);
-    return { patches, inverse };
+    const change: Replay['changes'][number] = { before: {}, after: {} };
+    for (const id of touchedBy(event)) {
+      change.before[id] = working.has(id) ? working.get(id) : scene[id];
+      change.after[id] = applyEvent(change.before[id], event, id);
+      working.set(id, change.after[id]);
+    }
+    return change;
   });
   return { scene, changes, applied: 0 };
 }
 
-function sliceOf(ids: EntityId[], lookUp: (id: EntityId) => SceneEntity | undefined): Scene {
-  return Object.fromEntries(ids.flatMap((id) => (lookUp(id) ? [[id, lookUp(id)!]] : [])));
+/** Moves forward or back until the first `count` events are applied. */
+export function replayTo({ scene, changes, applied }: Replay, count: number): Replay {
+  const changed: Partial<Scene> = {};
+  for (const { after } of changes.slice(applied, count)) Object.assign(changed, after);
+  for (const { before } of changes.slice(count, applied).reverse()) Object.assign(changed, before);
+  return { scene: count === applied ? scene : overlaid(scene, changed), changes, applied: count };
 }
 
 /**
@@ -63,52 +98,4 @@ export function layersOf(scene: Scene): [base: Scene, changed: Partial<Scene>] {
 
 function isSame(one: SceneEntity | undefined, other: SceneEntity | undefined): boolean {
   return sameAttributes(one?.attributes, other?.attributes) && String(one?.conditions) === String(other?.conditions);
-}
-
-/** Moves forward or back until the first `count` events are applied. */
-export function replayTo(replay: Replay, count: number): Replay {
-  const { scene, changes, applied } = replay;
-  const patches =
-    count >= applied
-      ? changes.slice(applied, count).flatMap((change) => change.patches)
-      : changes
-          .slice(count, applied)
-          .reverse()
-          .flatMap((change) => change.inverse);
-  if (patches.length === 0) return { ...replay, applied: count };
-  const touched = patches.map(({ path }) => String(path[0]));
-  const patched = applyPatches(
-    sliceOf(touched, (id) => scene[id]),
-    patches,
-  );
-  const changed = Object.fromEntries(touched.map((id) => [id, patched[id]]));
-  return { scene: overlaid(scene, changed), changes, applied: count };
-}
-
-function touchedBy(event: TraceEvent): EntityId[] {
-  return event.members ? Object.keys(event.members) : [event.entity];
-}
-
-function mutate(scene: Scene, event: TraceEvent): void {
-  const { kind, field, after } = event;
-  if (kind === 'arrived' || kind === 'departed') {
-    for (const [id, attributes] of Object.entries(event.members ?? {})) {
-      if (kind === 'arrived') scene[id] = { attributes, conditions: [] };
-      else delete scene[id];
-    }
-    return;
-  }
-  const entity = scene[event.entity];
-  if (!entity || kind === 'reconnected') return;
-  if (kind === 'changed' || kind === 'restarted') {
-    if (field === null) return;
-    // Replaced whole, since immer refuses patches that name an attribute such as `__proto__`.
-    const attributes = { ...entity.attributes, [field]: after ?? '' };
-    if (after === null) delete attributes[field];
-    entity.attributes = attributes;
-    return;
-  }
-  const condition = kind.replace(/-ended$/, '') as Condition;
-  const others = entity.conditions.filter((held) => held !== condition);
-  entity.conditions = condition === kind ? [...others, condition] : others;
 }

@@ -2,7 +2,7 @@ import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { importCaptures } from '../../engine/import/import.ts';
 import { Trace } from '../../engine/index/trace.ts';
-import { runSummaries } from '../../engine/queries/runs/runs.ts';
+import { runSummaries } from '../../engine/queries/runs/totals.ts';
 import { DAY, MINUTE } from '../../shared/text/time.ts';
 import { workspace } from '../support/command.ts';
 import { beansOf, cluster, DIALECTS, START as KAFKA_START } from '../support/kafka.ts';

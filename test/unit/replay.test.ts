@@ -1,7 +1,6 @@
 import * as fc from 'fast-check';
-import { applyPatches } from 'immer';
 import { describe, expect, test } from 'vitest';
-import { applyEvent, replayTo, startReplay } from '../../shared/model/replay.ts';
+import { applyEvent, replayTo, reversed, startReplay, touchedBy } from '../../shared/model/replay.ts';
 
 const event = (entity, kind, more = {}) => ({ entity, kind, field: null, after: null, members: null, ...more });
 const present = (attributes, conditions = []) => ({ attributes, conditions });
@@ -11,7 +10,11 @@ function listed(overlay) {
   for (const id in overlay) if (overlay[id]) all[id] = overlay[id];
   return all;
 }
-const pe = (happening) => applyEvent(scene, happening).scene['job:1/pe:1'];
+function applied(before, happening) {
+  const changed = touchedBy(happening).map((id) => [id, applyEvent(before[id], happening, id)]);
+  return listed({ ...before, ...Object.fromEntries(changed) });
+}
+const pe = (happening) => applied(scene, happening)['job:1/pe:1'];
 
 describe('an event', () => {
   test('sets, adds or removes an attribute', () => {
@@ -29,25 +32,30 @@ describe('an event', () => {
 
   test('brings or takes an entity with all its members', () => {
     const members = { 'job:2': { name: 'b' }, 'job:2/pe:2': { state: 'starting' } };
-    const arrived = applyEvent(scene, event('job:2', 'arrived', { members })).scene;
+    const arrived = applied(scene, event('job:2', 'arrived', { members }));
     expect(arrived).toEqual({
       ...scene,
       'job:2': present({ name: 'b' }),
       'job:2/pe:2': present({ state: 'starting' }),
     });
-    expect(applyEvent(arrived, event('job:2', 'departed', { members })).scene).toEqual(scene);
+    expect(applied(arrived, event('job:2', 'departed', { members }))).toEqual(scene);
   });
 
   test('that came and went between snapshots leaves the scene as it is', () => {
-    const { scene: after, patches } = applyEvent(scene, event('job:1/pe:1', 'reconnected', { field: 'n', after: '1' }));
-    expect(after).toBe(scene);
-    expect(patches).toEqual([]);
+    expect(applied(scene, event('job:1/pe:1', 'reconnected', { field: 'n', after: '1' }))).toEqual(scene);
   });
 
-  test('is undone by its inverse patches, conditions included', () => {
-    const members = { 'job:1/pe:1': scene['job:1/pe:1'].attributes };
-    const { scene: after, inverse } = applyEvent(scene, event('job:1/pe:1', 'departed', { members }));
-    expect(applyPatches(after, inverse)).toEqual(scene);
+  test.for([
+    event('job:1/pe:1', 'changed', { field: 'state', before: 'running', after: 'stopped' }),
+    event('job:1/pe:1', 'changed', { field: 'host', before: null, after: 'a' }),
+    event('job:1/pe:1', 'stalled'),
+    event('job:1/pe:1', 'slowed-ended'),
+    event('job:1', 'departed', { members: { 'job:1': {} } }),
+    event('job:2', 'arrived', { members: { 'job:2': {} } }),
+  ])('is taken back by its reverse: $kind', (happening) => {
+    const after = applied(scene, happening);
+    expect(after).not.toEqual(scene);
+    expect(applied(after, reversed(happening))).toEqual(scene);
   });
 
   test.each(['__proto__', 'constructor'])('treats an attribute named %s like any other', (field) => {
@@ -75,9 +83,7 @@ test('however the cursor got to an event, the scene is the snapshot before plus 
     let replay = startReplay(scene, events);
     for (const count of stops.map((stop) => stop % (events.length + 1))) {
       replay = replayTo(replay, count);
-      expect(listed(replay.scene)).toEqual(
-        events.slice(0, count).reduce((now, next) => applyEvent(now, next).scene, scene),
-      );
+      expect(listed(replay.scene)).toEqual(events.slice(0, count).reduce((now, next) => applied(now, next), scene));
     }
   });
   await fc.assert(property, { seed: 1 });

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { Trace } from '../../engine/index/trace.ts';
 import { seriesOf } from '../../engine/queries/metrics/series.ts';
-import { runSummaries } from '../../engine/queries/runs/runs.ts';
+import { runSummaries } from '../../engine/queries/runs/totals.ts';
 import { workspace } from '../support/command.ts';
 import { importDocuments, oneSource, simulate } from '../support/review.ts';
 

@@ -1,4 +1,5 @@
 import type { TraceEvent } from '../../../shared/model/events.ts';
+import type { EntityId } from '../../../shared/model/snapshot.ts';
 import type { Millis } from '../../../shared/text/time.ts';
 import type { Trace } from '../trace.ts';
 
@@ -9,6 +10,16 @@ const BATCH = 1000;
 
 /** Follows a column. Its parameter is a JSON array, since SQLite limits the number of parameters. */
 export const AMONG = 'IN (SELECT value FROM json_each(?))';
+
+export interface EventSelection {
+  blips?: boolean;
+  /** Both ends count. */
+  seqs?: [number, number];
+  times?: [Millis, Millis];
+  entities?: Iterable<EntityId>;
+  subjects?: Iterable<EntityId>;
+  filter?: { where: string; parameters: string[] };
+}
 
 export function eventsAt(trace: Trace, time: Millis): TraceEvent[] {
   return eventsWhere(trace, 'time = ?', time);
@@ -21,21 +32,80 @@ export function* eventsNumbered(trace: Trace, seqs: readonly number[]): Generato
   }
 }
 
-/** Ascending. */
-export function seqsWhere({ db }: Trace, where: string, ...parameters: (string | number)[]): number[] {
-  // One string is several times quicker to fetch than a million rows.
-  const sql = `SELECT json_group_array(seq) FROM (SELECT seq FROM events WHERE ${where} ORDER BY seq)`;
-  return JSON.parse(
-    db
-      .prepare<typeof parameters, string>(sql)
-      .pluck()
-      .get(...parameters)!,
-  );
+/** The changes of these entities' attributes, and the arrivals and departures of what is in or above them. */
+export function changesOf(trace: Trace, entities: EntityId[], subjects: EntityId[]): TraceEvent[] {
+  const where = `subject ${AMONG} AND (kind IN ('arrived', 'departed') OR kind IN ('changed', 'restarted') AND entity ${AMONG})`;
+  return eventsWhere(trace, where, JSON.stringify(subjects), JSON.stringify(entities));
 }
 
-function eventsWhere(trace: Trace, where: string, parameter: string | number): TraceEvent[] {
+/** The breaks of a link that were inferred from a counter. */
+export function reconnectionsOf(trace: Trace, link: EntityId): TraceEvent[] {
+  return eventsWhere(trace, "subject = ? AND kind = 'reconnected'", link);
+}
+
+/** Errors, and the warnings that are no conditions. They may be very many, so only what tells them apart is read. */
+export function troubleEvents({ db }: Trace) {
+  return db
+    .prepare<[], Pick<TraceEvent, 'seq' | 'time' | 'entity' | 'kind' | 'field' | 'before'> & { subject: EntityId }>(
+      `SELECT seq, time, entity, subject, kind, field, before FROM events
+       WHERE tone = 'error' OR kind = 'reconnected' OR kind IN ('changed', 'arrived') AND tone = 'warning' ORDER BY seq`,
+    )
+    .iterate();
+}
+
+/** Ascending. */
+export function selectSeqs(
+  { db }: Trace,
+  { blips, seqs, times, entities, subjects, filter }: EventSelection,
+): number[] {
+  const clauses: [sql: string, parameters: (string | number)[] | undefined][] = [
+    [blips ? 'true' : 'NOT blip', []],
+    ['seq BETWEEN ? AND ?', seqs],
+    ['time BETWEEN ? AND ?', times],
+    [`entity ${AMONG}`, entities && [JSON.stringify([...entities])]],
+    [`subject ${AMONG}`, subjects && [JSON.stringify([...subjects])]],
+    [filter?.where ?? '', filter?.parameters],
+  ];
+  const used = clauses.filter(([, parameters]) => parameters);
+  const where = used.map(([sql]) => sql).join(' AND ');
+  // One string is several times quicker to fetch than a million rows.
+  const sql = `SELECT json_group_array(seq) FROM (SELECT seq FROM events WHERE ${where} ORDER BY seq)`;
+  const statement = db.prepare<unknown[], string>(sql).pluck();
+  return JSON.parse(statement.get(...used.flatMap(([, parameters]) => parameters))!);
+}
+
+/** Both are 0 while there is no event. */
+export function seqRange({ db }: Trace): [oldest: number, newest: number] {
+  const sql = 'SELECT coalesce((SELECT min(seq) FROM events), 0), coalesce((SELECT max(seq) FROM events), 0)';
+  return db.prepare<[], [number, number]>(sql).raw().get()!;
+}
+
+export function lastSeqBy({ db }: Trace, time: Millis): number {
+  const sql = 'SELECT seq FROM events WHERE time <= ? ORDER BY time DESC, seq DESC LIMIT 1';
+  return db.prepare<[Millis], number>(sql).pluck().get(time) ?? 0;
+}
+
+/** Differs once the index has been rebuilt. */
+export function identityOf({ db }: Trace, seq: number): string | undefined {
+  const sql =
+    "SELECT concat_ws(' ', schema_version, time, entity, summary) FROM events, pragma_schema_version WHERE seq = ?";
+  return db.prepare<[number], string>(sql).pluck().get(seq);
+}
+
+/** Each attribute that events have shown from a time on, with each of its values. */
+export function* attributesSince({ db }: Trace, time: Millis): Generator<[name: string, value: string | null]> {
+  // One pass over the table, by number: going by time would look each row up.
+  const sql = `SELECT DISTINCT field, after, members FROM events WHERE kind IN ('changed', 'restarted', 'arrived')
+    AND seq >= (SELECT seq FROM events WHERE time >= ? ORDER BY time, seq LIMIT 1)`;
+  for (const { field, after, members } of db.prepare<[Millis], EventRow>(sql).all(time)) {
+    if (members) yield* Object.values<object>(JSON.parse(members)).flatMap(Object.entries);
+    else if (field) yield [field, after];
+  }
+}
+
+function eventsWhere(trace: Trace, where: string, ...parameters: (string | number)[]): TraceEvent[] {
   return trace.db
-    .prepare<[string | number], EventRow>(`SELECT ${COLUMNS} FROM events WHERE ${where} ORDER BY seq`)
-    .all(parameter)
+    .prepare<typeof parameters, EventRow>(`SELECT ${COLUMNS} FROM events WHERE ${where} ORDER BY seq`)
+    .all(...parameters)
     .map((row) => ({ ...row, members: row.members === null ? null : JSON.parse(row.members), blip: row.blip === 1 }));
 }

@@ -1,10 +1,10 @@
 import { EVENT_KINDS, meaningOf, TONES } from '../../../shared/filter/fields.ts';
 import { wholeSeconds } from '../../../shared/filter/parser.ts';
-import { eventValue } from '../../../shared/filter/subjects.ts';
+import { eventValue, type FilterSubject } from '../../../shared/filter/subjects.ts';
 import type { Comparison, Expression } from '../../../shared/filter/syntax.ts';
 import { compare, type Reading } from '../../../shared/filter/values.ts';
+import type { EntityId } from '../../../shared/model/snapshot.ts';
 import { roleOf } from '../../../shared/model/vocabulary.ts';
-import { momentsOf } from '../../queries/events/filter-moments.ts';
 import type { Trace } from '../trace.ts';
 import { catalogOf } from '../trace-cache.ts';
 import { AMONG } from './events.ts';
@@ -21,10 +21,13 @@ export class FilterSql {
   /** If not, `where` lets more through, and the filter must still be tested on each of those. */
   isExact = true;
   readonly #trace: Trace;
+  readonly #subjectOf: (entity: EntityId) => FilterSubject;
   readonly #afterSeq: number;
   readonly #distinct = new Map<string, unknown[]>();
 
-  constructor(trace: Trace, expression: Expression, afterSeq: number) {
+  /** `subjectOf` gives an entity as filters see it at any time. */
+  constructor(trace: Trace, expression: Expression, afterSeq: number, subjectOf: (entity: EntityId) => FilterSubject) {
+    this.#subjectOf = subjectOf;
     this.#trace = trace;
     this.#afterSeq = afterSeq;
     this.where = this.#sql(expression, true);
@@ -69,9 +72,10 @@ export class FilterSql {
     if (source === 'stored' || source === 'condition' || (owner && roleOf(vocabulary, owner) === 'host')) {
       return this.#undecided();
     }
-    const anyTime = momentsOf(this.#trace).memo(0);
-    const entities = catalogOf(this.#trace).keys();
-    const ofEntity = among('entity', entities, (entity) => anyTime.entity(entity).read(comparison.field));
+    const catalog = catalogOf(this.#trace);
+    // So do names, where ids have come back.
+    if (catalog.values().some(({ earlier }) => earlier)) return this.#undecided();
+    const ofEntity = among('entity', catalog.keys(), (entity) => this.#subjectOf(entity).read(comparison.field));
     return source === 'kind' && !owner ? `(${ofEntity} ${wanted ? 'OR' : 'AND'} ${ofEventKind()})` : ofEntity;
   }
 

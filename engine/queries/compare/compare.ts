@@ -1,21 +1,25 @@
 import { subjectOf } from '../../../shared/analysis/signals/catalog.ts';
 import type { Comparison, Difference, FieldChange } from '../../../shared/api/review.ts';
 import { healthOf } from '../../../shared/model/health.ts';
-import { keysByName, type Population } from '../../../shared/model/logical-names.ts';
-import type { Scene } from '../../../shared/model/scene.ts';
+import { logicalNames } from '../../../shared/model/logical-names.ts';
+import { type CatalogEntry, entryAt, type Scene } from '../../../shared/model/scene.ts';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
-import { own } from '../../../shared/model/vocabulary.ts';
+import { own, type Vocabulary } from '../../../shared/model/vocabulary.ts';
 import type { EntityState, World } from '../../../shared/model/world.ts';
 import { UserError } from '../../../shared/text/errors.ts';
 import type { Millis } from '../../../shared/text/time.ts';
 import type { Trace } from '../../index/trace.ts';
-import { catalogOf } from '../../index/trace-cache.ts';
+import { readScopes } from '../../store/contents.ts';
 import { momentAt } from '../events/moment.ts';
-import { paceOf } from '../overview/overview.ts';
+import { paceOf } from '../overview/pace.ts';
 import { flowBetween, movements, Surroundings } from './metrics.ts';
 import { byImportance, tidy } from './ranking.ts';
 
-interface Side extends Population {
+interface Side {
+  vocabulary: Vocabulary;
+  /** Parents first. */
+  states: EntityState[];
+  entries: ReadonlyMap<EntityId, CatalogEntry>;
   world: World;
   scene: Scene;
   around: Surroundings;
@@ -28,12 +32,14 @@ interface Side extends Population {
 export function compare(first: Trace, from: Millis, second: Trace, to: Millis): Comparison {
   if (first.vocabulary.system !== second.vocabulary.system)
     throw new UserError(`One trace is of ${first.vocabulary.title} and the other of ${second.vocabulary.title}.`);
-  const isSameRun = first === second;
   const worlds = [worldIn(first, from), worldIn(second, to)] as const;
+  const isGivenAway = ({ until }: { until: Millis }) => until <= worlds[0].time !== until <= worlds[1].time;
+  // Ids mean the same on both sides, unless they were given to other jobs in between.
+  const hasSameIds = first === second && !first.catalog().some(({ earlier }) => earlier?.some(isGivenAway));
   const kinds = new Set(worlds.flatMap(({ parts }) => [...parts.keys()]));
   const notCompared = [...kinds].filter((kind) => worlds.some(({ parts }) => !parts.has(kind)));
   const [before, after] = [sideOf(first, worlds[0], notCompared), sideOf(second, worlds[1], notCompared)];
-  const pairs = pair(before, after, isSameRun);
+  const pairs = pair(before, after, hasSameIds);
   const earlierOf = new Map(pairs.map(([was, is]) => [is.entity, was]));
   const laterOf = new Map(pairs.map(([was, is]) => [was.entity, is]));
 
@@ -61,9 +67,9 @@ export function compare(first: Trace, from: Millis, second: Trace, to: Millis): 
         : movements(
             { around: before.around, state: was },
             { around: after.around, state: is },
-            { isSameRun, isExplained },
+            { hasSameIds, isExplained },
           );
-    const changes = [...changedAttributes(after, was, is, isSameRun), ...moved];
+    const changes = [...changedAttributes(after, was, is, hasSameIds), ...moved];
     difference.changes.push(...changes.map((change) => ({ ...named(after, is), ...change })));
   }
   for (const [side, matched] of [
@@ -104,13 +110,13 @@ export function compare(first: Trace, from: Millis, second: Trace, to: Millis): 
 
 function worldIn(trace: Trace, time: Millis): World {
   // The first captures of each scope come a moment apart, and together are the start.
-  const firsts = trace.db.prepare<[], Millis>('SELECT min(time) FROM snapshots GROUP BY scope').pluck().all();
+  const firsts = readScopes(trace.db).map((first) => first.time);
   const second = paceOf(trace).times[1] ?? Number.POSITIVE_INFINITY;
   return trace.reader.worldAt(Math.max(time, ...firsts.filter((first) => first < second)));
 }
 
 function sideOf(trace: Trace, world: World, notCompared: string[]): Side {
-  const entries = catalogOf(trace);
+  const entries = new Map(trace.catalog().map((entry) => [entry.entity, entryAt(entry, world.time)]));
   const subject = (entity: EntityId) => subjectOf(entity, (id) => entries.get(id));
   const tops = world.root.children.filter(({ kind }) => !notCompared.includes(kind));
   const underWay = trace
@@ -128,13 +134,24 @@ function sideOf(trace: Trace, world: World, notCompared: string[]): Side {
   };
 }
 
-function pair(before: Side, after: Side, isSameRun: boolean): [EntityState, EntityState][] {
-  const [earlierKeys, laterKeys] = isSameRun ? [] : [keysByName(before, after), keysByName(after, before)];
+function pair(before: Side, after: Side, hasSameIds: boolean): [EntityState, EntityState][] {
+  const [earlierKeys, laterKeys] = hasSameIds ? [] : [keysByName(before, after), keysByName(after, before)];
   const earlier = new Map(before.states.map((state) => [earlierKeys?.get(state.entity) ?? state.entity, state]));
   return after.states.flatMap((state): [EntityState, EntityState][] => {
     const match = earlier.get(laterKeys?.get(state.entity) ?? state.entity);
     return match ? [[match, state]] : [];
   });
+}
+
+/** Jobs of one application pair up by name where they can, and else in order. */
+function keysByName(side: Side, other: Side): Map<EntityId, string> {
+  const { name, application } = side.vocabulary.fields;
+  const alike = ({ world }: Side, field: string, { attributes }: EntityState) =>
+    world.root.children.filter((top) => top.attributes[field] === attributes[field]).length;
+  const isTwin = (group: EntityState) => [side, other].some((each) => alike(each, application, group) > 1);
+  const qualifier = (group: EntityState) =>
+    isTwin(group) && alike(other, name, group) > 0 ? group.attributes[name] : '';
+  return logicalNames(side.vocabulary, side.states, (entity) => side.entries.get(entity)!, qualifier);
 }
 
 function toDifference(
@@ -143,7 +160,7 @@ function toDifference(
   after: Side,
   is: EntityState | undefined,
 ): Difference {
-  const standing = ({ vocabulary, entries, scene }: Side, { entity, kind }: EntityState) => ({
+  const namedHealth = ({ vocabulary, entries, scene }: Side, { entity, kind }: EntityState) => ({
     entity,
     name: entries.get(entity)!.name,
     ...healthOf(vocabulary, kind, scene[entity]),
@@ -155,8 +172,8 @@ function toDifference(
     name,
     kind,
     role,
-    before: was ? standing(before, was) : null,
-    after: is ? standing(after, is) : null,
+    before: was ? namedHealth(before, was) : null,
+    after: is ? namedHealth(after, is) : null,
     cause: cause === formerCause ? null : (cause ?? formerCause)!,
     flow: was && is && role === 'node' ? flowBetween({ ...before, state: was }, { ...after, state: is }) : null,
     changes: [],
@@ -170,7 +187,7 @@ function isMeasuredStale(side: Side, entity: EntityId | null): boolean {
   return state.attributes[side.vocabulary.fields.stale] === 'true' || isMeasuredStale(side, state.parent);
 }
 
-function changedAttributes({ vocabulary, entries }: Side, was: EntityState, is: EntityState, isSameRun: boolean) {
+function changedAttributes({ vocabulary, entries }: Side, was: EntityState, is: EntityState, hasSameIds: boolean) {
   const { launch, submitted, targetNode, targetInput, name } = vocabulary.fields;
   const ofOneRun = [
     launch,
@@ -182,7 +199,7 @@ function changedAttributes({ vocabulary, entries }: Side, was: EntityState, is: 
   return [...new Set([...Object.keys(was.attributes), ...Object.keys(is.attributes)])].flatMap((field) => {
     const [before, after] = [own(was.attributes, field) ?? null, own(is.attributes, field) ?? null];
     const isId = ofOneRun.includes(field) || (before === was.key && after === is.key);
-    const isNews = before !== after && !vocabulary.summaries.includes(field) && (isSameRun || !isId);
+    const isNews = before !== after && !vocabulary.summaries.includes(field) && (hasSameIds || !isId);
     return isNews ? [{ type: 'attribute', field, before, after } satisfies Partial<FieldChange>] : [];
   });
 }

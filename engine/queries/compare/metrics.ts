@@ -8,7 +8,7 @@ import { indexAtOrBefore, type Millis, SECOND } from '../../../shared/text/time.
 import type { Trace } from '../../index/trace.ts';
 import { Rates } from '../metrics/rates.ts';
 import { seriesOf } from '../metrics/series.ts';
-import { paceOf } from '../overview/overview.ts';
+import { paceOf } from '../overview/pace.ts';
 
 /** A move must be this share of the larger value, and this many times the usual step between captures. */
 const LEAST_SHARE = 0.25;
@@ -57,7 +57,7 @@ export class Surroundings {
   }
 
   series({ entity }: EntityState, metric: string): { times: Millis[]; values: Values } {
-    return seriesOf(this.trace, { trace: this.trace.path, entity, metric, ...this.#window });
+    return seriesOf(this.trace, { entity, metric, ...this.#window });
   }
 }
 
@@ -67,13 +67,13 @@ export interface Measured {
 }
 
 /**
- * The metrics of one entity that moved by more than they do from one capture to the next. Where a change of standing
+ * The metrics of one entity that moved by more than they do from one capture to the next. Where a change of health
  * explains it, a rate's history is not consulted, which spares most of the reading in a large outage.
  */
 export function movements(
   before: Measured,
   after: Measured,
-  { isSameRun, isExplained }: { isSameRun: boolean; isExplained: boolean },
+  { hasSameIds, isExplained }: { hasSameIds: boolean; isExplained: boolean },
 ): Movement[] {
   const earlier = new Map(before.state.metrics().map(({ series, value }) => [series.name, Number(value)]));
   return after.state.metrics().flatMap(({ series: { name: field }, value }): Movement | never[] => {
@@ -93,8 +93,8 @@ export function movements(
         hasMoved(from, to, chance, () => (isExplained ? [] : history().map(slopesOf)))
       )
         return { type: 'rate', field, before: from, after: to };
-      const isMishap = meaning?.role === 'breaks' || meaning?.role === 'dropped';
-      return isMishap && isSameRun && was !== is ? { type: 'count', field, before: was, after: is } : [];
+      const isErrorCount = meaning?.role === 'breaks' || meaning?.role === 'dropped';
+      return isErrorCount && hasSameIds && was !== is ? { type: 'count', field, before: was, after: is } : [];
     }
     const moved = hasMoved(was, is, leastFor(meaning), () => history().map(({ values }) => values));
     return moved ? { type: 'gauge', field, before: was, after: is, unit: meaning?.unit } : [];

@@ -1,89 +1,90 @@
+import { LRUCache } from 'lru-cache';
 import type { History, Phase } from '../../../shared/api/diagnostics.ts';
-import type { Condition, TraceEvent } from '../../../shared/model/events.ts';
 import { healthOf } from '../../../shared/model/health.ts';
-import type { Attributes, EntityId } from '../../../shared/model/snapshot.ts';
-import { indexAtOrBefore, type Millis } from '../../../shared/text/time.ts';
+import { applyEvent, reversed, touchedBy } from '../../../shared/model/replay.ts';
+import type { Version } from '../../../shared/model/runs.ts';
+import { type EntityId, ROOT } from '../../../shared/model/snapshot.ts';
+import { indexAtOrBefore } from '../../../shared/text/time.ts';
+import { conditionsOfEntity, holdingAt } from '../../index/readers/conditions.ts';
+import { changesOf, reconnectionsOf } from '../../index/readers/events.ts';
 import type { Trace } from '../../index/trace.ts';
+import { untilChanged } from '../../index/trace-cache.ts';
+import { readScopes } from '../../store/contents.ts';
+import { ancestryOf } from './entries.ts';
 
-type Row = Pick<TraceEvent, 'time' | 'earliest' | 'latest' | 'kind' | 'summary' | 'field' | 'before'> & {
-  /** For an arrival or departure: the entity's attributes. */
-  member: string | null;
-};
+/** Kept without their worlds, which are many times the size. */
+const endsOf = untilChanged((trace) => {
+  const { root } = trace.reader.worldAt(trace.extent().end);
+  const firstCaptures = readScopes(trace.db).map((first) => ({
+    time: first.time,
+    kinds: trace.reader.scopeOf(first).kinds,
+  }));
+  return { firstCaptures, last: new Map(root.subtree().map(({ entity, attributes }) => [entity, attributes])) };
+});
 
-interface Spell {
-  condition: Condition;
-  start: Millis;
-  end: Millis | null;
+/**
+ * Each entity's attributes over time, from the first capture of its sort on. It undoes events from the last snapshot,
+ * since the first may not yet hold every attribute.
+ */
+export function versionsOfAll(trace: Trace, entities: EntityId[]): Map<EntityId, Version[]> {
+  const { firstCaptures, last } = endsOf(trace);
+  const all = new Map(entities.map((entity) => [entity, { attributes: last.get(entity), later: [] as Version[] }]));
+  const subjects = new Set(entities.flatMap((entity) => ancestryOf(trace, entity)));
+  for (const event of changesOf(trace, entities, [...subjects]).reverse()) {
+    for (const entity of touchedBy(event)) {
+      const known = all.get(entity);
+      if (!known) continue;
+      const { attributes, later } = known;
+      if (later.at(-1)?.time !== event.time) later.push({ time: event.time, attributes });
+      known.attributes = applyEvent(attributes && { attributes, conditions: [] }, reversed(event), entity)?.attributes;
+    }
+  }
+  return new Map(
+    all.entries().map(([entity, { attributes, later }]) => {
+      const top = trace.entry(ancestryOf(trace, entity).at(-2) ?? ROOT)?.kind ?? '';
+      const { time } = firstCaptures.find(({ kinds }) => kinds.includes(top)) ?? firstCaptures[0]!;
+      return [entity, [{ time, attributes }, ...later.reverse()]];
+    }),
+  );
 }
 
-/** An entity's states over the whole trace, from the index and one snapshot. */
+const recentOf = untilChanged(
+  (trace) =>
+    new LRUCache<EntityId, Version[]>({ max: 64, memoMethod: (entity) => versionsOfAll(trace, [entity]).get(entity)! }),
+);
+
+export const versionsOf = (trace: Trace, entity: EntityId): Version[] => recentOf(trace).memo(entity);
+
+/** An entity's health over the whole trace. */
 export function historyOf(trace: Trace, entity: EntityId): History {
   const entry = trace.entry(entity);
   if (!entry) return { phases: [], unseenBreaks: [] };
   const { vocabulary } = trace;
   const { fields, noReason } = vocabulary;
-  const events = eventsOf(trace, entity);
-  const { times, states } = attributesOverTime(trace, entity, events);
-  const spells = trace.db
-    .prepare<[EntityId], Spell>('SELECT condition, start, end FROM conditions WHERE entity = ?')
-    .all(entity);
-  const moments = new Set([...times, ...spells.flatMap(({ start, end }) => [start, end ?? start])]);
+  const versions = versionsOf(trace, entity);
+  const times = versions.map(({ time }) => time);
+  const spans = conditionsOfEntity(trace, entity);
+  const moments = new Set([...times, ...spans.flatMap(({ start, end }) => [start, end ?? start])]);
 
   const phases: Phase[] = [];
   let previous = '';
   for (const time of [...moments].filter((each) => each >= times[0]!).sort((a, b) => a - b)) {
-    const attributes = states[indexAtOrBefore(times, time)];
-    const conditions = spells
-      .filter(({ start, end }) => start <= time && time < (end ?? Infinity))
-      .map(({ condition }) => condition);
-    const health = healthOf(vocabulary, entry.kind, attributes && { attributes, conditions });
+    const { attributes } = versions[indexAtOrBefore(times, time)]!;
     const reason = attributes?.[fields.reason] ?? noReason;
-    const standing = {
-      health,
+    const phase = {
+      health: healthOf(vocabulary, entry.kind, attributes && { attributes, conditions: holdingAt(spans, time) }),
       reason: reason === noReason ? null : reason,
       launch: attributes?.[fields.launch] ?? null,
     };
-    const key = JSON.stringify(standing);
-    if (key !== previous) phases.push({ start: time, ...standing });
+    const key = JSON.stringify(phase);
+    if (key !== previous) phases.push({ start: phases.length > 0 ? time : trace.extent().start, ...phase });
     previous = key;
   }
-  const unseenBreaks = events
-    .filter(({ kind }) => kind === 'reconnected')
-    .map(({ time, earliest, latest, summary }) => ({ time, earliest, latest, summary }));
+  const unseenBreaks = reconnectionsOf(trace, entity).map(({ time, earliest, latest, summary }) => ({
+    time,
+    earliest,
+    latest,
+    summary,
+  }));
   return { phases, unseenBreaks };
-}
-
-export function lineageOf(trace: Trace, entity: EntityId | null | undefined): EntityId[] {
-  return entity ? [entity, ...lineageOf(trace, trace.entry(entity)?.parent)] : [];
-}
-
-/** Its own, and the arrivals and departures of what holds it. */
-function eventsOf(trace: Trace, entity: EntityId): Row[] {
-  return trace.db
-    .prepare<{ entity: EntityId; lineage: string }, Row>(
-      `SELECT * FROM (
-         SELECT seq, entity, time, earliest, latest, kind, summary, field, before,
-           (SELECT value FROM json_each(members) WHERE key = :entity) AS member
-         FROM events WHERE subject IN (SELECT value FROM json_each(:lineage))
-       ) WHERE entity = :entity OR member IS NOT NULL ORDER BY seq`,
-    )
-    .all({ entity, lineage: JSON.stringify(lineageOf(trace, entity)) });
-}
-
-/** Undoes events from the last snapshot, since the first may not yet hold every sort of capture. */
-function attributesOverTime(trace: Trace, entity: EntityId, events: Row[]) {
-  const { start, end } = trace.extent();
-  let attributes: Attributes | undefined = trace.reader.worldAt(end).get(entity)?.attributes;
-  const after = new Map<Millis, Attributes | undefined>();
-  for (const { time, kind, field, before, member } of events.toReversed()) {
-    if (!after.has(time)) after.set(time, attributes);
-    if (kind === 'arrived') attributes = undefined;
-    else if (kind === 'departed') attributes = JSON.parse(member!);
-    else if (attributes && field !== null && (kind === 'changed' || kind === 'restarted')) {
-      const { [field]: _undone, ...others } = attributes;
-      attributes = before === null ? others : { ...others, [field]: before };
-    }
-  }
-  after.set(start, attributes);
-  return { times: [...after.keys()].reverse(), states: [...after.values()].reverse() };
 }

@@ -3,10 +3,11 @@ import { compileFilter, type Filter } from '../../../shared/filter/filter.ts';
 import { declaredNames, type KnownNames, type Target } from '../../../shared/filter/names.ts';
 import { comparisonsIn } from '../../../shared/filter/syntax.ts';
 import type { Attributes } from '../../../shared/model/snapshot.ts';
-import type { Millis } from '../../../shared/text/time.ts';
+import { attributesSince } from '../../index/readers/events.ts';
 import type { Trace } from '../../index/trace.ts';
 import { catalogOf, untilChanged } from '../../index/trace-cache.ts';
-import { decodeMetrics } from '../../store/codec/structure-codec.ts';
+import { layoutsSince, nearestSnapshotTime, readMetricNames, readScopes } from '../../store/contents.ts';
+import { namesOver } from './entries.ts';
 
 /** For each attribute and each kind. Enough for completion, where process ids would only be noise. */
 const VALUES_KEPT = 200;
@@ -22,25 +23,15 @@ class NameCollector {
 
   catchUp(trace: Trace): void {
     const since = this.#end;
-    const select = <Row>(sql: string) => trace.db.prepare<[Millis], Row>(sql).raw().all(since) as Row[];
-    const layouts = 'SELECT DISTINCT layout FROM segments WHERE id IN (SELECT segment FROM snapshots WHERE time >= ?)';
-    for (const [layout] of select<[number]>(layouts)) this.#addLayout(trace, layout);
-    const firsts =
-      'SELECT scope, segment, position, min(time) FROM snapshots WHERE time >= ? GROUP BY scope ORDER BY 4';
-    for (const [scope, segment, position] of select<[string, number, number]>(firsts)) {
-      if (!this.#scopes.has(scope)) this.#addAll(trace.reader.attributes(segment, position));
+    const { db, reader } = trace;
+    for (const layout of layoutsSince(db, since)) this.#addLayout(trace, layout);
+    for (const { scope, segment, position, time } of readScopes(db, since)) {
+      if (!this.#scopes.has(scope)) this.#addAll(reader.attributes(segment, position));
       this.#scopes.add(scope);
+      this.start = Math.min(this.start, time);
     }
-    // One pass over the table, by number: going by time would look each row up.
-    const news = `SELECT DISTINCT field, after, members FROM events WHERE kind IN ('changed', 'restarted', 'arrived')
-      AND seq >= (SELECT seq FROM events WHERE time >= ? ORDER BY time, seq LIMIT 1)`;
-    for (const [field, after, members] of select<(string | null)[]>(news)) {
-      if (members) this.#addAll(Object.values(JSON.parse(members)));
-      else if (field) this.add(field, after ?? null);
-    }
-    const [start, end] = select<(Millis | null)[]>('SELECT min(time), max(time) FROM snapshots WHERE time >= ?')[0]!;
-    this.start = Math.min(this.start, start ?? this.start);
-    this.#end = end ?? since;
+    for (const [name, value] of attributesSince(trace, since)) this.add(name, value);
+    this.#end = nearestSnapshotTime(db, Number.MAX_SAFE_INTEGER, -1) ?? since;
   }
 
   add(attribute: string, value: string | null): void {
@@ -57,8 +48,7 @@ class NameCollector {
   #addLayout({ db }: Trace, layout: number): void {
     if (this.#layouts.has(layout)) return;
     this.#layouts.add(layout);
-    const blob = db.prepare<[number], Buffer>('SELECT data FROM layouts WHERE id = ?').pluck().get(layout)!;
-    for (const { name, isAttribute } of decodeMetrics(blob)) {
+    for (const { name, isAttribute } of readMetricNames(db, layout)) {
       if (isAttribute) this.add(name, null);
       else this.metrics.add(name);
     }
@@ -81,7 +71,7 @@ export const knownNames = untilChanged((trace): KnownNames => {
   const kinds = [...Map.groupBy(catalogOf(trace).values(), ({ kind }) => kind)].map(([kind, entries]) => {
     // The labels of ports and links describe them, and name nothing.
     const named = entries.filter(({ role }) => !['input', 'output', 'link', 'channel'].includes(role ?? ''));
-    return [kind, [...new Set(named.map(({ label }) => label))].slice(0, VALUES_KEPT)];
+    return [kind, [...new Set(named.flatMap(namesOver).map(({ label }) => label))].slice(0, VALUES_KEPT)];
   });
   return {
     vocabulary: trace.vocabulary,

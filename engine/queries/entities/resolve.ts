@@ -1,25 +1,29 @@
 import type { Named } from '../../../shared/model/incidents.ts';
+import type { CatalogEntry } from '../../../shared/model/scene.ts';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
-import { hasPorts, kindWithRole } from '../../../shared/model/vocabulary.ts';
+import { kindWithRole, own, type Role } from '../../../shared/model/vocabulary.ts';
 import { UserError } from '../../../shared/text/errors.ts';
+import { visible } from '../../../shared/text/visible.ts';
 import type { Trace } from '../../index/trace.ts';
+import { childrenIn, namesOver } from './entries.ts';
 
+const NAMED: (Role | null)[] = ['step', 'node', 'group', 'host', 'root', 'collection', 'part'];
 const CANDIDATES_SHOWN = 12;
 
 /** Finds the entity that a user means by a full name, the end of one such as `pe:12`, or an operator's or job's name. */
 export function resolveEntity(trace: Trace, text: string): EntityId {
   if (trace.entry(text)) return text;
-  const catalog = trace.catalog();
+  const catalog = trace.catalog().flatMap(namesOver);
   // A host that was never captured is known only as a cause.
   const uncaptured = trace
     .records(0, Number.MAX_SAFE_INTEGER)
     .flatMap(({ origins }) => origins.filter(({ entity }) => !trace.entry(entity)));
+  // A node that is named after one of its steps leaves the name to that.
+  const isNamedItself = ({ entity, role, label }: CatalogEntry) =>
+    role !== 'node' || !childrenIn(trace, entity, 'step').some(({ key }) => visible(key) === label);
   const byName = catalog.filter(
-    // A node with ports is named after one of its steps.
-    ({ role }) =>
-      [hasPorts(trace.vocabulary) ? 'step' : 'node', 'group', 'host', 'root', 'collection', 'part'].includes(
-        role ?? '',
-      ),
+    (entry) =>
+      NAMED.includes(entry.role) && !own(trace.vocabulary.kinds, entry.kind)?.isParallel && isNamedItself(entry),
   );
   const lower = text.toLowerCase();
   const attempts: (() => Named[])[] = [

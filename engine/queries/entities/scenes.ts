@@ -7,6 +7,7 @@ import type { Scene } from '../../../shared/model/scene.ts';
 import type { Attributes, EntityId } from '../../../shared/model/snapshot.ts';
 import type { EntityState } from '../../../shared/model/world.ts';
 import type { Millis } from '../../../shared/text/time.ts';
+import { conditionsDuring, holdingAt } from '../../index/readers/conditions.ts';
 import type { Trace } from '../../index/trace.ts';
 import { untilChanged } from '../../index/trace-cache.ts';
 
@@ -61,14 +62,7 @@ function difference(before: SentScene, after: SentScene): { scene: Scene; gone: 
   return { scene, gone: [...unmatched.keys()] };
 }
 
-function conditionsAt({ db }: Trace, time: Millis): Map<EntityId, Condition[]> {
-  const rows = db
-    .prepare<{ time: Millis }, [EntityId, Condition]>(
-      'SELECT entity, condition FROM conditions WHERE start <= :time AND (end IS NULL OR end > :time) ORDER BY rowid',
-    )
-    .raw()
-    .all({ time });
-  const conditions = new Map<EntityId, Condition[]>();
-  for (const [entity, condition] of rows) conditions.set(entity, [...(conditions.get(entity) ?? []), condition]);
-  return conditions;
+function conditionsAt(trace: Trace, time: Millis): Map<EntityId, Condition[]> {
+  const byEntity = Map.groupBy(conditionsDuring(trace, time, time), ({ entity }) => entity);
+  return new Map(byEntity.entries().map(([entity, spans]) => [entity, holdingAt(spans, time)]));
 }

@@ -6,7 +6,9 @@ import type { TraceEvent } from '../../../shared/model/events.ts';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
 import type { Millis } from '../../../shared/text/time.ts';
 import type { Trace } from '../../index/trace.ts';
-import { catalogOf, subtreeOf } from '../../index/trace-cache.ts';
+import { subtreeOf } from '../../index/trace-cache.ts';
+import { nearestSnapshotTime } from '../../store/contents.ts';
+import { nameAt } from '../entities/entries.ts';
 import { filterFor, knownNames } from '../entities/known-names.ts';
 import { momentsOf } from './filter-moments.ts';
 
@@ -32,8 +34,8 @@ export function findHit(trace: Trace, query: HitQuery, budget = BUDGET): HitSear
   const lastPlace = direction === 'forward' ? null : 0;
   const deadline = performance.now() + budget;
 
-  let time = nearestCapture(trace, from.seq === lastPlace ? from.time + sign : from.time, sign);
-  for (; time !== undefined; time = nearestCapture(trace, time + sign, sign)) {
+  let time = nearestSnapshotTime(trace.db, from.seq === lastPlace ? from.time + sign : from.time, sign);
+  for (; time !== undefined; time = nearestSnapshotTime(trace.db, time + sign, sign)) {
     const hit = hitsAt(trace, time, detectors, selection)
       .filter((each) => sign * order(each, from) > 0)
       .sort((a, b) => sign * order(a, b))[0];
@@ -65,22 +67,15 @@ function order(a: Cursor, b: Cursor): number {
   return a.time - b.time || (a.seq ?? Number.MAX_SAFE_INTEGER) - (b.seq ?? Number.MAX_SAFE_INTEGER);
 }
 
-/** At `time` or beyond it. */
-function nearestCapture(trace: Trace, time: Millis, sign: number): Millis | undefined {
-  const sql = sign > 0 ? 'min(time) FROM snapshots WHERE time >= ?' : 'max(time) FROM snapshots WHERE time <= ?';
-  return trace.db.prepare<[Millis], Millis | null>(`SELECT ${sql}`).pluck().get(time) ?? undefined;
-}
-
 function hitsAt(trace: Trace, time: Millis, detectors: Detector[], selection?: ReadonlySet<EntityId>): Hit[] {
   const found = detectors
     .flatMap((detect, breakpoint) => detect(time).map((place) => ({ ...place, breakpoint })))
     .filter(({ entity }) => selection?.has(entity) ?? true);
   if (found.length === 0) return [];
-  const catalog = catalogOf(trace);
   return [...Map.groupBy(found, ({ seq }) => seq)].map(([seq, causes]) => ({
     time,
     seq,
-    causes: causes.map(({ breakpoint, entity }) => ({ breakpoint, entity, name: catalog.get(entity)?.name ?? entity })),
+    causes: causes.map(({ breakpoint, entity }) => ({ breakpoint, entity, name: nameAt(trace, entity, time) })),
   }));
 }
 
@@ -119,7 +114,7 @@ function onBecomingTrue(trace: Trace, filter: Filter): Detector {
     let undecided = [...fresh];
     let earlier: Millis | undefined = time;
     for (let back = 0; back <= CAPTURES_REMEMBERED && undecided.length > 0; back++) {
-      earlier = nearestCapture(trace, earlier - 1, -1);
+      earlier = nearestSnapshotTime(trace.db, earlier - 1, -1);
       if (earlier === undefined) break;
       const then = results.memo(earlier);
       for (const entity of undecided) if (then.get(entity)) fresh.delete(entity);

@@ -3,7 +3,7 @@ import type { EventQuery } from '../../../shared/api/api.ts';
 import type { Filter } from '../../../shared/filter/filter.ts';
 import { comparisonsIn } from '../../../shared/filter/syntax.ts';
 import type { Millis } from '../../../shared/text/time.ts';
-import { AMONG, eventsNumbered, seqsWhere } from '../../index/readers/events.ts';
+import { eventsNumbered, identityOf, selectSeqs, seqRange } from '../../index/readers/events.ts';
 import { FilterSql } from '../../index/readers/filter-sql.ts';
 import type { Trace } from '../../index/trace.ts';
 import { subtreeOf, untilChanged } from '../../index/trace-cache.ts';
@@ -43,7 +43,7 @@ export function searchEvents(
   // What `end` or a clock time means can change as the trace does.
   const numbers = comparisonsIn(filter.expression).map(({ literals }) => literals.map(({ number }) => `${number}`));
   const key = JSON.stringify([query.filter, query.within, Boolean(query.blips), numbers]);
-  const [oldest, newest] = [boundOf(trace, 'min'), boundOf(trace, 'max')];
+  const [oldest, newest] = seqRange(trace);
   const searches = searchesOf(trace);
   let search = searches.get(key);
   // One that fails midway is not to be gone on with.
@@ -61,27 +61,16 @@ export function searchEvents(
   return { seqs: search.seqs, done: (seq - oldest + 1) / (newest - oldest + 1) };
 }
 
-function boundOf({ db }: Trace, side: 'min' | 'max'): number {
-  return db.prepare<[], number>(`SELECT ${side}(seq) FROM events`).pluck().get() ?? 0;
-}
-
-function identityOf({ db }: Trace, seq: number): string | undefined {
-  const sql =
-    "SELECT concat_ws(' ', schema_version, time, entity, summary) FROM events, pragma_schema_version WHERE seq = ?";
-  return db.prepare<[number], string>(sql).pluck().get(seq);
-}
-
 /** Adds the matches to `found`. After each piece of work it yields the last event that it has looked at. */
 function* matchAfter(trace: Trace, filter: Filter, { within, blips }: EventQuery, afterSeq: number, found: number[]) {
-  const { where, parameters, isExact } = new FilterSql(trace, filter.expression, afterSeq);
-  const selection = within === undefined ? [] : [JSON.stringify([...subtreeOf(trace, within)])];
-  // Most events are blips, and testing one may decode a snapshot. None that is a blip ceases to be.
-  const shown = blips ? '' : 'AND NOT blip';
-  const sql = `seq > ? AND seq <= ? ${shown} ${selection.length > 0 ? `AND entity ${AMONG}` : ''} AND ${where}`;
-  const [moments, newest] = [momentsOf(trace), boundOf(trace, 'max')];
+  const [moments, [, newest]] = [momentsOf(trace), seqRange(trace)];
+  const sql = new FilterSql(trace, filter.expression, afterSeq, (entity) => moments.memo(0).entity(entity));
+  const { isExact } = sql;
+  const entities = within === undefined ? undefined : subtreeOf(trace, within);
   for (let from = afterSeq; from < newest; from += EVENTS_PER_SLICE) {
     const to = Math.min(newest, from + EVENTS_PER_SLICE);
-    const candidates = seqsWhere(trace, sql, from, to, ...selection, ...parameters);
+    // Most events are blips, and testing one may decode a snapshot. None that is a blip ceases to be.
+    const candidates = selectSeqs(trace, { blips, seqs: [from + 1, to], entities, filter: sql });
     if (isExact) for (const seq of candidates) found.push(seq);
     for (const event of eventsNumbered(trace, isExact ? [] : candidates)) {
       if (filter.test(moments.memo(event.time).event(event)) === true) found.push(event.seq);

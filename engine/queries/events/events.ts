@@ -2,9 +2,9 @@ import { LRUCache } from 'lru-cache';
 import type { EventQuery } from '../../../shared/api/api.ts';
 import type { Cursor } from '../../../shared/api/breakpoints.ts';
 import type { TraceEvent } from '../../../shared/model/events.ts';
-import type { EntityId } from '../../../shared/model/snapshot.ts';
-import { indexAtOrBefore, type Millis } from '../../../shared/text/time.ts';
-import { AMONG, eventsNumbered, seqsWhere } from '../../index/readers/events.ts';
+import { indexAtOrBefore } from '../../../shared/text/time.ts';
+import { eventsNumbered, lastSeqBy, selectSeqs } from '../../index/readers/events.ts';
+import { reachOf } from '../../index/readers/involvements.ts';
 import type { Trace } from '../../index/trace.ts';
 import { subtreeOf, untilChanged } from '../../index/trace-cache.ts';
 import { searchEvents } from './event-matches.ts';
@@ -30,11 +30,6 @@ export function countEvents(trace: Trace, query: EventQuery, upTo?: Cursor): num
   return upTo ? indexAtOrBefore(seqs, upTo.seq ?? lastSeqBy(trace, upTo.time)) + 1 : seqs.length;
 }
 
-function lastSeqBy(trace: Trace, time: Millis): number {
-  const sql = 'SELECT seq FROM events WHERE time <= ? ORDER BY time DESC, seq DESC LIMIT 1';
-  return trace.db.prepare<[Millis], number>(sql).pluck().get(time) ?? 0;
-}
-
 function listed(trace: Trace, query: EventQuery): number[] {
   const lists = listsOf(trace);
   const key = JSON.stringify([query.filter, query.within, query.incident, Boolean(query.blips)]);
@@ -47,25 +42,17 @@ function listed(trace: Trace, query: EventQuery): number[] {
 function list(trace: Trace, { filter, within, incident, blips }: EventQuery): number[] {
   if (filter || within !== undefined)
     return common(searchEvents(trace, { filter, within, blips }).seqs, listed(trace, { incident, blips }));
-  const shown = blips ? 'true' : 'NOT blip';
-  if (incident === undefined) return seqsWhere(trace, shown);
-
-  const spell = trace.db
-    .prepare<[number], { start: Millis; end: Millis | null; interval: Millis }>(
-      "SELECT start, end, coalesce(record ->> 'interval', 0) AS interval FROM incidents WHERE id = ?",
-    )
-    .get(incident);
-  if (!spell) return [];
-  const involved = trace.db.prepare<[number], EntityId>('SELECT entity FROM involvements WHERE incident = ?').pluck();
-  // Hosts are captured between the captures of jobs, and the last recoveries trail the end by one.
-  return seqsWhere(
-    trace,
-    `${shown} AND time BETWEEN ? AND ? AND subject ${AMONG}`,
-    spell.start - Math.max(0, spell.interval * 0.75),
-    (spell.end ?? Number.MAX_SAFE_INTEGER) + spell.interval * 1.5,
+  if (incident === undefined) return selectSeqs(trace, { blips });
+  const reach = reachOf(trace, incident);
+  if (!reach) return [];
+  const { start, end, interval, entities } = reach;
+  return selectSeqs(trace, {
+    blips,
+    // Hosts are captured between the captures of jobs, and the last recoveries trail the end by one.
+    times: [start - interval * 0.75, (end ?? Number.MAX_SAFE_INTEGER) + interval * 1.5],
     // Its root and victims with their links, and for a host its services.
-    JSON.stringify([...subtreeOf(trace, ...involved.all(incident))]),
-  );
+    subjects: subtreeOf(trace, ...entities),
+  });
 }
 
 /** Of two ascending lists. */

@@ -1,5 +1,4 @@
 import { LRUCache } from 'lru-cache';
-import { conditionOf } from '../../../shared/analysis/signals/conditions.ts';
 import {
   entitySubject,
   eventSubject,
@@ -7,33 +6,27 @@ import {
   type FilterSubject,
 } from '../../../shared/filter/subjects.ts';
 import type { Condition, TraceEvent } from '../../../shared/model/events.ts';
-import type { CatalogEntry } from '../../../shared/model/scene.ts';
+import { applyEvent, reversed } from '../../../shared/model/replay.ts';
+import { type CatalogEntry, entryAt, type SceneEntity } from '../../../shared/model/scene.ts';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
 import { own, type Vocabulary } from '../../../shared/model/vocabulary.ts';
 import type { EntityState, World } from '../../../shared/model/world.ts';
 import { HOUR, type Millis } from '../../../shared/text/time.ts';
+import { type ConditionSpan, conditionsDuring, holdingAt } from '../../index/readers/conditions.ts';
 import { eventsAt } from '../../index/readers/events.ts';
 import type { Trace } from '../../index/trace.ts';
 import { catalogOf, untilChanged } from '../../index/trace-cache.ts';
 import { Rates } from '../metrics/rates.ts';
 
-interface Spell {
-  entity: EntityId;
-  condition: Condition;
-  start: Millis;
-  end: Millis | null;
-}
-
 /** Conditions are read an hour at a time, since finding those of one time scans them all. */
-const spellsOf = untilChanged((trace) => {
-  const during = trace.db.prepare<[Millis, Millis], Spell>(
-    'SELECT entity, condition, start, end FROM conditions WHERE start < ? AND (end IS NULL OR end > ?) ORDER BY rowid',
-  );
-  return new LRUCache<number, Map<EntityId, Spell[]>>({
-    max: 2,
-    memoMethod: (hour) => Map.groupBy(during.all((hour + 1) * HOUR, hour * HOUR), ({ entity }) => entity),
-  });
-});
+const spansOf = untilChanged(
+  (trace) =>
+    new LRUCache<number, Map<EntityId, ConditionSpan[]>>({
+      max: 2,
+      memoMethod: (hour) =>
+        Map.groupBy(conditionsDuring(trace, hour * HOUR, (hour + 1) * HOUR), ({ entity }) => entity),
+    }),
+);
 
 /** `momentsOf(trace).memo(time)`. Few are kept, since each may hold several worlds. */
 export const momentsOf = untilChanged(
@@ -48,7 +41,7 @@ class FilterMoment implements FilterContext {
   readonly #catalog: ReadonlyMap<EntityId, CatalogEntry>;
   #world: World | undefined;
   #rates: Rates | undefined;
-  #spells: Map<EntityId, Spell[]> | undefined;
+  #spans: Map<EntityId, ConditionSpan[]> | undefined;
   #events: TraceEvent[] | undefined;
   #eventsByEntity: Map<EntityId, TraceEvent[]> | undefined;
   #worldBefore: World | undefined;
@@ -76,7 +69,8 @@ class FilterMoment implements FilterContext {
   }
 
   entryOf(entity: EntityId): CatalogEntry | undefined {
-    return this.#catalog.get(entity);
+    const entry = this.#catalog.get(entity);
+    return entry && entryAt(entry, this.#time);
   }
 
   stateOf(entity: EntityId): EntityState | undefined {
@@ -88,10 +82,8 @@ class FilterMoment implements FilterContext {
   }
 
   conditionsOf(entity: EntityId): Condition[] {
-    this.#spells ??= spellsOf(this.#trace).memo(Math.floor(this.#time / HOUR));
-    return (this.#spells.get(entity) ?? [])
-      .filter(({ start, end }) => start <= this.#time && (end === null || end > this.#time))
-      .map(({ condition }) => condition);
+    this.#spans ??= spansOf(this.#trace).memo(Math.floor(this.#time / HOUR));
+    return holdingAt(this.#spans.get(entity) ?? [], this.#time);
   }
 
   rateOf(state: EntityState, metric: string): number | null {
@@ -111,29 +103,23 @@ class FilterMoment implements FilterContext {
 
   /** Takes the later events back. What departs keeps its last attributes, and has no metrics. */
   #after(seq: number): FilterContext {
+    const undone = (entity: EntityId, now: SceneEntity) =>
+      this.eventsOf(entity)
+        .filter((event) => event.seq > seq && !event.members)
+        .reduceRight((state, event) => applyEvent(state, reversed(event))!, now);
+    const attributesOf = (entity: EntityId) => {
+      if (this.stateOf(entity)) return this.stateOf(entity)!.attributes;
+      this.#worldBefore ??= this.#trace.reader.worldAt(this.#time - 1);
+      return this.#worldBefore.get(entity)?.attributes ?? {};
+    };
     return {
       vocabulary: this.vocabulary,
       entryOf: (entity) => this.entryOf(entity),
       stateOf: (entity) => this.stateOf(entity),
       rateOf: (state, metric) => this.rateOf(state, metric),
-      attributeOf: (entity, name) => {
-        const change = this.eventsOf(entity).find(
-          ({ kind, field }) => field === name && (kind === 'changed' || kind === 'restarted'),
-        );
-        if (change) return (change.seq <= seq ? change.after : change.before) ?? undefined;
-        if (this.stateOf(entity)) return this.attributeOf(entity, name);
-        this.#worldBefore ??= this.#trace.reader.worldAt(this.#time - 1);
-        return own(this.#worldBefore.get(entity)?.attributes, name);
-      },
-      conditionsOf: (entity) => {
-        const conditions = new Set(this.conditionsOf(entity));
-        for (const { kind } of this.eventsOf(entity).filter((event) => event.seq > seq)) {
-          const condition = conditionOf(kind);
-          if (condition === kind) conditions.delete(condition);
-          else if (condition) conditions.add(condition);
-        }
-        return conditions;
-      },
+      attributeOf: (entity, name) =>
+        own(undone(entity, { attributes: attributesOf(entity), conditions: [] }).attributes, name),
+      conditionsOf: (entity) => undone(entity, { attributes: {}, conditions: this.conditionsOf(entity) }).conditions,
     };
   }
 }

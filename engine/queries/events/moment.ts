@@ -3,11 +3,12 @@ import type { EntityId } from '../../../shared/model/snapshot.ts';
 import { own, roleOf } from '../../../shared/model/vocabulary.ts';
 import type { EntityState } from '../../../shared/model/world.ts';
 import type { Millis } from '../../../shared/text/time.ts';
+import { eventsAt } from '../../index/readers/events.ts';
 import type { Trace } from '../../index/trace.ts';
+import { nameAt } from '../entities/entries.ts';
 import { sceneSince } from '../entities/scenes.ts';
 import { flowsOf } from '../metrics/flows.ts';
 import { Rates } from '../metrics/rates.ts';
-import { eventsAt } from './events.ts';
 
 export function momentAt(trace: Trace, time: Millis, base?: string): ApiReply<'moment'> {
   const latest = trace.reader.worldAt(time);
@@ -17,16 +18,16 @@ export function momentAt(trace: Trace, time: Millis, base?: string): ApiReply<'m
     time: world.time,
     ...sceneSince(trace, states, world.time, base),
     events: eventsAt(trace, world.time),
-    flows: flowsOf(trace, states),
+    flows: flowsOf(trace, states, world.time),
   };
 }
 
-export function detailsOf(trace: Trace, states: EntityState[]): EntityDetail[] {
+export function detailsOf(trace: Trace, states: EntityState[], time: Millis): EntityDetail[] {
   const { metrics, customDetail } = trace.vocabulary;
   const rates = new Rates(trace);
   return states.map((state) => ({
     entity: state.entity,
-    name: trace.entry(state.entity)?.name ?? state.entity,
+    name: nameAt(trace, state.entity, time),
     kind: state.kind,
     attributes: { ...state.attributes, ...state.allAttributes() },
     metrics: state.metrics().map(({ series: { name, details }, value, changedAt }) => ({
@@ -44,5 +45,5 @@ export function inspect(trace: Trace, entity: EntityId, time: Millis): EntityDet
   const state = world.parts.size > 0 ? world.get(entity) : undefined;
   if (!state) return [];
   const role = roleOf(trace.vocabulary, state.kind);
-  return detailsOf(trace, role === 'root' || role === 'group' ? [state] : state.subtree());
+  return detailsOf(trace, role === 'root' || role === 'group' ? [state] : state.subtree(), time);
 }

@@ -1,70 +1,85 @@
-import { subjectIn } from '../../../shared/analysis/answers/incident-source.ts';
 import type { ApiReply, ApiRequest } from '../../../shared/api/api.ts';
-import { type CounterSample, rateBetween } from '../../../shared/model/counters.ts';
+import { Counter, startsWildly, UNREAD } from '../../../shared/model/counters.ts';
+import { mayBeAnotherRun } from '../../../shared/model/runs.ts';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
-import { isCollected, kindWithRole, own } from '../../../shared/model/vocabulary.ts';
+import { isCollected, own } from '../../../shared/model/vocabulary.ts';
 import { type Millis, SECOND } from '../../../shared/text/time.ts';
 import type { Trace } from '../../index/trace.ts';
 import { ANCHOR_DEPTH } from '../../store/codec/series-directory.ts';
-import { lineageOf } from '../entities/history.ts';
-import { misreadingsIn } from './misreadings.ts';
+import type { Wanted } from '../../store/column-reader.ts';
+import { ancestryOf } from '../entities/entries.ts';
+import { versionsOf } from '../entities/history.ts';
 
-/** One metric over time, decoding only the chunks that hold it. */
-export function seriesOf(
-  trace: Trace,
-  { entity, metric, from = 0, to = Number.MAX_SAFE_INTEGER }: ApiRequest<'series'>,
-): ApiReply<'series'> {
-  const { fields, metrics } = trace.vocabulary;
-  const lineage = lineageOf(trace, entity).reverse();
-  const holder = lineage.findLast((id) => isCollected(trace.vocabulary, trace.entry(id)?.kind ?? '')) ?? entity;
-  const wanted = [
-    { entity, name: metric },
-    { entity: holder, name: fields.collected },
-  ];
-  const points = trace.columns.read(lineage[ANCHOR_DEPTH] ?? entity, wanted, from, to);
-  const [staleAt, launchAt] = [
-    attributeHistory(trace, holder, fields.stale),
-    attributeHistory(trace, holder, fields.launch),
-  ];
-
-  const { runsRepeatedly } = kindWithRole(trace.vocabulary, 'group');
-  let last: CounterSample | undefined;
-  let rate: number | null = null;
-  const reply = { times: [] as Millis[], values: [] as (number | null)[], rates: [] as (number | null)[] };
-  const isCounter = own(metrics, metric)?.type === 'counter';
-  const launches = points.map(({ time }) => launchAt(time));
-  const readings = points.map(({ values }) => values[0]!);
-  const wrong = misreadingsIn(isCounter ? readings : [], launches);
-  for (const [index, { time, values }] of points.entries()) {
-    const [value, collected] = values as [number, number];
-    const isKnown = !Number.isNaN(value) && staleAt(time) !== 'true' && !wrong.has(index);
-    // Its next value is of another run.
-    if (!isKnown && runsRepeatedly) last = undefined;
-    const sample = {
-      value,
-      collectedAt: collected * SECOND || time,
-      capturedAt: time,
-      stale: false,
-      launch: launches[index],
-    };
-    if (isKnown && sample.collectedAt !== last?.collectedAt) [rate, last] = [rateBetween(last, sample), sample];
-    reply.times.push(time);
-    reply.values.push(isKnown ? value : null);
-    reply.rates.push(isKnown ? rate : null);
-  }
-  return { ...reply, rates: isCounter ? reply.rates : null };
+/** One metric in each capture, with what a `Counter` needs to know of that capture. */
+export interface Column extends Wanted {
+  times: Millis[];
+  /** NaN where it is absent. */
+  values: number[];
+  collected: Millis[];
+  stale: boolean[];
+  /** Its node or group may have begun another run since the capture before. */
+  restarted: boolean[];
 }
 
-/** An attribute at ascending times, from its events, which cost far less to read than the snapshots. Undefined if it never changes. */
-function attributeHistory(trace: Trace, entity: EntityId, field: string): (time: Millis) => string | undefined {
-  const changes = trace.db
-    .prepare<object, { time: Millis; before: string | null; after: string | null }>(
-      'SELECT time, before, after FROM events WHERE subject = :subject AND entity = :entity AND field = :field ORDER BY time, seq',
-    )
-    .all({ subject: subjectIn(trace, entity), entity, field });
-  let passed = 0;
-  return (time) => {
-    while (passed < changes.length && changes[passed]!.time <= time) passed++;
-    return (passed === 0 ? changes[0]?.before : changes[passed - 1]!.after) ?? undefined;
-  };
+/** Metrics that all lie under one node, host or group, decoding only the chunks that hold them. */
+export function columnsOf(trace: Trace, wanted: Wanted[], from = 0, to = Number.MAX_SAFE_INTEGER): Column[] {
+  const { vocabulary } = trace;
+  if (wanted.length === 0) return [];
+  const holderOf = (entity: EntityId) =>
+    ancestryOf(trace, entity).find((id) => isCollected(vocabulary, trace.entry(id)?.kind ?? '')) ?? entity;
+  const holders = [...new Set(wanted.map(({ entity }) => holderOf(entity)))];
+  const anchor = ancestryOf(trace, wanted[0]!.entity).reverse()[ANCHOR_DEPTH] ?? wanted[0]!.entity;
+  const clocks = holders.map((entity) => ({ entity, name: vocabulary.fields.collected }));
+  const points = trace.columns.read(anchor, [...wanted, ...clocks], from, to);
+  const times = points.map(({ time }) => time);
+
+  const captures = holders.map((holder, place) => {
+    const [versions, kind] = [versionsOf(trace, holder), trace.entry(holder)?.kind ?? ''];
+    const [stale, restarted]: [boolean[], boolean[]] = [[], []];
+    let at = 0;
+    for (const time of times) {
+      let isNew = false;
+      for (; versions[at + 1] && versions[at + 1]!.time <= time; at++)
+        isNew ||= mayBeAnotherRun(vocabulary, kind, versions[at]!, versions[at + 1]!);
+      restarted.push(isNew);
+      stale.push(versions[at]!.attributes?.[vocabulary.fields.stale] === 'true');
+    }
+    const collected = points.map(({ time, values }) => values[wanted.length + place]! * SECOND || time);
+    return { times, collected, stale, restarted };
+  });
+  return wanted.map((each, place) => {
+    const values = points.map((point) => point.values[place]!);
+    if (isCounter(trace, each.name) && startsWildly(values)) values[0] = UNREAD;
+    return { ...each, ...captures[holders.indexOf(holderOf(each.entity))]!, values };
+  });
+}
+
+const isCounter = ({ vocabulary }: Trace, metric: string) => own(vocabulary.metrics, metric)?.type === 'counter';
+
+/** One metric over time. Of a counter, it leaves out the readings that later ones show to be wrong. */
+export function seriesOf(
+  trace: Trace,
+  { entity, metric, from, to }: Omit<ApiRequest<'series'>, 'trace'>,
+): ApiReply<'series'> {
+  const {
+    times,
+    values: given,
+    collected,
+    stale,
+    restarted,
+  } = columnsOf(trace, [{ entity, name: metric }], from, to)[0]!;
+  const values = given.map((value, at) => (Number.isNaN(value) || stale[at] ? null : value));
+  if (!isCounter(trace, metric)) return { times, values, rates: null };
+
+  const counter = new Counter();
+  const rates: (number | null)[] = [];
+  times.forEach((time, at) => {
+    if (restarted[at]) counter.restart();
+    counter.take(given[at]!, collected[at]!, time, stale[at]);
+    rates.push(counter.rate);
+    if (given[at] === UNREAD) values[at] = null;
+    for (let wrong = at - 1; times[wrong]! >= (counter.misreadSince ?? time); wrong--)
+      values[wrong] = rates[wrong] = null;
+  });
+  return { times, values, rates };
 }

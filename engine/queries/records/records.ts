@@ -6,22 +6,18 @@ import { shownValue } from '../../../shared/records/changes.ts';
 import { UserError } from '../../../shared/text/errors.ts';
 import { cutShort } from '../../../shared/text/strings.ts';
 import type { Trace } from '../../index/trace.ts';
+import { readBatches, readRecord } from '../../store/batch-reader.ts';
 import { contentIn, type RecordRow, readRecords } from '../../store/records.ts';
+import { entryIn, nameAt } from '../entities/entries.ts';
 
 /** A thousand clones that share an id would else have a million possible parents between them. */
 const PARENTS_KEPT = 20;
 const PREVIEW_LENGTH = 160;
 
-const BATCHES = `
-  SELECT id, time, entity, title, type,
-    (SELECT count(*) FROM records WHERE batch = id) AS records,
-    (SELECT count(*) FROM records WHERE batch = id AND lane = '') AS errors
-  FROM batches WHERE :id IS NULL OR id = :id ORDER BY time, id`;
-
 export function batchesOf(trace: Trace, id: number | null = null): BatchInfo[] {
-  const rows = trace.db.prepare<object, Omit<BatchInfo, 'name'>>(BATCHES).all({ id });
+  const rows = readBatches(trace.db, id);
   if (id !== null && rows.length === 0) throw new UserError(`This trace has no batch ${id}.`);
-  return rows.map((row) => ({ ...row, name: trace.entry(row.entity)?.name ?? row.entity }));
+  return rows.map((row) => ({ ...row, name: nameAt(trace, row.entity, row.time) }));
 }
 
 /** The records of a batch, and then their arrivals at nodes that made nothing of them. */
@@ -30,7 +26,7 @@ export function stopsOf(trace: Trace, id: number, previews = true): Stop[] {
   const rows = readRecords(trace.db, id);
   const lanes = lanesOf(trace, batch);
   const readersOf = ({ stage, lane }: RecordRow) => lanes.get(stage)?.get(lane) ?? [];
-  const named = (entity: EntityId) => ({ entity, name: trace.entry(entity)?.name ?? entity });
+  const named = (entity: EntityId) => ({ entity, name: nameAt(trace, entity, batch.time) });
   const byIdentity = Map.groupBy(rows, ({ identity }) => identity);
 
   const parents = new Map<RecordRow, { all: RecordRow[]; nearest: RecordRow[] }>();
@@ -70,8 +66,9 @@ export function stopsOf(trace: Trace, id: number, previews = true): Stop[] {
 }
 
 export function recordOf(trace: Trace, batch: number, number: number): RecordContent {
-  const stored = trace.db.prepare<number[], RecordRow>('SELECT * FROM records WHERE batch = ? AND number = ?');
-  const row = stored.get(batch, number) ?? stored.get(batch, stopsOf(trace, batch, false)[number - 1]?.parents[0] ?? 0);
+  const row =
+    readRecord(trace.db, batch, number) ??
+    readRecord(trace.db, batch, stopsOf(trace, batch, false)[number - 1]?.parents[0] ?? 0);
   if (!row) throw new UserError(`Batch ${batch} has no record ${number}.`);
   return contentIn(row);
 }
@@ -83,7 +80,7 @@ function lanesOf(trace: Trace, batch: BatchInfo) {
   for (const node of reader.worldAt(batch.time).get(batch.entity)?.children ?? []) {
     const own = lanes.set(node.entity, new Map()).get(node.entity)!;
     for (const { entity, attributes } of childrenWithRole(vocabulary, node, 'link')) {
-      const [lane = '', to] = [attributes[vocabulary.fields.stream], trace.entry(entity)?.link?.to];
+      const [lane = '', to] = [attributes[vocabulary.fields.stream], entryIn(trace, entity, batch.time)?.link?.to];
       if (to) own.set(lane, [...(own.get(lane) ?? []), to]);
     }
   }

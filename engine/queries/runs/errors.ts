@@ -1,85 +1,145 @@
 import { ERROR_KINDS, type ErrorKind, type NodeErrors } from '../../../shared/api/diagnostics.ts';
 import { REPORT_TIME } from '../../../shared/model/reports.ts';
+import { type Run, restartsOf } from '../../../shared/model/runs.ts';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
-import { kindWithRole, own, type Role } from '../../../shared/model/vocabulary.ts';
+import { type MetricRole, own } from '../../../shared/model/vocabulary.ts';
 import { maxBy, sum } from '../../../shared/text/numbers.ts';
-import type { Millis } from '../../../shared/text/time.ts';
+import { eventsNumbered, troubleEvents } from '../../index/readers/events.ts';
 import type { Trace } from '../../index/trace.ts';
-import { countedErrors } from './counted-errors.ts';
+import { countErrorRecords } from '../../store/batch-reader.ts';
+import { countersIn, entryIn, linksFrom } from '../entities/entries.ts';
+import { columnsByRole, eachRise } from './rises.ts';
+import { type RunTree, runTreesOf } from './runs.ts';
 
 /** As many marks as a row has room for. */
 const SLOTS = 200;
 
-interface Mark {
-  node: EntityId;
-  /** A `sample` tells of errors that are counted otherwise. */
-  mishap: ErrorKind | 'sample';
-  time: Millis;
-  count: number;
-  lastSeq?: number;
-}
+type Mark = NodeErrors['marks'][number];
 
-const MARKS = `
-  WITH entities (entity, role, sender) AS MATERIALIZED (SELECT value ->> 0, value ->> 1, value ->> 2 FROM json_each(:entities))
-  SELECT node, mishap, min(time) AS time, count(*) AS count, max(seq) AS lastSeq FROM (
-    SELECT seq, time, coalesce(sender, subject) AS node, CASE
-        WHEN events.entity <> subject AND field IS NOT :reportTime AND events.kind <> 'arrived' THEN NULL
-        WHEN events.entity IN (SELECT value FROM json_each(:samples)) THEN 'sample'
-        WHEN events.kind = 'restarted' THEN 'restart'
-        WHEN events.kind = 'reconnected' THEN 'break'
-        WHEN events.kind <> 'changed' OR field <> :state THEN 'error'
-        WHEN role = 'link' AND before IN (SELECT value FROM json_each(:linkUp)) THEN 'break'
-        WHEN role = 'node' AND before IN (SELECT value FROM json_each(:nodeUp)) THEN 'outage'
-      END AS mishap
-    FROM events CROSS JOIN entities ON entities.entity = subject
-    WHERE (tone = 'error' OR events.kind = 'reconnected' OR events.kind IN ('changed', 'arrived') AND tone = 'warning')
-  ) WHERE mishap IS NOT NULL GROUP BY node, mishap, CAST((time - :start) / :slot AS INTEGER) ORDER BY time`;
-
+/** Each node's errors over the whole trace, and those that a group reports of itself. The worst come first. */
 export function errorsOf(trace: Trace): NodeErrors[] {
-  const { vocabulary, db } = trace;
   const { start, end } = trace.extent();
-  const upStates = (role: Role) => {
-    const states = Object.entries(kindWithRole(vocabulary, role).states ?? {});
-    return JSON.stringify(states.flatMap(([state, status]) => (status === 'up' ? [state] : [])));
-  };
-  const catalog = trace.catalog();
-  // Such nodes go down only with their group, so its reports count instead of their outages.
-  const { runsRepeatedly } = kindWithRole(vocabulary, 'group');
-  const roles = ['node', 'link', ...(runsRepeatedly ? ['group'] : [])];
-  const entities = catalog.filter(({ role }) => roles.includes(role ?? ''));
-  const samples = catalog.filter(({ kind }) => own(vocabulary.kinds, kind)?.explains);
   const slot = Math.max(1, (end - start) / SLOTS);
-  const marks: Mark[] = db.prepare<object, Mark>(MARKS).all({
-    entities: JSON.stringify(entities.map(({ entity, role, link }) => [entity, role, link?.from])),
-    state: vocabulary.fields.state,
-    reportTime: REPORT_TIME,
-    linkUp: upStates('link'),
-    nodeUp: runsRepeatedly ? '[]' : upStates('node'),
-    samples: JSON.stringify(samples.map(({ entity }) => entity)),
-    start,
-    slot,
-  });
-  const counts = countedErrors(trace, slot);
-  const event = db.prepare<[number], NodeErrors['last']>('SELECT time, entity, summary FROM events WHERE seq = ?');
-  const nodes = [...Map.groupBy(marks.concat(counts), ({ node }) => node)].map(([entity, found]): NodeErrors => {
-    const total = (wanted: ErrorKind) => sum(found, ({ mishap, count }) => (mishap === wanted ? count : 0));
-    const latest = maxBy(found.toReversed(), ({ lastSeq = 0 }) => lastSeq)!;
+  const { marks: seen, lastSeqs } = marksInEvents(trace);
+  const captured = Map.groupBy(countErrorRecords(trace.db), ({ entity }) => entity);
+  const trees = runTreesOf(trace);
+  const restarted = new Set(
+    trees.flatMap(({ nodes }) => [...nodes].flatMap(([node, runs]) => (runs.length > 1 ? node : []))),
+  );
+
+  const marksOf = (node: EntityId, runs: RunTree[]): Mark[] => {
+    const counted = (kind: ErrorKind, role: MetricRole, entities: EntityId[]) =>
+      marksInCounters(trace, node, runs, kind, role, entities);
+    const { break: breaks = [], error = [] } = Object.groupBy(seen.get(node) ?? [], ({ kind }) => kind);
+    // Few nodes have any break, and reading the counters of all would decode most of the trace.
+    const mayHaveBroken =
+      breaks.length > 0 || linksFrom(trace, node, end).some(({ link }) => restarted.has(link?.to ?? ''));
+    const outputs = mayHaveBroken ? countersIn(trace, node, 'output').map(({ entity }) => entity) : [];
+    const rejected = counted('rejected', 'rejected', [node]);
+    return [
+      ...runs.flatMap((tree) => marksInRuns(trace, tree.nodes.get(node) ?? [], tree.run)),
+      ...error,
+      // A counter has the breaks between two captures, but not those of a sender that dies.
+      ...maxBy([breaks, counted('break', 'breaks', outputs)], total)!,
+      ...counted('fault', 'faults', [node]),
+      ...(rejected.length > 0
+        ? rejected
+        : (captured.get(node) ?? []).map(({ time, count }): Mark => ({ kind: 'rejected', time, count }))),
+    ];
+  };
+  const rowOf = (entity: EntityId, found: Mark[]): NodeErrors => {
+    const slots = Map.groupBy(
+      found.toSorted((a, b) => a.time - b.time),
+      ({ kind, time }) => `${kind} ${Math.floor((time - start) / slot)}`,
+    );
+    const marks = [...slots.values()]
+      .map((together) => ({ ...together[0]!, count: total(together) }))
+      .filter(({ count }) => count > 0);
+    const counts = ERROR_KINDS.map((wanted) => [wanted, total(found.filter(({ kind }) => kind === wanted))]);
+    const [event] = eventsNumbered(trace, lastSeqs.has(entity) ? [lastSeqs.get(entity)!] : []);
+    const last = event ?? { time: marks.at(-1)?.time ?? start, entity, summary: 'counted, without a message' };
     return {
       entity,
-      counts: Object.fromEntries(ERROR_KINDS.map((mishap) => [mishap, total(mishap)])) as NodeErrors['counts'],
-      marks: found
-        .flatMap(({ mishap, time, count }) => (mishap === 'sample' ? [] : [{ kind: mishap, time, count }]))
-        .sort((a, b) => a.time - b.time),
-      last: event.get(latest.lastSeq ?? 0) ?? { time: latest.time, entity, summary: 'counted, without a message' },
+      counts: Object.fromEntries(counts),
+      marks,
+      last: { time: last.time, entity: last.entity, summary: last.summary },
     };
+  };
+
+  const byGroup = Map.groupBy(trees, ({ run }) => run.entity);
+  const rows = trace.catalog().flatMap(({ entity, role, parent }) => {
+    const found = role === 'node' ? marksOf(entity, byGroup.get(parent!) ?? []) : (seen.get(entity) ?? []);
+    return total(found) > 0 ? rowOf(entity, found) : [];
   });
-  return nodes
-    .filter(({ marks }) => marks.length > 0)
-    .sort(
-      ({ counts: a }, { counts: b }) =>
-        b.restart + b.outage - (a.restart + a.outage) ||
-        b.error - a.error ||
-        b.break - a.break ||
-        b.rejected + b.fault - (a.rejected + a.fault),
-    );
+  return rows.sort(
+    ({ counts: a }, { counts: b }) =>
+      b.restart + b.outage - (a.restart + a.outage) ||
+      b.error - a.error ||
+      b.break - a.break ||
+      b.rejected + b.fault - (a.rejected + a.fault),
+  );
+}
+
+const total = (marks: Mark[]) => sum(marks, ({ count }) => count);
+
+/** An outage is each time that a node left its up state or failed, unless its data ended or its whole group did. */
+function marksInRuns(trace: Trace, runs: Run[], group: Run): Mark[] {
+  const outages = runs.flatMap(({ entity, end, outcome, lifecycle, beganEarlier }, index) => {
+    const { states } = trace.vocabulary.kinds[trace.entry(entity)!.kind]!;
+    const isUp = (at: number) => own(states, (at < 0 ? runs[index - 1] : lifecycle[at])?.state ?? undefined) === 'up';
+    const downs = lifecycle
+      .filter(({ state }, at) => state !== null && isUp(at - 1) && !isUp(at))
+      .map(({ time }) => time);
+    if (outcome === 'failed') return downs.length > 0 || beganEarlier ? downs : end!;
+    const orderlyFrom = (outcome === 'finished' ? end : group.end) ?? Number.POSITIVE_INFINITY;
+    return downs.filter((time) => time < orderlyFrom);
+  });
+  return [
+    ...restartsOf(runs).map((restart): Mark => ({ kind: 'restart', ...restart })),
+    ...outages.map((time): Mark => ({ kind: 'outage', time, count: 1 })),
+  ];
+}
+
+function marksInCounters(
+  trace: Trace,
+  node: EntityId,
+  trees: RunTree[],
+  kind: ErrorKind,
+  role: MetricRole,
+  entities: EntityId[],
+): Mark[] {
+  const marks: Mark[] = [];
+  for (const column of columnsByRole(
+    trace,
+    entities.map((entity) => ({ entity, role })),
+  ))
+    if (column)
+      eachRise(trace, column, node, trees, (_, count, time) => count !== 0 && marks.push({ kind, time, count }));
+  return marks;
+}
+
+/** The breaks and errors that events tell of, by the node or group whose they are, with the last event of each. */
+function marksInEvents(trace: Trace) {
+  const { fields, kinds } = trace.vocabulary;
+  const marks = new Map<EntityId, Mark[]>();
+  const lastSeqs = new Map<EntityId, number>();
+  for (const { seq, time, entity, subject, kind, field, before } of troubleEvents(trace)) {
+    const entry = entryIn(trace, subject, time);
+    const isReport = entity !== subject && (kind === 'arrived' || field === REPORT_TIME);
+    if (!entry || !['node', 'link', 'group'].includes(entry.role ?? '') || (entity !== subject && !isReport)) continue;
+    const holder = entry.link?.from ?? subject;
+    const isOfState = kind === 'restarted' || (kind === 'changed' && field === fields.state);
+    const isBreak =
+      kind === 'reconnected' || (isOfState && !!entry.link && own(kinds[entry.kind]!.states, before ?? '') === 'up');
+    if (isOfState && !isBreak && entry.role !== 'node') continue;
+    lastSeqs.set(holder, seq);
+    // Runs tell of a node's states, and counters of the errors that a report only illustrates.
+    if ((isOfState && !isBreak) || own(kinds, trace.entry(entity)?.kind)?.explains) continue;
+    (marks.get(holder) ?? marks.set(holder, []).get(holder)!).push({
+      kind: isBreak ? 'break' : 'error',
+      time,
+      count: 1,
+    });
+  }
+  return { marks, lastSeqs };
 }

@@ -1,161 +1,109 @@
-import type { Launch, Run, RunSummary } from '../../../shared/api/review.ts';
-import type { Incident } from '../../../shared/model/incidents.ts';
+import type { GroupRun } from '../../../shared/api/runs.ts';
+import { REPORT_TIME } from '../../../shared/model/reports.ts';
+import { groupRuns, nodeRuns, type Run, restartsOf, submittedAt, versionAt } from '../../../shared/model/runs.ts';
 import type { CatalogEntry } from '../../../shared/model/scene.ts';
 import { type EntityId, ROOT } from '../../../shared/model/snapshot.ts';
-import { kindWithRole, statusOf, type Vocabulary } from '../../../shared/model/vocabulary.ts';
-import { UserError } from '../../../shared/text/errors.ts';
+import { own, statusOf } from '../../../shared/model/vocabulary.ts';
 import { sum } from '../../../shared/text/numbers.ts';
-import { type Millis, SECOND } from '../../../shared/text/time.ts';
+import type { Millis } from '../../../shared/text/time.ts';
 import type { Trace } from '../../index/trace.ts';
+import { untilChanged } from '../../index/trace-cache.ts';
 import { childrenIn } from '../entities/entries.ts';
-import { historiesOf, type Standing } from './histories.ts';
-import { errorOf, isOver, type Life, lastCounted, livesOf, summaryOf } from './repeated-runs.ts';
-import { type NodeHistory, totalsOf } from './totals.ts';
+import { versionsOfAll } from '../entities/history.ts';
+import { columnsOf } from '../metrics/series.ts';
 
-/** Each job's lifecycle, without reading its counters. */
-export function runsOf(trace: Trace): Run[] {
-  return historyOfRuns(trace).map(({ run }) => run);
+/** A run of a group, with the runs of each of its nodes. */
+export interface RunTree {
+  run: Run;
+  /** When the group's next run starts. */
+  until: Millis;
+  application: string | null;
+  nodes: Map<EntityId, Run[]>;
 }
 
-/** Of one job, or of all; and of one of its runs, or of all. */
-export function runSummaries(trace: Trace, only?: EntityId, number?: number): RunSummary[] {
-  const runs = historyOfRuns(trace, only).filter(({ run }) => run.number === (number ?? run.number));
-  if (only !== undefined && runs.length === 0) {
-    const { kind, noun } = kindWithRole(trace.vocabulary, 'group');
-    const problem = trace.entry(only)?.kind === kind ? 'has no such run in' : `is not a ${noun} of`;
-    throw new UserError(`${only} ${problem} this trace.`);
-  }
-  return runs.map(({ run, nodes, histories, repeated }) => {
-    if (repeated) return summaryOf(trace, run, childrenIn(trace, run.entity, 'node'), repeated.counted);
-    const { totals, byLaunch } = totalsOf(trace, nodes, (entity) => histories.get(entity)?.[0]?.attributes);
-    const launches = nodes.flatMap(({ entry: { entity, name }, launches }) =>
-      launches.map((launch, index) => ({ entity, name, number: index + 1, ...launch, totals: byLaunch.get(launch)! })),
+/** Every run in a trace, by start. Nodes outside any group come under a run of the root. */
+export const runTreesOf = untilChanged((trace): RunTree[] => {
+  const { vocabulary } = trace;
+  const root = childrenIn(trace, ROOT, 'node').length > 0 ? [trace.entry(ROOT)!] : [];
+  const groups = [...root, ...childrenIn(trace, ROOT, 'group')];
+  const nodesOf = ({ entity }: CatalogEntry) => childrenIn(trace, entity, 'node');
+  const versions = versionsOfAll(
+    trace,
+    [...groups, ...groups.flatMap(nodesOf)].map(({ entity }) => entity),
+  );
+
+  const treesOf = (group: CatalogEntry) => {
+    const history = versions.get(group.entity)!;
+    const runs = groupRuns(vocabulary, group, history);
+    const statusIn = (state: string | null) =>
+      statusOf(vocabulary, group.kind, { [vocabulary.fields.state]: state ?? '' });
+    const trees = runs.flatMap((run, index): RunTree[] => {
+      const until = runs[index + 1]?.start ?? Number.MAX_SAFE_INTEGER;
+      const statuses = run.lifecycle.map(({ state }) => statusIn(state));
+      if (group.role === 'group' && !run.id && statuses.every((status) => (status ?? 'stopped') === 'stopped')) {
+        // Only its metrics can show that it ran at all and, if it has no state, for how long.
+        const measured = lastMeasured(trace, group.entity, run.start, until);
+        if (measured === undefined) return [];
+        if (run.state === null) run.end ??= measured;
+      }
+      const within = { ...run, until, isNew: statuses[0] === 'new' };
+      const nodes = nodesOf(group).map(
+        (node) => [node.entity, nodeRuns(vocabulary, node, versions.get(node.entity)!, within)] as const,
+      );
+      const application = versionAt(history, run.start)?.attributes?.[vocabulary.fields.application] ?? null;
+      return [{ run, until, application, nodes: new Map(nodes.filter(([, each]) => each.length > 0)) }];
+    });
+    return trees.map((tree, index) => ({ ...tree, run: { ...tree.run, number: index + 1 } }));
+  };
+  return groups.flatMap(treesOf).sort((a, b) => a.run.start - b.run.start);
+});
+
+/** Of a group's nodes, over a stretch of time. Where they fail together they restart together, and that counts once. */
+export function restartsIn(trace: Trace, { run, nodes }: RunTree, from = 0, to = Number.MAX_SAFE_INTEGER): number {
+  const counts = [...nodes.values()].map((runs) =>
+    sum(restartsOf(runs), ({ time, count }) => (time >= from && time <= to ? count : 0)),
+  );
+  const { failsTogether } = trace.vocabulary.kinds[trace.entry(run.entity)!.kind]!;
+  return failsTogether ? Math.max(0, ...counts) : sum(counts, Number);
+}
+
+export const groupTreesOf = (trace: Trace) => runTreesOf(trace).filter(({ run }) => run.entity !== ROOT);
+
+/** The runs of all groups, without reading their counters. */
+export function runsOf(trace: Trace, trees = groupTreesOf(trace)): GroupRun[] {
+  const incidents = trace.incidents();
+  return trees.map((tree) => {
+    const { run, until, nodes, application } = tree;
+    const during = incidents.filter(
+      ({ start, end }) => start < until && (end === null || end > run.start || start >= run.start),
     );
-    return { ...run, totals, launches };
+    return {
+      ...run,
+      error: run.outcome === 'failed' ? errorOf(trace, run) : null,
+      application,
+      submitted: submittedAt(run),
+      nodes: nodes.size,
+      restarts: restartsIn(trace, tree),
+      incidents: during.filter(({ groups }) => groups.some(({ entity }) => entity === run.entity)).length,
+    };
   });
 }
 
-interface RunHistory {
-  run: Run;
-  nodes: NodeHistory[];
-  histories: Map<EntityId, Standing[]>;
-  /** For one of several runs of a group: the snapshot that has its totals. */
-  repeated?: { counted: Millis | undefined };
+function lastMeasured(trace: Trace, group: EntityId, from: Millis, until: Millis): Millis | undefined {
+  const { times, values } = columnsOf(
+    trace,
+    [{ entity: group, name: trace.vocabulary.fields.collected }],
+    from,
+    until - 1,
+  )[0]!;
+  return times.findLast((_, at) => values[at]! > 0 && values[at] !== values[at - 1]);
 }
 
-function historyOfRuns(trace: Trace, only?: EntityId): RunHistory[] {
-  const histories = historiesOf(trace, only);
-  const incidents = trace.incidents();
-  const withHistory = (entries: CatalogEntry[]) => entries.filter(({ entity }) => histories.has(entity));
-  return withHistory(childrenIn(trace, ROOT, 'group'))
-    .flatMap((group): RunHistory[] => {
-      if (trace.vocabulary.kinds[group.kind]!.runsRepeatedly) return repeatedRuns(trace, group, histories, incidents);
-      const nodes = withHistory(childrenIn(trace, group.entity, 'node')).map((entry): NodeHistory => {
-        const standings = histories.get(entry.entity)!;
-        return { entry, standings, launches: launchesOf(trace.vocabulary, entry.kind, standings) };
-      });
-      return [
-        { run: toRun(trace.vocabulary, group, histories.get(group.entity)!, nodes, incidents), nodes, histories },
-      ];
-    })
-    .sort((a, b) => a.run.start - b.run.start);
-}
-
-function repeatedRuns(trace: Trace, group: CatalogEntry, histories: RunHistory['histories'], incidents: Incident[]) {
-  const { vocabulary } = trace;
-  const statusIn = ({ attributes }: Standing) => statusOf(vocabulary, group.kind, attributes ?? {});
-  const lives = livesOf(vocabulary, group.kind, histories.get(group.entity)!);
-  const counted = lastCounted(trace, group.entity, lives);
-  const nodes = childrenIn(trace, group.entity, 'node').length;
-  const hasRun = ({ standings }: Life) => standings.some((each) => (statusIn(each) ?? 'stopped') !== 'stopped');
-  return lives
-    .flatMap((life, index) => (hasRun(life) || counted[index] !== undefined ? [{ life, counted: counted[index] }] : []))
-    .map(({ life: { standings, until }, counted }, index): RunHistory => {
-      const [first, failure] = [standings[0]!, standings.find((each) => statusIn(each) === 'failed')];
-      const during = incidents.filter(({ start, end }) => start <= until && (end ?? until) > first.time);
-      const run = toRun(vocabulary, group, standings, [], during);
-      // What becomes of it while it rests, such as an edit, is no part of the run.
-      const ending = standings.find(({ time }) => time === counted && time >= (run.end ?? Infinity));
-      const last = ending?.time ?? standings.find(({ time }) => time > (run.end ?? Infinity))?.time ?? until;
-      Object.assign(run, {
-        number: index + 1,
-        error: failure ? errorOf(trace, group.entity, failure) : null,
-        beganEarlier: statusIn(first) !== 'new',
-        // Without a state, nothing says that it ran on.
-        end: statusIn(standings.at(-1)!) ? run.end : (counted ?? run.end),
-        lifecycle: run.lifecycle.filter(({ time }) => time <= last),
-        nodes,
-      });
-      return { run, nodes: [], histories, repeated: { counted } };
-    });
-}
-
-function toRun(
-  vocabulary: Vocabulary,
-  { entity, name, kind }: CatalogEntry,
-  standings: Standing[],
-  nodes: NodeHistory[],
-  incidents: Incident[],
-): Run {
-  const { fields } = vocabulary;
-  const first = standings[0]!;
-  const relaunches = nodes.map(({ launches }) => launches.length - 1);
-  const lastAlive = standings.findLastIndex((standing) => !isOver(vocabulary, kind, standing));
-  return {
-    entity,
-    name,
-    number: 1,
-    error: null,
-    application: first.attributes?.[fields.application] ?? null,
-    submitted: Number(first.attributes?.[fields.submitted]) * SECOND || null,
-    start: first.time,
-    end: standings[lastAlive + 1]?.time ?? null,
-    beganEarlier: first.initial && statusOf(vocabulary, kind, first.attributes ?? {}) !== 'new',
-    lifecycle: standings
-      .map(({ time, attributes }) => ({ time, state: attributes && (attributes[fields.state] ?? 'present') }))
-      .filter(({ state }, index, all) => state !== all[index - 1]?.state),
-    nodes: nodes.length,
-    restarts: vocabulary.kinds[kind]!.failsTogether ? Math.max(0, ...relaunches) : sum(relaunches, Number),
-    incidents: incidents.filter(({ groups }) => groups.some((group) => group.entity === entity)).length,
-  };
-}
-
-/** A launch begins with a new process id, or when a node that was down runs again: containers reuse ids. */
-function launchesOf(vocabulary: Vocabulary, kind: string, standings: Standing[]): Launch[] {
-  const { fields, noReason } = vocabulary;
-  const launches: Launch[] = [];
-  let wasUp = false;
-  for (const standing of standings) {
-    const { time, attributes, restarted, initial } = standing;
-    const status = attributes ? (statusOf(vocabulary, kind, attributes) ?? 'up') : null;
-    const [state, reason] = [attributes?.[fields.state], attributes?.[fields.reason]];
-    const isDown = isOver(vocabulary, kind, standing) || (wasUp && status === 'starting');
-    const because = reason && reason !== noReason ? ` (${reason})` : '';
-    const ending = !attributes ? 'disappeared' : `${isDown ? state : 'restarted'}${because}`;
-
-    let last = launches.at(-1);
-    const wasOnlyHidden = last?.ending === 'disappeared' && !restarted && last.id === attributes?.[fields.launch];
-    if (last && wasOnlyHidden) Object.assign(last, { end: null, ending: null });
-    if (last?.end === null && restarted) Object.assign(last, { end: time, ending });
-    if (!last || restarted || (last.end !== null && status === 'up')) {
-      last = {
-        start: time,
-        end: null,
-        beganEarlier: initial && status !== 'new',
-        id: null,
-        host: null,
-        state: null,
-        ending: null,
-      };
-      launches.push(last);
-      wasUp = false;
-    }
-    if (last.end !== null) continue;
-    last.state = state ?? last.state;
-    if (status === 'up' || !Number(last.id)) last.id = attributes?.[fields.launch] || last.id;
-    if (status === 'up' || !last.host) last.host = attributes?.[fields.host] || last.host;
-    if (restarted ? isOver(vocabulary, kind, standing) : isDown) Object.assign(last, { end: time, ending });
-    wasUp ||= status === 'up';
-  }
-  return launches;
+/** The message of the latest fatal report, as the run ended. */
+function errorOf({ reader, vocabulary }: Trace, { entity, lifecycle }: Run): string | null {
+  const { time } = lifecycle.findLast(({ state }) => state !== null)!;
+  const fatal = (reader.worldAt(time).get(entity)?.subtree() ?? [])
+    .filter(({ kind }) => own(vocabulary.kinds, kind)?.isFatal)
+    .sort((a, b) => (a.attributes[REPORT_TIME] ?? '').localeCompare(b.attributes[REPORT_TIME] ?? ''));
+  return fatal.at(-1)?.attributes.message ?? null;
 }

@@ -1,98 +1,93 @@
-import type { Launch, Totals } from '../../../shared/api/review.ts';
-import { metricNames } from '../../../shared/model/metrics.ts';
-import type { CatalogEntry } from '../../../shared/model/scene.ts';
-import type { Attributes, EntityId } from '../../../shared/model/snapshot.ts';
-import { hasPorts, type MetricRole } from '../../../shared/model/vocabulary.ts';
-import { sum } from '../../../shared/text/numbers.ts';
-import type { Millis } from '../../../shared/text/time.ts';
+import { LRUCache } from 'lru-cache';
+import { type RunSummary, TOTALS, type Totals } from '../../../shared/api/runs.ts';
+import type { Run } from '../../../shared/model/runs.ts';
+import type { EntityId } from '../../../shared/model/snapshot.ts';
+import { kindWithRole } from '../../../shared/model/vocabulary.ts';
+import { UserError } from '../../../shared/text/errors.ts';
+import { indexAtOrBefore } from '../../../shared/text/time.ts';
 import type { Trace } from '../../index/trace.ts';
-import { childrenIn, countersIn, linksFrom } from '../entities/entries.ts';
-import { countByLaunch } from '../metrics/counting.ts';
-import { paceOf } from '../overview/overview.ts';
-import type { Standing } from './histories.ts';
+import { untilChanged } from '../../index/trace-cache.ts';
+import { childrenIn } from '../entities/entries.ts';
+import { type Addend, addendsOf, borderOf } from './addends.ts';
+import { columnsByRole, eachRise } from './rises.ts';
+import { groupTreesOf, runsOf } from './runs.ts';
 
-export interface NodeHistory {
-  entry: CatalogEntry;
-  standings: Standing[];
-  launches: Launch[];
+type Key = keyof Totals;
+
+const KEYS = Object.keys(TOTALS) as Key[];
+const unknownTotals = () => Object.fromEntries(KEYS.map((key) => [key, null])) as Totals;
+
+/** Of one group, or of all; and of one of its runs, or of all. */
+export function runSummaries(trace: Trace, only?: EntityId, number?: number): RunSummary[] {
+  const trees = groupTreesOf(trace).filter(
+    ({ run }) => run.entity === (only ?? run.entity) && run.number === (number ?? run.number),
+  );
+  if (only !== undefined && trees.length === 0) {
+    const { kind, noun } = kindWithRole(trace.vocabulary, 'group');
+    const problem = trace.entry(only)?.kind === kind ? 'has no such run in' : `is not a ${noun} of`;
+    throw new UserError(`${only} ${problem} this trace.`);
+  }
+  return runsOf(trace, trees).map((summary, index) => {
+    const { run, nodes } = trees[index]!;
+    const totals = totalsOf(trace).memo(run.entity);
+    const launches = [...nodes.values()]
+      .flat()
+      .map((each) => ({ ...each, totals: totals.get(keyOf(each)) ?? unknownTotals() }));
+    return { ...summary, totals: totals.get(keyOf(run)) ?? unknownTotals(), launches };
+  });
 }
 
-/** One counter's count in each launch of its node. */
-type Counts = (number | null)[];
+const keyOf = ({ entity, start }: Run) => `${start} ${entity}`;
 
-/** What passed through each launch of a job's nodes, and what entered and left the job as a whole. */
-export function totalsOf(
-  trace: Trace,
-  nodes: NodeHistory[],
-  attributesOf: (entity: EntityId) => Attributes | null | undefined,
-): { totals: Totals; byLaunch: Map<Launch, Totals> } {
-  const { times } = paceOf(trace);
-  const ports = (of: CatalogEntry, side: 'input' | 'output') => countersIn(trace, of.entity, side);
-  const linksOf = (output: CatalogEntry) => childrenIn(trace, output.entity, 'link');
-  const members = new Set<EntityId | null | undefined>(nodes.map(({ entry }) => entry.entity));
-  const links = nodes.flatMap(({ entry }) => linksFrom(trace, entry.entity));
-  const isFedWithin = (input: CatalogEntry) =>
-    links.some(
-      ({ entity, link }) =>
-        link?.to === input.parent &&
-        input.key === (attributesOf(entity)?.[trace.vocabulary.fields.targetInput] ?? input.key),
-    );
-  const leaves = (output: CatalogEntry) => {
-    const receivers = linksOf(output).map(({ link }) => link?.to);
-    return receivers.length === 0 || receivers.some((receiver) => !members.has(receiver));
+/** By group. Each reads every capture, for all the group's runs at once. */
+const totalsOf = untilChanged(
+  (trace) => new LRUCache<EntityId, Map<string, Totals>>({ max: 256, memoMethod: (group) => countGroup(trace, group) }),
+);
+
+function countGroup(trace: Trace, group: EntityId): Map<string, Totals> {
+  const trees = groupTreesOf(trace).filter(({ run }) => run.entity === group);
+  const [totals, borders] = [new Map<string, Totals>(), new Map<string, Totals>()];
+  const add = (into: typeof totals, run: Run, key: Key, count: number) => {
+    const sums = into.get(keyOf(run)) ?? into.set(keyOf(run), unknownTotals()).get(keyOf(run))!;
+    sums[key] = (sums[key] ?? 0) + count;
   };
+  const treeOf = new Map(trees.flatMap((tree) => [...tree.nodes.values()].flat().map((run) => [run, tree])));
+  const border = borderOf(trace, trees);
 
-  const job: Record<'in' | 'out' | 'dropped', Counts[]> = { in: [], out: [], dropped: [] };
-  const byLaunch = new Map<Launch, Totals>();
-  for (const node of nodes) {
-    const count = counterOf(trace, node, times);
-    const steps = childrenIn(trace, node.entry.entity, 'step');
-    const dropped: Counts[] = [];
-    for (const worker of steps.length > 0 ? steps : [node.entry]) {
-      const [inputs, outputs] = [ports(worker, 'input'), ports(worker, 'output')];
-      dropped.push(...count(inputs, 'dropped'));
-      if (inputs.length === 0) job.in.push(...count(outputs, 'tuplesOut'));
-      if (outputs.length === 0) job.out.push(...count(inputs, 'tuplesIn'));
-    }
-    const [inputs, outputs] = [ports(node.entry, 'input'), ports(node.entry, 'output')];
-    const [taken, sent] = [count(inputs, 'tuplesIn'), count(outputs, 'tuplesOut')];
-    if (hasPorts(trace.vocabulary)) {
-      job.in.push(...taken.filter((_, index) => !isFedWithin(inputs[index]!)));
-      job.out.push(...sent.filter((_, index) => leaves(outputs[index]!)));
-    } else {
-      if (!links.some(({ link }) => link?.to === node.entry.entity)) job.in.push(...sent);
-      if (leaves(node.entry)) job.out.push(...taken);
-    }
-    job.dropped.push(...dropped);
-    node.launches.forEach((launch, index) => {
-      byLaunch.set(launch, { in: added(taken, index), out: added(sent, index), dropped: added(dropped, index) });
+  for (const holder of [trace.entry(group)!, ...childrenIn(trace, group, 'node')]) {
+    const own = KEYS.map((key): Addend => ({ entity: holder.entity, key, isOfHolder: true }));
+    const addends = holder.role === 'node' ? addendsOf(trace, holder, own, border) : own;
+    const columns = columnsByRole(
+      trace,
+      addends.map(({ entity, key }) => ({ entity, role: TOTALS[key].role })),
+    );
+    // A node's own count is then only the sum of its workers', and a fall in that does not tell which was reset.
+    const ofWorkers = new Set(
+      addends.flatMap(({ entity, key, isOfHolder }, at) =>
+        isOfHolder && entity !== holder.entity && columns[at] ? key : [],
+      ),
+    );
+    addends.forEach(({ entity, key, isOfHolder, toGroup }, at) => {
+      const column = columns[at];
+      if (!column || (entity === holder.entity && ofWorkers.has(key))) return;
+      const counts = new Map<Run, number>();
+      eachRise(trace, column, holder.entity, trees, (run, rise, time) => {
+        if (key !== 'batchTime') counts.set(run, (counts.get(run) ?? 0) + rise);
+        else counts.set(run, column.values[indexAtOrBefore(column.times, time)]!);
+      });
+      for (const [run, count] of counts) {
+        if (isOfHolder) add(totals, run, key, count);
+        const tree = treeOf.get(run);
+        const ofGroup = tree && toGroup?.(tree);
+        if (ofGroup) add(borders, tree.run, ofGroup, count);
+      }
     });
   }
-  return { totals: { in: added(job.in), out: added(job.out), dropped: added(job.dropped) }, byLaunch };
-}
-
-function counterOf(trace: Trace, { entry, standings, launches }: NodeHistory, times: Millis[]) {
-  const names = metricNames(trace.vocabulary);
-  const resets = trace.db
-    .prepare<[EntityId], Millis>('SELECT time FROM resets WHERE entity = ?')
-    .pluck()
-    .all(entry.entity);
-  const marks = [...standings.map(({ time }) => time), ...resets].sort((a, b) => a - b);
-  const past = { launches, marks, times };
-  return (ports: CatalogEntry[], role: MetricRole): Counts[] =>
-    ports.map(
-      ({ entity }) =>
-        names(role)
-          .values()
-          .map((metric) => countByLaunch(trace, entity, metric, past))
-          .find((counts) => counts.some((count) => count !== null)) ?? [],
-    );
-}
-
-/** Over all launches, unless one is given. */
-function added(counters: Counts[], launch?: number): number | null {
-  const known = counters
-    .flatMap((counts) => (launch === undefined ? counts : (counts[launch] ?? null)))
-    .filter((count) => count !== null);
-  return known.length === 0 ? null : sum(known, (count) => count);
+  // What a group does not count itself is what crossed its border.
+  for (const { run } of trees)
+    for (const key of KEYS) {
+      const crossed = borders.get(keyOf(run))?.[key] ?? null;
+      if (crossed !== null && (totals.get(keyOf(run))?.[key] ?? null) === null) add(totals, run, key, crossed);
+    }
+  return totals;
 }

@@ -1,5 +1,6 @@
-import { keepsTime } from '../../model/counters.ts';
+import { isNewCollection, keepsTime } from '../../model/counters.ts';
 import { collectionOf, type MetricNames, metricNames } from '../../model/metrics.ts';
+import { isOver } from '../../model/runs.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import type { MetricRole, Vocabulary } from '../../model/vocabulary.ts';
 import type { EntityState } from '../../model/world.ts';
@@ -9,7 +10,7 @@ import type { Reading } from './meter.ts';
 import { allAboveZero, type Probes, probesOf, readingAt, valueAt } from './probes.ts';
 import type { Thresholds } from './thresholds.ts';
 
-const MEMORY_SAMPLES_KEPT = 64;
+const MEMORY_READINGS_KEPT = 64;
 
 /** Feeds a capture's metrics to the meters of the flow graph. */
 export class MetricReader {
@@ -35,29 +36,29 @@ export class MetricReader {
     if (!overloaded) host.calm = { cpu: host.cpu, load: host.load };
   }
 
-  readNode(node: Node, metricsTime: Millis | undefined, interval: Millis): void {
-    if (node.replaced) {
+  readNode(node: Node, _metricsTime: unknown, interval: Millis): void {
+    if (node.replaced || isOver(node.status)) {
       for (const meter of node.meters) meter.restart();
       for (const step of node.steps) step.time.restart();
-      [node.formerMemory, node.memory] = [node.memory, []];
     }
+    if (node.replaced) [node.formerMemory, node.memory] = [node.memory, []];
     node.idle = this.#names('idleShare')
       .flatMap((name) => node.state.metric([name]) ?? [])
       .sort((a, b) => a.value - b.value);
-    const collection = metricsTime === undefined ? undefined : collectionOf(this.#vocabulary, node.state, metricsTime);
+    const snapshot = node.state.measured;
+    const collection = snapshot && collectionOf(this.#vocabulary, node.state, snapshot.time);
     node.stale = collection?.stale ?? false;
-    const usable = collection !== undefined && !node.stale && isUp(node);
-    node.measured = usable && collection.time !== node.collectedAt;
-    if (node.measured) followClock(node, { collected: collection!.time, captured: metricsTime! }, interval);
-    if (!collection || !node.measured) {
+    // Metrics that were carried forward from before it came up are those of its last run.
+    const usable = !!snapshot && !node.stale && isUp(node) && snapshot.time >= (node.upSince ?? 0);
+    node.measured = usable && isNewCollection(collection!.time, node.collectedAt);
+    if (node.measured) followClock(node, { collected: collection!.time, captured: snapshot!.time }, interval);
+    if (!snapshot || !collection || !node.measured) {
       for (const meter of node.meters) meter.skip(!usable);
       return;
     }
     const at = collection.time;
     [node.collectedBefore, node.collectedAt] = [node.collectedAt, at];
 
-    const snapshot = node.state.measured;
-    if (!snapshot) return;
     if (node.probes?.layout !== snapshot.layout) node.probes = probesOf(this.#vocabulary, this.#names, node);
     const { probes } = node;
     for (let i = 0; i < node.steps.length; i++) {
@@ -78,14 +79,14 @@ export class MetricReader {
     const memory = readingAt(snapshot, probes.memory);
     if (memory) node.memory.push({ time: node.seenAt, reading: memory });
     // Thinning the older half keeps the recent past sharp and the whole launch in sight.
-    if (node.memory.length > MEMORY_SAMPLES_KEPT) {
-      node.memory = node.memory.filter((_, index) => index % 2 === 0 || index > MEMORY_SAMPLES_KEPT / 2);
+    if (node.memory.length > MEMORY_READINGS_KEPT) {
+      node.memory = node.memory.filter((_, index) => index % 2 === 0 || index > MEMORY_READINGS_KEPT / 2);
     }
   }
 
   #readWorker(step: Step, snapshot: Snapshot, probes: Probes['steps'][number], nodeTime: Millis): void {
     const { time } = collectionOf(this.#vocabulary, step.state, nodeTime);
-    if (time === step.collectedAt) return;
+    if (!isNewCollection(time, step.collectedAt)) return;
     step.collectedAt = time;
     readStep(step, snapshot, probes, time);
     const moving = (step.intake.rate ?? step.output.rate ?? 0) >= 1;

@@ -1,7 +1,7 @@
 import { UNREAD } from '../../model/counters.ts';
 import type { MetricNames } from '../../model/metrics.ts';
 import { changedAtIn, type Layout, type Snapshot } from '../../model/snapshot.ts';
-import { hasPorts, type MetricRole, type Vocabulary } from '../../model/vocabulary.ts';
+import type { MetricRole, Vocabulary } from '../../model/vocabulary.ts';
 import type { EntityState } from '../../model/world.ts';
 import { countersOf } from './catalog.ts';
 import { isSource, type Node } from './graph.ts';
@@ -35,7 +35,8 @@ export function probesOf(vocabulary: Vocabulary, names: MetricNames, node: Node)
   const outputsOf = ({ state }: { state: EntityState }) => countersOf(vocabulary, state, 'output');
   const inputs =
     inputsOf(node).length > 0 ? inputsOf(node) : node.steps.filter(({ isHead }) => isHead).flatMap(inputsOf);
-  const sources = hasPorts(vocabulary) ? node.steps.filter(isSource) : inputs.length === 0 ? [node] : [];
+  // A node without inputs, and without a step that is a source, is one itself.
+  const sources = node.steps.some(isSource) || inputs.length > 0 ? node.steps.filter(isSource) : [node];
   return {
     layout: node.state.measured?.layout,
     intake: [...probe(inputs, 'tuplesIn'), ...probe(sources.flatMap(outputsOf), 'tuplesOut')],

@@ -4,7 +4,7 @@ import type { Reading } from './meter.ts';
 /** A wait that is still going on may be booked only every 5 s. Over this long, that errs by a third at the most. */
 const WINDOW = 15 * SECOND;
 
-interface Sample {
+interface TimeSpent {
   at: Millis;
   waiting: number;
   idle: number;
@@ -19,22 +19,22 @@ export class TimeAccount {
   calmEngaged: number | null = null;
   /** The metrics' names, for evidence. */
   fields = { waiting: '', idle: '' };
-  #samples: Sample[] = [];
+  private history: TimeSpent[] = [];
 
   /** `moving` says that items kept coming, so that no wait for input can have been long. */
   read(waiting: Reading | undefined, idle: Reading | undefined, at: Millis, moving: boolean): void {
-    const last = this.#samples.at(-1);
+    const last = this.history.at(-1);
     if (!waiting || !idle || (last && (at <= last.at || waiting.value < last.waiting || idle.value < last.idle)))
       this.restart();
     if (!waiting || !idle) return;
     this.fields = { waiting: waiting.name, idle: idle.name };
-    const samples = this.#samples;
-    while (samples.length > 1 && at - samples[1]!.at >= WINDOW) samples.shift();
-    const [first, previous] = [samples[0], samples.at(-1)];
+    const history = this.history;
+    while (history.length > 1 && at - history[1]!.at >= WINDOW) history.shift();
+    const [first, previous] = [history[0], history.at(-1)];
     const now = { at, waiting: waiting.value, idle: idle.value };
-    samples.push(now);
+    history.push(now);
     if (!first || !previous) return;
-    const share = (since: Sample, of: 'waiting' | 'idle') =>
+    const share = (since: TimeSpent, of: 'waiting' | 'idle') =>
       Math.min(100, (100 * (now[of] - since[of])) / (at - since.at));
     const mean = (of: 'waiting' | 'idle') => share(first, of);
     this.waiting = Math.max(share(previous, 'waiting'), mean('waiting'));
@@ -42,6 +42,6 @@ export class TimeAccount {
   }
 
   restart(): void {
-    [this.#samples, this.waiting, this.engaged] = [[], null, null];
+    [this.history, this.waiting, this.engaged] = [[], null, null];
   }
 }
