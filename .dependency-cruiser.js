@@ -17,6 +17,11 @@ const LAYERS = [
 
   within('cli', 'terminal commands .'),
   within('electron', '.'),
+
+  within('renderer', 'ui api session widgets'),
+  within('renderer/features', 'live notes breakpoints charts compare runs explorer incidents records graph'),
+  within('renderer/features', 'diagnostics events export start timeline inspector'),
+  within('renderer', 'shell .'),
 ].flat();
 
 function within(parent, folders) {
