@@ -4,6 +4,7 @@ import { factorsOf } from '../../shared/analysis/answers/incidents.ts';
 import { howMany, list, outcomeOf } from '../../shared/analysis/answers/sentences.ts';
 import type { IncidentRecord, Victim } from '../../shared/model/incident-record.ts';
 import type { Evidence, Incident } from '../../shared/model/incidents.ts';
+import { metricNames } from '../../shared/model/metrics.ts';
 import { kindWithRole } from '../../shared/model/vocabulary.ts';
 import { counted, formatCount, sum } from '../../shared/text/numbers.ts';
 import { capitalised } from '../../shared/text/strings.ts';
@@ -80,8 +81,9 @@ function factsOf({ trace, when }: Setting, incident: Incident, record: IncidentR
   const { start, severity, toll } = incident;
   const { vocabulary } = trace;
   const reached: [string, string] = ['Reached', howMany(vocabulary, harmed(record))];
+  const countsDrops = metricNames(vocabulary)('dropped').length > 0;
   const losses: [string, string][] = [
-    [`${capitalised(vocabulary.items)} dropped`, formatCount(toll.dropped)],
+    [`${capitalised(vocabulary.items)} dropped`, countsDrops ? formatCount(toll.dropped) : 'not counted'],
     ['Lost', estimate(toll.lost)],
     ['Delayed', estimate(toll.delayed)],
   ];

@@ -167,7 +167,7 @@ function about({ trace, zone }: Setting, incidents: Incident[]): Block[] {
     'Causes are worked out from the snapshots. Observed evidence is read straight from one, and inferred evidence from several values. Confidence scores the evidence from 0 to 1, and is not a probability.',
     ...(incidents.some(({ affects }) => affects === 'items')
       ? [
-          `Dropped ${trace.vocabulary.items} are counted by the system. Those lost or delayed are estimated against the usual rate.`,
+          `Dropped ${trace.vocabulary.items} are only those that the system counts. Those lost or delayed are estimated against the usual rate.`,
         ]
       : []),
   ];

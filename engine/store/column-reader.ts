@@ -52,22 +52,28 @@ export class ColumnReader {
   }
 
   /** All of `wanted` lie under `anchor`. A value is NaN where its series is absent. */
-  read(anchor: EntityId, wanted: Wanted[], from: Millis, to: Millis): { time: Millis; values: number[] }[] {
-    const points: { time: Millis; values: number[] }[] = [];
+  read(anchor: EntityId, wanted: Wanted[], from: Millis, to: Millis): { times: Millis[]; columns: number[][] } {
+    const times: Millis[] = [];
+    const columns = wanted.map((): number[] => []);
     for (const segment of this.#statements.segments.all(from, to)) {
       const indexes = this.#locate(segment.layout, anchor, wanted);
       if (!indexes) continue;
       const isSkippable = mayHaveSkipped(JSON.parse(segment.scope), anchor);
-      const times: Millis[] = JSON.parse(segment.times);
-      const columns = this.#columns(segment.id, indexes, times.length);
-      times.forEach((time, row) => {
+      const own: Millis[] = JSON.parse(segment.times);
+      const decoded = this.#columns(segment.id, indexes, own.length);
+      own.forEach((time, row) => {
         if (time < segment.first || time > to) return;
-        const values = columns.map((column) => column?.[row] ?? Number.NaN);
         // A capture that did not look leaves no hole.
-        if (!isSkippable || !values.every(Number.isNaN)) points.push({ time, values });
+        if (isSkippable && decoded.every((column) => Number.isNaN(column?.[row] ?? Number.NaN))) return;
+        times.push(time);
+        for (let at = 0; at < columns.length; at++) columns[at]!.push(decoded[at]?.[row] ?? Number.NaN);
       });
     }
-    return points.sort((a, b) => a.time - b.time);
+    if (times.every((time, at) => at === 0 || time >= times[at - 1]!)) return { times, columns };
+    // Segments of different scopes overlap in time.
+    const order = [...times.keys()].sort((a, b) => times[a]! - times[b]!);
+    const sorted = (values: number[]) => order.map((at) => values[at]!);
+    return { times: sorted(times), columns: columns.map(sorted) };
   }
 
   #locate(layoutId: number, anchor: EntityId, wanted: Wanted[]): (number | undefined)[] | undefined {

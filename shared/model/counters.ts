@@ -116,7 +116,7 @@ export class Counter {
         this.rise = value < before ? riseAcrossFall(before, value, most) : 0;
         this.interrupt();
       }
-      if (this.dip > 0 && this.dip < LONGEST_DIP && value < this.trusted) {
+      if (this.dip > 0 && this.dip < LONGEST_DIP && value >= before && value < this.trusted) {
         this.dip++;
         this.addedSince += this.rise;
         return;

@@ -44,10 +44,11 @@ export function oneSource(ticks) {
   return ticks.map((tick, index) => {
     const time = 1000 + 10 * index;
     const { sent = 0, process = 7, state = 'running', stale = false, metrics = {} } = tick ?? {};
+    const { collected = time, name = 'One', submitted } = tick ?? {};
     const port = `<outputPort index="0" name="s">${metric('nTuplesSubmitted', sent)}</outputPort>`;
     const custom = Object.entries(metrics).map(([name, value]) => metric(name, value));
-    const job = `<job id="1" name="One" state="running"><pe id="1" host="h" processId="${process}" state="${state}"
-      isMetricsStale="${stale}" lastMetricCollection="${time}"><operator name="src">${custom.join('')}${port}</operator>${port}</pe></job>`;
+    const job = `<job id="1" name="${name}" ${submitted ? `submitTime="${submitted}"` : ''} state="running"><pe id="1" host="h" processId="${process}" state="${state}"
+      isMetricsStale="${stale}" lastMetricCollection="${collected}"><operator name="src">${custom.join('')}${port}</operator>${port}</pe></job>`;
     return `<instance id="plant" requestTime="${time}">${tick ? job : '<job id="2" state="running"/>'}</instance>`;
   });
 }

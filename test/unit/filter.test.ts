@@ -178,15 +178,18 @@ describe('fuzzing', () => {
   );
 
   test('any text is a filter or an error within it, and can be completed anywhere', async () => {
+    const outcomes = new Set();
     const property = fc.property(anyText, fc.nat(), (text, place) => {
       const error = errorIn(text, 'events');
-      if (error) expect(0 <= error.start && error.start <= error.end && error.end <= text.length).toBe(true);
-      else matches(text);
+      const marked = error ?? { start: 0, end: 0 };
+      expect(0 <= marked.start && marked.start <= marked.end && marked.end <= text.length).toBe(true);
+      outcomes.add(error ? 'error' : matches(text) && 'filter');
       const caret = place % (text.length + 1);
       const { start, end } = complete(text, caret, names);
       expect(0 <= start && start <= caret && caret <= end && end <= text.length).toBe(true);
     });
     await fc.assert(property, { seed: 1, numRuns: 5000 });
+    expect([...outcomes]).toEqual(expect.arrayContaining(['error', 'filter']));
   });
 
   test('any text can be written as a value', async () => {

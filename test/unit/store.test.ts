@@ -91,7 +91,7 @@ test('snapshots come back across segments and chunks while jobs come and go', ()
   ]) {
     const wanted = { entity: `${pe}/${port}`, name: 'nTuplesSubmitted' };
     const expected = worlds.flatMap((world) => world.get(wanted.entity)?.value([wanted.name]) ?? []);
-    const read = columns.read(pe, [wanted], 0, Number.MAX_SAFE_INTEGER).map(({ values }) => values[0]);
+    const [read] = columns.read(pe, [wanted], 0, Number.MAX_SAFE_INTEGER).columns;
     expect(expected.length).toBeGreaterThan(30);
     expect(read.filter((value) => !Number.isNaN(value))).toEqual(expected);
   }

@@ -10,7 +10,7 @@ import { changesOf, reconnectionsOf } from '../../index/readers/events.ts';
 import type { Trace } from '../../index/trace.ts';
 import { untilChanged } from '../../index/trace-cache.ts';
 import { readScopes } from '../../store/contents.ts';
-import { ancestryOf } from './entries.ts';
+import { ancestryOf, childrenIn } from './entries.ts';
 
 /** Kept without their worlds, which are many times the size. */
 const endsOf = untilChanged((trace) => {
@@ -48,12 +48,18 @@ export function versionsOfAll(trace: Trace, entities: EntityId[]): Map<EntityId,
   );
 }
 
-const recentOf = untilChanged(
-  (trace) =>
-    new LRUCache<EntityId, Version[]>({ max: 64, memoMethod: (entity) => versionsOfAll(trace, [entity]).get(entity)! }),
-);
+/** A job's nodes are read together, since they share the large events in which it comes and goes. */
+const recentOf = untilChanged(() => new LRUCache<EntityId, Map<EntityId, Version[]>>({ max: 16 }));
 
-export const versionsOf = (trace: Trace, entity: EntityId): Version[] => recentOf(trace).memo(entity);
+export function versionsOf(trace: Trace, entity: EntityId): Version[] {
+  const { parent, role } = trace.entry(entity) ?? {};
+  const key = parent && role === 'node' ? `in ${parent}` : entity;
+  const recent = recentOf(trace);
+  const entities = () => (key === entity ? [entity] : childrenIn(trace, parent!, 'node').map((node) => node.entity));
+  const versions = recent.get(key) ?? versionsOfAll(trace, entities());
+  recent.set(key, versions);
+  return versions.get(entity)!;
+}
 
 /** An entity's health over the whole trace. */
 export function historyOf(trace: Trace, entity: EntityId): History {

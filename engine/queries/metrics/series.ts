@@ -30,8 +30,7 @@ export function columnsOf(trace: Trace, wanted: Wanted[], from = 0, to = Number.
   const holders = [...new Set(wanted.map(({ entity }) => holderOf(entity)))];
   const anchor = ancestryOf(trace, wanted[0]!.entity).reverse()[ANCHOR_DEPTH] ?? wanted[0]!.entity;
   const clocks = holders.map((entity) => ({ entity, name: vocabulary.fields.collected }));
-  const points = trace.columns.read(anchor, [...wanted, ...clocks], from, to);
-  const times = points.map(({ time }) => time);
+  const { times, columns } = trace.columns.read(anchor, [...wanted, ...clocks], from, to);
 
   const captures = holders.map((holder, place) => {
     const [versions, kind] = [versionsOf(trace, holder), trace.entry(holder)?.kind ?? ''];
@@ -44,11 +43,11 @@ export function columnsOf(trace: Trace, wanted: Wanted[], from = 0, to = Number.
       restarted.push(isNew);
       stale.push(versions[at]!.attributes?.[vocabulary.fields.stale] === 'true');
     }
-    const collected = points.map(({ time, values }) => values[wanted.length + place]! * SECOND || time);
+    const collected = columns[wanted.length + place]!.map((seconds, row) => seconds * SECOND || times[row]!);
     return { times, collected, stale, restarted };
   });
   return wanted.map((each, place) => {
-    const values = points.map((point) => point.values[place]!);
+    const values = columns[place]!;
     if (isCounter(trace, each.name) && startsWildly(values)) values[0] = UNREAD;
     return { ...each, ...captures[holders.indexOf(holderOf(each.entity))]!, values };
   });

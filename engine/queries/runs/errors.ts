@@ -112,6 +112,7 @@ function marksInCounters(
   for (const column of columnsByRole(
     trace,
     entities.map((entity) => ({ entity, role })),
+    trees,
   ))
     if (column)
       eachRise(trace, column, node, trees, (_, count, time) => count !== 0 && marks.push({ kind, time, count }));

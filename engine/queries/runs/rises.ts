@@ -14,12 +14,11 @@ export interface Source {
 }
 
 /** For each of `sources`, which lie under one node or group, the first metric of its role that it ever has. */
-export function columnsByRole(trace: Trace, sources: Source[]): (Column | undefined)[] {
+export function columnsByRole(trace: Trace, sources: Source[], trees: RunTree[]): (Column | undefined)[] {
   const names = metricNames(trace.vocabulary);
-  const columns = columnsOf(
-    trace,
-    sources.flatMap(({ entity, role }) => names(role).map((name) => ({ entity, name }))),
-  );
+  const wanted = sources.flatMap(({ entity, role }) => names(role).map((name) => ({ entity, name })));
+  const last = trees.at(-1)?.run.lifecycle.at(-1);
+  const columns = columnsOf(trace, wanted, trees[0]?.run.start, last?.state === null ? last.time : undefined);
   return sources.map(({ role }) =>
     columns.splice(0, names(role).length).find(({ values }) => values.some((value) => !Number.isNaN(value))),
   );

@@ -60,6 +60,7 @@ function countGroup(trace: Trace, group: EntityId): Map<string, Totals> {
     const columns = columnsByRole(
       trace,
       addends.map(({ entity, key }) => ({ entity, role: TOTALS[key].role })),
+      trees,
     );
     // A node's own count is then only the sum of its workers', and a fall in that does not tell which was reset.
     const ofWorkers = new Set(
