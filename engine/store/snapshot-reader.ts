@@ -32,7 +32,7 @@ const SPARE_BYTES = { browse: 24 * 2 ** 20, replay: 4 * 2 ** 20 };
 
 /** How many snapshots may lie between two readings that give a rate. */
 const LOOK_BACK = 1000;
-const BACKWARDS = 'SELECT * FROM snapshots WHERE time < ? ORDER BY time DESC, id DESC LIMIT ?';
+const BACKWARDS = 'SELECT * FROM snapshots WHERE time < ? ORDER BY time DESC, scope DESC, id DESC LIMIT ?';
 
 /** Reads snapshots back, decoding only the segments and chunks that are asked for. */
 export class SnapshotReader {
@@ -83,7 +83,9 @@ export class SnapshotReader {
 
   rows(from = Number.MIN_SAFE_INTEGER, to = Number.MAX_SAFE_INTEGER): SnapshotRow[] {
     return this.#db
-      .prepare<[Millis, Millis], SnapshotRow>('SELECT * FROM snapshots WHERE time BETWEEN ? AND ? ORDER BY time, id')
+      .prepare<[Millis, Millis], SnapshotRow>(
+        'SELECT * FROM snapshots WHERE time BETWEEN ? AND ? ORDER BY time, scope, id',
+      )
       .all(from, to);
   }
 
@@ -112,7 +114,7 @@ export class SnapshotReader {
            UNION SELECT (SELECT min(scope) FROM snapshots WHERE scope > scopes.scope) FROM scopes
          ) SELECT snapshots.* FROM scopes CROSS JOIN snapshots ON id = (
            SELECT id FROM snapshots WHERE scope = scopes.scope AND time <= :time ORDER BY time DESC, id DESC LIMIT 1
-         ) ORDER BY time, id`,
+         ) ORDER BY time, snapshots.scope, id`,
       )
       .all({ time });
     const rows = notSuperseded(latest, (row) => this.scopeOf(row));

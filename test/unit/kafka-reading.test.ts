@@ -2,7 +2,7 @@ import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { timeIn } from '../../engine/sources/file-time.ts';
 import { parse } from '../../engine/sources/kafka/parse.ts';
-import { parseSamples } from '../../engine/sources/kafka/prometheus.ts';
+import { parseMetricLines } from '../../engine/sources/kafka/prometheus.ts';
 import { ShapeError } from '../../engine/transport/json.ts';
 import {
   at,
@@ -211,7 +211,7 @@ describe('fuzzing', () => {
       return `${name}${pairs.length > 0 ? `{${pairs}${comma}}` : ''} ${`${value}`.replace('Infinity', 'Inf')} ${time ?? ''}`;
     };
     const readsBack = (samples, comma) => {
-      expect(parseSamples(samples.map((each) => line(each, comma)).join('\n'), /./)).toEqual(samples);
+      expect(parseMetricLines(samples.map((each) => line(each, comma)).join('\n'), /./)).toEqual(samples);
     };
     await fc.assert(fc.property(fc.array(sample), fc.constantFrom('', ','), readsBack), FUZZ);
   });

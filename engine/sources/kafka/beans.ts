@@ -1,11 +1,11 @@
-import type { Sample } from './prometheus.ts';
+import type { MetricLine } from './prometheus.ts';
 import { RATES } from './vocabulary.ts';
 
 /** Which of an MBean's attributes a sample is. Many naming rules do not say. */
 type Attribute = keyof typeof RATES | 'Count' | 'Value' | undefined;
 
 /** What a sample becomes. Undefined keeps it under its own name. */
-type Naming = (attribute: Attribute, sample: Sample) => string | undefined;
+type Naming = (attribute: Attribute, line: MetricLine) => string | undefined;
 
 const gauge =
   (name: string): Naming =>
@@ -14,9 +14,9 @@ const gauge =
 
 const meter =
   (name: string): Naming =>
-  (attribute, sample) => {
+  (attribute, line) => {
     // Confluent's Helm chart gives the bare name to the one-minute rate, and its dashboards to the count.
-    if (!attribute && sample.name.startsWith('cp_')) return `${name}OneMinuteRate`;
+    if (!attribute && line.name.startsWith('cp_')) return `${name}OneMinuteRate`;
     return attribute && attribute in RATES ? name + attribute : name;
   };
 
@@ -79,14 +79,14 @@ const ENDINGS: [string, Attribute][] = [
 ];
 
 /** Our name for a sample of a broker, in any dialect. The MBean's name is either in the sample's or in a label. */
-export function meaningOf(sample: Sample): string | undefined {
-  if (sample.name === 'kubelet_volume_stats_available_bytes') return 'freeDisk';
-  const [flat, bean] = [flattened(sample.name), flattened(sample.labels.name ?? '')];
+export function meaningOf(line: MetricLine): string | undefined {
+  if (line.name === 'kubelet_volume_stats_available_bytes') return 'freeDisk';
+  const [flat, bean] = [flattened(line.name), flattened(line.labels.name ?? '')];
   for (const [ending, attribute] of ENDINGS) {
     if (!flat.endsWith(ending)) continue;
     const stem = flat.slice(0, flat.length - ending.length);
     const naming = BY_STEM.get(stem + bean) ?? BY_STEM.get(stem);
-    if (naming) return naming(attribute, sample);
+    if (naming) return naming(attribute, line);
   }
   return undefined;
 }

@@ -1,11 +1,13 @@
-import type { Snapshot } from '../../../shared/model/snapshot.ts';
+import { childId, ROOT, type Snapshot } from '../../../shared/model/snapshot.ts';
 import { NOBODY } from '../../../shared/model/vocabulary.ts';
+import type { World } from '../../../shared/model/world.ts';
 import { inNaturalOrder } from '../../../shared/text/strings.ts';
-import { isoTime, type Millis } from '../../../shared/text/time.ts';
+import { isoTime } from '../../../shared/text/time.ts';
 import { type Branch, snapshotOf } from '../tree.ts';
-import type { Broker, Cluster } from './cluster.ts';
-import type { Metrics } from './observation.ts';
+import { type Broker, type Cluster, clusterAfter } from './cluster.ts';
+import { idOf, type Metrics, type Round } from './observation.ts';
 import { isTroubled, type Partition } from './partitions.ts';
+import { clusterIn } from './recall.ts';
 import { type PartitionState, vocabulary } from './vocabulary.ts';
 
 const SCOPE = { kinds: ['broker', 'topic', 'consumerGroup'], state: true, metrics: true };
@@ -20,32 +22,82 @@ const WORST_FIRST: PartitionState[] = [
 
 const byKey = (one: Branch, other: Branch) => inNaturalOrder(one.key, other.key);
 
-export function snapshotOfCluster(cluster: Cluster, time: Millis, previous: Snapshot | undefined): Snapshot {
-  const brokers = cluster.brokers();
-  const partitions = [...cluster.partitions.values()];
-  const topics = [...Map.groupBy(partitions, ({ topic }) => topic)].map(
-    ([key, parts]): Branch => ({
-      kind: 'topic',
-      key,
-      attributes: { state: stateOfTopic(parts), ...cluster.topics.get(key) },
-      children: parts.map(partitionBranch).sort(byKey),
-    }),
-  );
-  const groups = [...(cluster.survey?.consumerGroups ?? [])].map(([key, metrics]) => ({
-    kind: 'consumerGroup',
-    key,
-    metrics,
-  }));
+/** A snapshot of the same time that this one corrects, and so must tell of all that that did. */
+export interface Corrected {
+  cluster: Cluster;
+  revision: number;
+}
+
+/** What the round has told, and what follows from it. All else is unread, and the world carries it. */
+export function snapshotOfRound(world: World, round: Round, previous?: Snapshot, corrected?: Corrected): Snapshot {
+  const before = clusterIn(world);
+  const after = clusterAfter(before, round);
+  const shown = corrected?.cluster ?? before;
+  const [survey, description] = [
+    round.seen.find((seen) => seen.type === 'survey'),
+    round.seen.find((seen) => seen.type === 'description'),
+  ];
+  const isTold = (partition: Partition) =>
+    [partition, shown.partitions.get(idOf(partition))].some((each) => each?.time === round.time);
+  const lost = [...shown.partitions.values()].filter((partition) => !after.partitions.has(idOf(partition)));
+  const topics = topicBranches(after, isTold, lost);
+
+  const [brokers, partitions] = [[...after.brokers.values()], [...after.partitions.values()]];
+  const asked = new Set([...round.overdue, ...round.seen.flatMap((seen) => ('broker' in seen ? seen.broker! : []))]);
+  // A broker's state and links follow from the partitions and from the other brokers.
+  const bearsOnAll =
+    corrected ||
+    survey ||
+    topics.length + lost.length > 0 ||
+    brokers.some(({ key, state }) => state !== shown.brokers.get(key)?.state);
+  const told = brokers
+    .filter(({ key }) => bearsOnAll || asked.has(key))
+    .map((broker) => {
+      const branch = brokerBranch(broker, partitions, brokers);
+      const isCarried = broker.isHeard && !asked.has(broker.key) && shown.brokers.get(broker.key)?.isHeard;
+      return isCarried ? { ...branch, metrics: null, collected: null, unread: ['metrics'] } : branch;
+    });
+  const groups = [...(survey?.consumerGroups ?? [])].map(([key, metrics]) => ({ kind: 'consumerGroup', key, metrics }));
+  const { controller, liveBrokers, expectedBrokers } = after;
+  const remaining = new Set(partitions.map(({ topic }) => topic));
   // No input names its cluster.
   const root = {
     kind: 'cluster',
     key: 'Kafka',
-    attributes: { controller: cluster.controller(brokers), liveBrokers: cluster.survey?.brokerCount },
-    children: [brokers.map((broker) => brokerBranch(broker, partitions, brokers)), topics, groups].flatMap((all) =>
-      all.sort(byKey),
-    ),
+    attributes: { controller, liveBrokers, expectedBrokers },
+    times: { surveyed: survey?.time, described: description?.time },
+    children: [told, topics, groups].flatMap((all: Branch[]) => all.sort(byKey)),
+    unread: ['broker', ...(survey?.partitions.length ? [] : ['topic']), ...(survey ? [] : ['consumerGroup'])],
+    gone: [
+      ...shown.brokers.keys().flatMap((key) => (after.brokers.has(key) ? [] : [childId(ROOT, 'broker', key)])),
+      ...new Set(lost.flatMap(({ topic }) => (remaining.has(topic) ? [] : topicId(topic)))),
+    ],
   };
-  return snapshotOf(vocabulary, root, time, SCOPE, previous);
+  return snapshotOf(
+    vocabulary,
+    root,
+    round.time,
+    corrected ? { ...SCOPE, revision: corrected.revision } : SCOPE,
+    previous,
+  );
+}
+
+const topicId = (topic: string) => childId(ROOT, 'topic', topic);
+
+function topicBranches(cluster: Cluster, isTold: (partition: Partition) => boolean, lost: Partition[]): Branch[] {
+  const lostIn = Map.groupBy(lost, ({ topic }) => topic);
+  return [...Map.groupBy(cluster.partitions.values(), ({ topic }) => topic)].flatMap(([key, parts]) => {
+    const told = parts.filter(isTold);
+    if (told.length === 0 && !lostIn.has(key)) return [];
+    const gone = lostIn.get(key)?.map(({ partition }) => childId(topicId(key), 'partition', partition));
+    return {
+      kind: 'topic',
+      key,
+      attributes: { state: stateOfTopic(parts), ...cluster.topics.get(key) },
+      children: told.map(partitionBranch).sort(byKey),
+      ...(told.length < parts.length && { unread: ['partition'], gone }),
+    };
+  });
 }
 
 function stateOfTopic(parts: Partition[]): string | undefined {
@@ -54,7 +106,7 @@ function stateOfTopic(parts: Partition[]): string | undefined {
 }
 
 function brokerBranch(
-  { key, state, scrape, isHeard, address, namedAfter }: Broker,
+  { key, state, scrape, isHeard, isRegistered, address, namedAfter }: Broker,
   all: Partition[],
   brokers: Broker[],
 ): Branch {
@@ -62,9 +114,15 @@ function brokerBranch(
   return {
     kind: 'broker',
     key,
-    attributes: { state, address, namedAfter, launched: scrape?.launched && isoTime(scrape.launched) },
+    attributes: {
+      state,
+      registered: isRegistered,
+      address,
+      namedAfter,
+      launched: scrape?.launched && isoTime(scrape.launched),
+    },
     metrics: isHeard ? scrape!.metrics : scrape ? {} : countsOf(key, led, all),
-    collected: isHeard ? scrape!.time : undefined,
+    collected: scrape?.time,
     children: linkBranches(key, led, brokers).sort(byKey),
   };
 }
@@ -102,7 +160,7 @@ function countsOf(key: string, led: Partition[], all: Partition[]): Metrics {
 }
 
 function partitionBranch(partition: Partition): Branch {
-  const { state, leader, replicas, isr, replicaCount, inSyncCount } = partition;
+  const { state, leader, replicas, isr, replicaCount, inSyncCount, settled } = partition;
   const ifAny = (keys: string[] | undefined) => keys?.toSorted(inNaturalOrder).join() || undefined;
   return {
     kind: 'partition',
@@ -118,6 +176,11 @@ function partitionBranch(partition: Partition): Branch {
       removingReplicas: ifAny(partition.removing),
       observers: ifAny(partition.observers),
       offlineReplicas: ifAny(partition.offline),
+      heldBy: ifAny(partition.holders) === ifAny(replicas) ? undefined : ifAny(partition.holders),
+      ...(state === 'reassigning' && {
+        formerReplicas: settled.replicas?.join(),
+        formerReplicaCount: settled.replicaCount,
+      }),
       ...partition.attributes,
     },
     metrics: { replicaCount, inSyncReplicaCount: inSyncCount, ...partition.metrics },

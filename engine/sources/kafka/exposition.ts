@@ -2,7 +2,7 @@ import { ShapeError } from '../../transport/json.ts';
 import { meaningOf } from './beans.ts';
 import { numberIn } from './naming.ts';
 import type { Parsed } from './observation.ts';
-import { parseSamples, type Sample, seriesName } from './prometheus.ts';
+import { type MetricLine, parseMetricLines, seriesName } from './prometheus.ts';
 import { scrapeOf } from './scrape.ts';
 import { SURVEY_METRIC, surveyOf } from './survey.ts';
 
@@ -18,15 +18,15 @@ export const isExposition = (head: string) => FIRST_LINES.test(head);
 
 /** Reads a scrape of one exporter, or what Prometheus has gathered from several. */
 export function parseExposition(text: string): Parsed {
-  const samples = parseSamples(text, KAFKA_METRIC);
+  const lines = parseMetricLines(text, KAFKA_METRIC);
   const parsed: Parsed = { observations: [], remarks: [] };
-  const { surveyed = [], scraped = [] } = Object.groupBy(samples, ({ name }) =>
+  const { surveyed = [], scraped = [] } = Object.groupBy(lines, ({ name }) =>
     SURVEY_METRIC.test(name) ? 'surveyed' : 'scraped',
   );
-  for (const { samples, time } of moments(surveyed, parsed)) parsed.observations.push({ ...surveyOf(samples), time });
-  for (const { broker, target, samples: all } of byBroker(scraped)) {
-    for (const { samples, time } of moments(all, parsed)) {
-      const scrape = scrapeOf(samples);
+  for (const { lines, time } of moments(surveyed, parsed)) parsed.observations.push({ ...surveyOf(lines), time });
+  for (const { broker, target, lines: all } of byBroker(scraped)) {
+    for (const { lines, time } of moments(all, parsed)) {
+      const scrape = scrapeOf(lines);
       if (scrape) parsed.observations.push({ ...scrape, broker: scrape.broker ?? broker, target, time });
     }
   }
@@ -35,37 +35,37 @@ export function parseExposition(text: string): Parsed {
 }
 
 /** Labels tell brokers apart only if the metrics that are understood have them: on others they may name a peer. */
-function byBroker(samples: Sample[]): { broker?: string; target?: string; samples: Sample[] }[] {
-  const telling = samples.filter((sample) => KAFKA_METRIC.test(sample.name) && meaningOf(sample));
+function byBroker(lines: MetricLine[]): { broker?: string; target?: string; lines: MetricLine[] }[] {
+  const telling = lines.filter((line) => KAFKA_METRIC.test(line.name) && meaningOf(line));
   const labelAmong = (names: string[]) => names.find((name) => telling.some(({ labels }) => labels[name]));
   const [id, target] = [labelAmong(ID_LABELS), labelAmong(TARGET_LABELS)];
   const label = id ?? target;
-  const isVolume = ({ labels }: Sample) => labels.persistentvolumeclaim !== undefined;
-  if (!label) return [{ samples }];
+  const isVolume = ({ labels }: MetricLine) => labels.persistentvolumeclaim !== undefined;
+  if (!label) return [{ lines }];
   const owners = [...new Set(telling.flatMap(({ labels }) => labels[label] || []))];
-  const ownerOf = (sample: Sample) => {
-    const { labels } = sample;
-    if (isVolume(sample)) return owners.find((owner) => labels.persistentvolumeclaim!.endsWith(`-${owner}`));
+  const ownerOf = (line: MetricLine) => {
+    const { labels } = line;
+    if (isVolume(line)) return owners.find((owner) => labels.persistentvolumeclaim!.endsWith(`-${owner}`));
     return owners.length === 1 && !(target && labels[target] && !labels[label]) ? owners[0] : labels[label];
   };
-  const groups = Map.groupBy(samples, ownerOf);
+  const groups = Map.groupBy(lines, ownerOf);
   return owners.map((owner) => ({
     ...(id ? { broker: /^\d+$/.test(owner) ? owner : (numberIn(owner) ?? owner) } : { target: owner }),
-    samples: groups.get(owner)!,
+    lines: groups.get(owner)!,
   }));
 }
 
 /** A series that comes again with a time of its own is of another scrape. Without one, its last value counts. */
-function moments(samples: Sample[], { remarks }: Parsed) {
-  const scrapes: Sample[][] = [];
-  for (const series of Map.groupBy(samples, seriesName).values()) {
+function moments(lines: MetricLine[], { remarks }: Parsed) {
+  const scrapes: MetricLine[][] = [];
+  for (const series of Map.groupBy(lines, seriesName).values()) {
     const dated = series.every(({ time }) => time !== undefined);
     if (!dated && series.length > 1 && KAFKA_METRIC.test(series[0]!.name) && remarks.length === 0)
       remarks.push('hold several scrapes without times. Each file is one snapshot, of the last value of each metric');
-    for (const [index, sample] of (dated ? series : series.slice(-1)).entries()) {
+    for (const [index, line] of (dated ? series : series.slice(-1)).entries()) {
       scrapes[index] ??= [];
-      scrapes[index].push(sample);
+      scrapes[index].push(line);
     }
   }
-  return scrapes.map((samples) => ({ samples, time: samples.find(({ time }) => time !== undefined)?.time }));
+  return scrapes.map((lines) => ({ lines, time: lines.find(({ time }) => time !== undefined)?.time }));
 }

@@ -1,12 +1,12 @@
 import { HOUR } from '../../../shared/text/time.ts';
-import type { Scrape, Timed } from './observation.ts';
+import type { Reading, Timed } from './observation.ts';
 
 const NANOS_PER_MILLI = 1e6;
 /** A broker that is a controller too counts up to 2. More means that the scrapes' times are wrong. */
 const LARGEST_SHARE = 2.5;
 
 /** Adds the most recent measure of the handlers' idle time. A mean since the start would hide an incident. */
-export function withHandlerIdle(scrape: Timed<Scrape>, before: Timed<Scrape> | undefined): Timed<Scrape> {
+export function withHandlerIdle(scrape: Timed<Reading>, before: Timed<Reading> | undefined): Timed<Reading> {
   const { requestHandlerIdleOneMinuteRate: recent, requestHandlerIdleMeanRate: mean } = scrape.metrics;
   const counted = before && sinceLast(scrape, before);
   // A count that stands still is more often a cached reply than a pool that never rests.
@@ -14,7 +14,7 @@ export function withHandlerIdle(scrape: Timed<Scrape>, before: Timed<Scrape> | u
   return idle === undefined ? scrape : { ...scrape, metrics: { ...scrape.metrics, requestHandlerIdle: idle } };
 }
 
-function sinceLast(scrape: Timed<Scrape>, before: Timed<Scrape>): number | undefined {
+function sinceLast(scrape: Timed<Reading>, before: Timed<Reading>): number | undefined {
   const nanos = scrape.metrics.requestHandlerIdleCount! - before.metrics.requestHandlerIdleCount!;
   const elapsed = scrape.time - before.time;
   // A mean over so long is not recent, and the clock may have jumped.
@@ -23,6 +23,6 @@ function sinceLast(scrape: Timed<Scrape>, before: Timed<Scrape>): number | undef
   return share >= 0 && share <= LARGEST_SHARE && scrape.launched === before.launched ? share : undefined;
 }
 
-function hasMoved({ metrics }: Scrape, before: Scrape): boolean {
+function hasMoved({ metrics }: Reading, before: Reading): boolean {
   return metrics.requestHandlerIdleMeanRate !== before.metrics.requestHandlerIdleMeanRate;
 }

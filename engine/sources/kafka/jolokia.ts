@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { parseJson, ShapeError } from '../../transport/json.ts';
 import type { Parsed } from './observation.ts';
-import { epochMillis, type Sample } from './prometheus.ts';
+import { epochMillis, type MetricLine } from './prometheus.ts';
 import { scrapeOf } from './scrape.ts';
 
 const REPLY = z.object({
@@ -27,7 +27,7 @@ export function parseJolokia(text: string): Parsed {
   const observations = all.flatMap((replies) => {
     // Errors come for each request, and are usual: only a controller has a controller's MBeans.
     const answered = replies.filter(({ status }) => status === 200);
-    const scrape = scrapeOf(answered.flatMap(samplesOf));
+    const scrape = scrapeOf(answered.flatMap(metricLinesOf));
     return scrape ? { ...scrape, time: epochMillis(answered[0]!.timestamp ?? 0) } : [];
   });
   if (observations.length > 0) return { observations, remarks: [] };
@@ -39,7 +39,7 @@ export function parseJolokia(text: string): Parsed {
 
 const entriesOf = (value: unknown) => (typeof value === 'object' && value !== null ? Object.entries(value) : []);
 
-function samplesOf({ request, value }: Reply): Sample[] {
+function metricLinesOf({ request, value }: Reply): MetricLine[] {
   const { mbean, attribute } = request ?? {};
   const beans: [string, unknown][] =
     mbean === undefined || /[*?]/.test(mbean)

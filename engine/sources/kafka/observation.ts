@@ -9,6 +9,8 @@ export interface PartitionFacts {
   /** Null when it is known to have none. */
   leader?: string | null;
   replicas?: string[];
+  /** The brokers whose own metrics list it, where nothing else has listed its replicas. */
+  holders?: string[];
   isr?: string[];
   adding?: string[];
   removing?: string[];
@@ -23,8 +25,13 @@ export interface PartitionFacts {
   metrics?: Metrics;
 }
 
+export interface Reading {
+  launched?: Millis;
+  metrics: Metrics;
+}
+
 /** One broker's own metrics, through the JMX exporter or Jolokia. */
-export interface Scrape {
+export interface Scrape extends Reading {
   type: 'scrape';
   /** If it says so itself, or a label does. */
   broker?: string;
@@ -32,13 +39,10 @@ export interface Scrape {
   target?: string;
   /** How it got its key, if that was assumed. */
   namedAfter?: string;
-  launched?: Millis;
-  metrics: Metrics;
   /** Those of which it holds a replica. Only a leader says how they stand, and none says who leads. */
   partitions: PartitionFacts[];
-  /** As a controller knows the cluster: the brokers that it has channels to, and those that are alive. */
+  /** As a controller knows the cluster: the brokers that it has channels to. */
   peerCount: number;
-  brokerCount?: number;
 }
 
 /** The whole cluster, as kafka_exporter sees it. */
@@ -69,6 +73,14 @@ export interface Silence {
 
 export type Observation = Scrape | Survey | Description | Silence;
 export type Timed<Type = Observation> = Type & { time: Millis };
+
+/** What was seen at about one time, which makes one snapshot. */
+export interface Round {
+  time: Millis;
+  seen: Timed[];
+  /** Brokers whose scrapes have stopped coming. */
+  overdue: string[];
+}
 
 /** What a text holds. `remarks` each complete "Some files …". */
 export interface Parsed {

@@ -1,8 +1,10 @@
-import { inNaturalOrder } from '../../../shared/text/strings.ts';
-import { idOf, type PartitionFacts, type Scrape, type Timed } from './observation.ts';
+import type { Millis } from '../../../shared/text/time.ts';
+import { idOf, type PartitionFacts } from './observation.ts';
 import type { PartitionState } from './vocabulary.ts';
 
 export interface Partition extends PartitionFacts {
+  /** Of the last round that told of it. */
+  time: Millis;
   state: PartitionState;
   /** The brokers at fault, as far as the facts tell. */
   missing: string[];
@@ -15,8 +17,14 @@ const without = (all: string[], ...others: (string[] | undefined)[]) =>
 
 export const isTroubled = ({ state }: Partition) => state === 'under-replicated' || state === 'offline';
 
+/** As an input without lists of replicas would give it. */
+export function factsOf({ topic, partition, leader, replicaCount, inSyncCount, state }: Partition): PartitionFacts {
+  const isUnderReplicated = state === 'under-replicated' || state === 'reassigning';
+  return { topic, partition, leader, replicaCount, inSyncCount, isUnderReplicated };
+}
+
 /** Says how each partition stands, given how they did before. */
-export function judge(facts: PartitionFacts[], earlier: ReadonlyMap<string, Partition>): Partition[] {
+export function judge(facts: PartitionFacts[], earlier: ReadonlyMap<string, Partition>, time: Millis): Partition[] {
   const serving = new Set(facts.flatMap(({ leader, isr = [] }) => (leader ? [leader, ...isr] : [])));
   const fewest = new Map<string, number>();
   for (const { topic, replicaCount } of facts)
@@ -30,7 +38,7 @@ export function judge(facts: PartitionFacts[], earlier: ReadonlyMap<string, Part
       verdict.state === 'reassigning'
         ? (before?.settled ?? { replicaCount: now.inSyncCount })
         : { replicas, replicaCount };
-    return { ...now, replicaCount, inSyncCount: now.isr?.length ?? now.inSyncCount, ...verdict, settled };
+    return { ...now, replicaCount, inSyncCount: now.isr?.length ?? now.inSyncCount, ...verdict, settled, time };
   });
 }
 
@@ -78,23 +86,4 @@ function byCounts(facts: PartitionFacts, before: Partition | undefined, fewest: 
   if (inSyncCount >= (before?.settled.replicaCount ?? fewest!)) return { state: 'reassigning', missing: [] };
   const isAlone = inSyncCount === 1 && leader !== undefined;
   return { state: 'under-replicated', missing: isAlone ? without(replicas, [leader], observers) : [] };
-}
-
-/** Puts together what brokers say of the replicas that they hold. `lost` are the last scrapes of those now silent. */
-export function fromScrapes(live: Timed<Scrape>[], lost: Timed<Scrape>[]): PartitionFacts[] {
-  const copies = [...live, ...lost].flatMap((scrape) => scrape.partitions.map((facts) => ({ scrape, facts })));
-  const anyOffline = live.some(({ metrics }) => metrics.offlinePartitionsCount);
-  return [...Map.groupBy(copies, ({ facts }) => idOf(facts)).values()].flatMap((held): PartitionFacts[] => {
-    const { topic, partition } = held[0]!.facts;
-    const holders = held.map(({ scrape }) => scrape.broker!).sort(inNaturalOrder);
-    const heard = held.filter(({ scrape }) => !lost.includes(scrape));
-    if (heard.length === 0) return anyOffline ? [{ topic, partition, leader: null, replicas: holders }] : [];
-    const [leading] = heard
-      .filter(({ facts }) => facts.inSyncCount || facts.isUnderReplicated)
-      .sort((a, b) => b.scrape.time - a.scrape.time);
-    if (!leading) return [{ topic, partition }];
-    const { facts, scrape } = leading;
-    const replicas = holders.length === facts.replicaCount ? holders : undefined;
-    return [{ ...facts, leader: scrape.broker, replicas }];
-  });
 }

@@ -2,7 +2,7 @@ import { isSecretName, MASK } from '../../../shared/text/redact.ts';
 import { type Millis, SECOND } from '../../../shared/text/time.ts';
 import { ShapeError } from '../../transport/json.ts';
 
-export interface Sample {
+export interface MetricLine {
   name: string;
   /** Their names are in lower case, since exporters differ in that. */
   labels: Record<string, string>;
@@ -19,18 +19,19 @@ const FIRST_MILLIS = 1e11;
 const LAST_MILLIS = 1e13;
 
 /** Reads the text format. Other lines, such as a pasted prompt, are passed over unless their name `matters`. */
-export function parseSamples(text: string, matters: RegExp): Sample[] {
+export function parseMetricLines(text: string, matters: RegExp): MetricLine[] {
   return text.split(/\r\n?|\n/).flatMap((padded, index) => {
     const line = padded.trim();
     const name = NAME.exec(line)?.[0];
     if (!name) return [];
-    const sample = sampleIn(line, name);
-    if (!sample && matters.test(name)) throw new ShapeError(`line ${index + 1} is cut off or is no Prometheus sample`);
-    return sample ?? [];
+    const metricLine = metricIn(line, name);
+    if (!metricLine && matters.test(name))
+      throw new ShapeError(`line ${index + 1} is cut off or is no Prometheus sample`);
+    return metricLine ?? [];
   });
 }
 
-function sampleIn(line: string, name: string): Sample | undefined {
+function metricIn(line: string, name: string): MetricLine | undefined {
   const labels: [string, string][] = [];
   let rest = line.slice(name.length);
   if (rest.trimStart().startsWith('{')) {
@@ -60,7 +61,7 @@ export function epochMillis(stamp: number): Millis | undefined {
 }
 
 /** `name{label=value,…}`: one name for one series. Only here is it known where a label's value ends. */
-export function seriesName({ name, labels }: Sample): string {
+export function seriesName({ name, labels }: MetricLine): string {
   const pairs = Object.entries(labels).map(([label, value]) => `${label}=${isSecretName(label) ? MASK : value}`);
   return pairs.length > 0 ? `${name}{${pairs.sort()}}` : name;
 }

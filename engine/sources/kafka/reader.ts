@@ -1,20 +1,17 @@
 import { deserialize, serialize } from 'node:v8';
 import { zstdCompressSync, zstdDecompressSync } from 'node:zlib';
-import type { Snapshot } from '../../../shared/model/snapshot.ts';
 import { inNaturalOrder } from '../../../shared/text/strings.ts';
 import { type Millis, SECOND } from '../../../shared/text/time.ts';
 import { ClockWatch } from '../../clock/clock-watch.ts';
-import { FAR } from '../../clock/placing.ts';
 import { textOf } from '../../transport/bytes.ts';
 import { ShapeError } from '../../transport/json.ts';
 import { timesIn } from '../file-time.ts';
-import type { Found, InputFile, Reader } from '../source.ts';
-import { snapshotOfCluster } from './branches.ts';
-import { Cluster } from './cluster.ts';
+import { type Earlier, type Found, type InputFile, lastWorld, type Reader } from '../source.ts';
+import { snapshotsOf } from './merging.ts';
 import { brokerIn, numberIn } from './naming.ts';
 import { idOf, type Observation, type Scrape, type Timed } from './observation.ts';
 import { parse } from './parse.ts';
-import { Rounds, type Visit } from './rounds.ts';
+import type { Visit } from './rounds.ts';
 
 const UNNAMED = 'unnamed';
 /** A script that asks for one MBean after another is done within this time. */
@@ -53,14 +50,14 @@ interface Held extends Visit {
 
 /** Holds all files back, since a snapshot is made of several and they may come in any order. */
 export class KafkaReader implements Reader {
-  readonly #cluster = new Cluster();
+  readonly #earlier: Earlier;
   readonly #clock = new ClockWatch();
-  #rounds = new Rounds();
   readonly #keys = new Map<string, string>();
   readonly #held: Held[] = [];
-  #previous: Snapshot | undefined;
-  /** The time of the last snapshot before one that lay far ahead of it. */
-  #beforeJump = Number.POSITIVE_INFINITY;
+
+  constructor(earlier: Earlier) {
+    this.#earlier = earlier;
+  }
 
   async *read({ name, modified, bytes }: InputFile): AsyncGenerator<Found> {
     try {
@@ -88,28 +85,18 @@ export class KafkaReader implements Reader {
     for (const held of all) held.stated = held.time;
     const jumps = this.#clock.correct(all, (held) => ({ ...held, scope: held.origin, mayReset: true }));
     all.sort(byTime);
-    // The clock is back where it was, so what was stamped far ahead is no reason to turn the rest away.
-    if (all.some(({ time }) => time > this.#beforeJump && time < this.#previous!.time - FAR))
-      [this.#rounds, this.#previous, this.#beforeJump] = [new Rounds(), undefined, Number.POSITIVE_INFINITY];
-    const isLate = ({ origin, time }: Held) => time < this.#rounds.lastOf(origin);
-    for (const { file } of all.filter(isLate))
-      yield { file, line: null, problem: 'it is older than what has been recorded from the same source' };
-
-    for (const { round, overdue } of this.#rounds.split(all.filter((held) => !isLate(held)))) {
-      this.#cluster.take(
-        round.map(unpacked),
-        overdue.flatMap((origin) => /^scrape (.*)/s.exec(origin)?.[1] ?? []),
-      );
-      const { time, file } = round.at(-1)!;
-      if (this.#previous && time - this.#previous.time > FAR) this.#beforeJump = this.#previous.time;
-      const earliest = (this.#previous?.time ?? 0) + 1;
-      this.#previous = snapshotOfCluster(this.#cluster, Math.max(time, earliest), this.#previous);
+    const tied = new Set(
+      all.flatMap(({ order, origin, time }, at) =>
+        all[at - 1]?.origin === origin && all[at - 1]!.time === time ? order : [],
+      ),
+    );
+    for (const { snapshot, visits } of snapshotsOf(all, unpacked, this.#earlier())) {
       const remarks = [
-        ...round.flatMap(({ datedBy, remarks }) => (datedBy ? [REMARKS[datedBy], ...remarks] : remarks)),
-        ...(time < earliest ? [REMARKS.tied] : []),
+        ...visits.flatMap(({ datedBy, remarks }) => (datedBy ? [REMARKS[datedBy], ...remarks] : remarks)),
+        ...(visits.some(({ order }) => tied.has(order)) ? [REMARKS.tied] : []),
         ...jumps.splice(0),
       ];
-      yield { snapshot: this.#previous, remark: remarks, file, line: null };
+      yield { snapshot, remark: remarks, file: (visits.at(-1) ?? all[0]!).file, line: null };
     }
   }
 
@@ -144,7 +131,9 @@ export class KafkaReader implements Reader {
   /** The words of a file's name make a key only where they tell brokers apart. */
   #nameTheRest(all: Held[]): void {
     const nameless = all.filter(({ words }) => words !== undefined);
-    const isSole = this.#keys.size === 0 && new Set(nameless.map(({ words }) => words)).size === 1;
+    const known = nameless.length > 0 ? (lastWorld(this.#earlier)?.parts.get('broker')?.tops ?? []) : [];
+    const isFirst = known.every(({ key, attributes }) => key === UNNAMED || attributes.namedAfter !== 'its file');
+    const isSole = isFirst && this.#keys.size === 0 && new Set(nameless.map(({ words }) => words)).size === 1;
     for (const held of nameless) {
       const words = held.words!;
       if (!this.#keys.has(words)) this.#keys.set(words, isSole ? UNNAMED : words || UNNAMED);

@@ -1,24 +1,24 @@
 import { sum } from '../../../shared/text/numbers.ts';
 import { meaningOf } from './beans.ts';
 import { idOf, type Metrics, type PartitionFacts, type Scrape } from './observation.ts';
-import { epochMillis, type Sample, seriesName } from './prometheus.ts';
+import { epochMillis, type MetricLine, seriesName } from './prometheus.ts';
 
 const OF_A_PARTITION = ['isUnderReplicated', 'inSyncCount', 'replicaCount'];
 /** Its label names the broker at the other end. */
 const TO_A_PEER = /controller_?channel/i;
 
 /** One broker's samples. Those that are not understood keep their names. Undefined if none is of a broker. */
-export function scrapeOf(samples: Sample[]): Scrape | undefined {
+export function scrapeOf(lines: MetricLine[]): Scrape | undefined {
   const metrics: Metrics = {};
   const byMeaning = Map.groupBy(
-    samples.filter(({ value }) => Number.isFinite(value)),
+    lines.filter(({ value }) => Number.isFinite(value)),
     meaningOf,
   );
   const others = byMeaning.get(undefined) ?? [];
   const partitions = new Map<string, PartitionFacts>();
   for (const [name, those] of byMeaning) {
     if (name === undefined) continue;
-    if (OF_A_PARTITION.includes(name)) for (const sample of those) notePartition(partitions, name, sample);
+    if (OF_A_PARTITION.includes(name)) for (const line of those) notePartition(partitions, name, line);
     else {
       const [totals, perTopic] = [
         those.filter(({ labels }) => !labels.topic),
@@ -29,26 +29,25 @@ export function scrapeOf(samples: Sample[]): Scrape | undefined {
         totals.length > 0 && name !== 'freeDisk'
           ? Math.max(...totals.map(({ value }) => value))
           : sum(those, ({ value }) => value);
-      for (const sample of perTopic) others.push(sample);
+      for (const line of perTopic) others.push(line);
     }
   }
-  if (!samples.some(({ name }) => /kafka_(server|controller|network|log|cluster)_/i.test(name))) return undefined;
-  for (const sample of others) metrics[seriesName(sample)] = sample.value;
-  const started = samples.find(({ name }) => /^process_start_time_seconds$|app_?info_start_?time_?ms$/i.test(name));
-  const peers = samples.flatMap(({ name, labels }) => (TO_A_PEER.test(name) && labels.broker_id) || []);
+  if (!lines.some(({ name }) => /kafka_(server|controller|network|log|cluster)_/i.test(name))) return undefined;
+  for (const line of others) metrics[seriesName(line)] = line.value;
+  const started = lines.find(({ name }) => /^process_start_time_seconds$|app_?info_start_?time_?ms$/i.test(name));
+  const peers = lines.flatMap(({ name, labels }) => (TO_A_PEER.test(name) && labels.broker_id) || []);
   return {
     type: 'scrape',
-    broker: statedId(samples),
+    broker: statedId(lines),
     launched: started && epochMillis(started.value),
     metrics,
     partitions: [...partitions.values()],
     peerCount: new Set(peers).size,
-    brokerCount: metrics.activeBrokerCount || undefined,
   };
 }
 
 /** A follower gives zeros, whatever the state of the partition. */
-function notePartition(partitions: Map<string, PartitionFacts>, name: string, { labels, value }: Sample): void {
+function notePartition(partitions: Map<string, PartitionFacts>, name: string, { labels, value }: MetricLine): void {
   const { topic, partition } = labels;
   if (!topic || !partition) return;
   const id = idOf({ topic, partition });
@@ -56,8 +55,8 @@ function notePartition(partitions: Map<string, PartitionFacts>, name: string, { 
   partitions.set(id, { topic, partition, ...partitions.get(id), ...fact });
 }
 
-function statedId(samples: Sample[]): string | undefined {
-  for (const { name, labels, value } of samples) {
+function statedId(lines: MetricLine[]): string | undefined {
+  for (const { name, labels, value } of lines) {
     if (/kafka_server_app_?info/i.test(name) && labels.id) return labels.id;
     if (/kafka_?server_broker_?id/i.test(`${name.replace(/_value$/i, '')}_${labels.name}`) && value >= 0)
       return `${value}`;

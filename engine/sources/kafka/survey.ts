@@ -1,5 +1,5 @@
 import { idOf, type Metrics, type PartitionFacts, type Survey } from './observation.ts';
-import { type Sample, seriesName } from './prometheus.ts';
+import { type MetricLine, seriesName } from './prometheus.ts';
 
 export const SURVEY_METRIC = /^kafka_(brokers$|broker_info$|topic_partition|consumergroup_)/;
 
@@ -15,18 +15,18 @@ const FACTS = new Map<string, (value: number) => Partial<PartitionFacts>>([
 const camelCase = (name: string) => name.replace(/_(.)/g, (_, letter: string) => letter.toUpperCase());
 
 /** Reads the samples of kafka_exporter. */
-export function surveyOf(samples: Sample[]): Survey {
+export function surveyOf(lines: MetricLine[]): Survey {
   const survey: Survey = { type: 'survey', addresses: new Map(), partitions: [], consumerGroups: new Map() };
   const partitions = new Map<string, PartitionFacts>();
-  for (const sample of samples) {
-    const { name, labels, value } = sample;
+  for (const line of lines) {
+    const { name, labels, value } = line;
     const { topic, partition, consumergroup } = labels;
     if (!Number.isFinite(value)) continue;
     if (name === 'kafka_brokers') survey.brokerCount = value;
     else if (name === 'kafka_broker_info' && labels.id) survey.addresses.set(labels.id, labels.address ?? '');
     else if (consumergroup) {
       if (!survey.consumerGroups.has(consumergroup)) survey.consumerGroups.set(consumergroup, {});
-      noteGroup(survey.consumerGroups.get(consumergroup)!, sample);
+      noteGroup(survey.consumerGroups.get(consumergroup)!, line);
     } else if (name.startsWith(PARTITION) && topic && partition) {
       const id = idOf({ topic, partition });
       const facts = partitions.get(id) ?? { topic, partition, metrics: {} };
@@ -43,11 +43,11 @@ export function surveyOf(samples: Sample[]): Survey {
   return survey;
 }
 
-function noteGroup(metrics: Metrics, sample: Sample): void {
-  const { topic, partition } = sample.labels;
-  const name = camelCase(sample.name.replace('kafka_consumergroup_', ''));
-  metrics[seriesName({ ...sample, name, labels: { ...(topic && { topic }), ...(partition && { partition }) } })] =
-    sample.value;
+function noteGroup(metrics: Metrics, line: MetricLine): void {
+  const { topic, partition } = line.labels;
+  const name = camelCase(line.name.replace('kafka_consumergroup_', ''));
+  metrics[seriesName({ ...line, name, labels: { ...(topic && { topic }), ...(partition && { partition }) } })] =
+    line.value;
   // A partition without a committed offset has a lag of -1.
-  if (name === 'lag' && partition) metrics.lag = (metrics.lag ?? 0) + Math.max(0, sample.value);
+  if (name === 'lag' && partition) metrics.lag = (metrics.lag ?? 0) + Math.max(0, line.value);
 }

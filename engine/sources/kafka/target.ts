@@ -1,6 +1,7 @@
 import { type Endpoint, parsedReply, RequestError, type RequestOptions } from '../../transport/endpoint.ts';
 import { ShapeError } from '../../transport/json.ts';
 import { BEANS } from './beans.ts';
+import type { Broker } from './cluster.ts';
 import { numberIn } from './naming.ts';
 import type { Observation, Silence, Timed } from './observation.ts';
 import { parse } from './parse.ts';
@@ -35,14 +36,14 @@ const hostnameOf = (address: string) => address.replace(/:\d+$/, '').toLowerCase
 /** One URL: a JMX exporter, a kafka_exporter or a Jolokia agent. */
 export class Target {
   /** Who it is, unless it says so itself. */
-  readonly assumed: { broker: string; namedAfter: string };
+  readonly #assumed: { broker: string; namedAfter: string };
   readonly #endpoint: Endpoint;
   readonly #sharesHost: boolean;
   #way: Way | undefined;
   /** The brokers that it last spoke for. */
   #brokers: Pick<Silence, 'broker' | 'namedAfter'>[];
 
-  constructor(endpoint: Endpoint, all: Endpoint[]) {
+  constructor(endpoint: Endpoint, all: Endpoint[], known: Broker[]) {
     const names = [
       ({ name }: Endpoint) => numberIn(name),
       ({ host }: Endpoint) => host,
@@ -53,8 +54,11 @@ export class Target {
     const broker = names.find(isOwn)?.(endpoint) ?? `${endpoint.host}#${all.indexOf(endpoint) + 1}`;
     this.#endpoint = endpoint;
     this.#sharesHost = all.some((other) => other !== endpoint && hostnameOf(other.host) === hostnameOf(endpoint.host));
-    this.assumed = { broker: broker.replaceAll(',', '_'), namedAfter: 'its address' };
-    this.#brokers = [this.assumed];
+    this.#assumed = { broker: broker.replaceAll(',', '_'), namedAfter: 'its address' };
+    const own = known.flatMap(({ key, address, namedAfter }) =>
+      address === endpoint.host ? { broker: key, namedAfter } : [],
+    );
+    this.#brokers = own.length === 1 ? own : [this.#assumed];
   }
 
   /** Throws a RequestError. Times are the recorder's, since the brokers' clocks may differ. */
@@ -80,8 +84,8 @@ export class Target {
       const { target } = seen;
       // A broker that is starting may not say yet who it is.
       const known = target
-        ? { ...this.assumed, broker: numberIn(target) ?? target }
-        : (this.#brokers[0] ?? this.assumed);
+        ? { ...this.#assumed, broker: numberIn(target) ?? target }
+        : (this.#brokers[0] ?? this.#assumed);
       return { ...seen, ...known, target: target ?? this.#endpoint.host };
     });
     this.#brokers = named.flatMap((seen) =>

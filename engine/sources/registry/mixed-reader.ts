@@ -1,5 +1,4 @@
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-import type { World } from '../../../shared/model/world.ts';
 import { redact } from '../../../shared/text/redact.ts';
 import { peek } from '../../transport/bytes.ts';
 import type { Earlier, Found, InputFile, Reader, Source } from '../source.ts';
@@ -17,12 +16,9 @@ export class MixedReader {
   readonly #readers = new Map<Source, Reader>();
   readonly #redactor = new Redactor();
 
-  constructor(sources = SOURCES, earlier?: Earlier | (() => World)) {
+  constructor(sources = SOURCES, earlier: Earlier = () => undefined) {
     this.#sources = sources;
-    this.#earlier = () => {
-      const given = earlier?.();
-      return given && 'parts' in given ? { worldAt: () => given, since: () => [] } : given;
-    };
+    this.#earlier = earlier;
   }
 
   /** Returns whether the file holds anything of a known system, which may be held back until `finish`. */

@@ -1,0 +1,86 @@
+import { inNaturalOrder } from '../../../shared/text/strings.ts';
+import type { Millis } from '../../../shared/text/time.ts';
+import { idOf, type PartitionFacts, type Round, type Scrape, type Timed } from './observation.ts';
+import { factsOf, isTroubled, judge, type Partition } from './partitions.ts';
+
+type Partitions = Map<string, Partition>;
+
+/** What the brokers' own metrics say of the cluster. */
+interface Circumstances {
+  silent: ReadonlySet<string>;
+  anyOffline: boolean;
+  wasSurveyed: boolean;
+}
+
+/** Those of which the round tells get its time. The others stay as they were. */
+export function partitionsAfter(before: Partitions, { seen, time }: Round, around: Circumstances): Partitions {
+  const survey = seen.find((each) => each.type === 'survey');
+  const description = seen.find((each) => each.type === 'description');
+  const scrapes = seen.filter((each) => each.type === 'scrape');
+  // A survey without any has failed to read the topics.
+  const surveyed = survey?.partitions.length ? updated(new Map(), judge(survey.partitions, before, time)) : before;
+  if (description) return described(surveyed, description.partitions, time);
+  return survey || scrapes.every(({ partitions }) => partitions.length === 0)
+    ? surveyed
+    : scraped(before, scrapes, time, around);
+}
+
+const updated = (before: Partitions, news: Partition[]): Partitions =>
+  new Map([...before, ...news.map((partition) => [idOf(partition), partition] as const)]);
+
+function described(before: Partitions, facts: PartitionFacts[], time: Millis): Partitions {
+  const withMetrics = (each: PartitionFacts) => {
+    const surveyed = before.get(idOf(each));
+    return { ...each, metrics: surveyed?.time === time ? surveyed.metrics : undefined };
+  };
+  const news = judge(facts.map(withMetrics), before, time);
+  const missed = new Set(news.flatMap((each) => before.get(idOf(each))?.missing ?? []));
+  const back = missed.difference(new Set(news.flatMap(({ missing }) => missing)));
+  // A broker that is back wherever it can be seen is no longer blamed for what was not described again.
+  const doubtful = [...before.values()]
+    .filter(({ missing }) => missing.length > 0 && missing.every((key) => back.has(key)))
+    .map((each): Partition => ({ ...each, state: 'not seen', missing: [], offline: [], metrics: undefined, time }));
+  return updated(before, [...doubtful, ...news]);
+}
+
+/** Puts together what brokers say of the replicas that they hold. Only a leader says how a partition stands. */
+function scraped(before: Partitions, scrapes: Timed<Scrape>[], time: Millis, around: Circumstances): Partitions {
+  const speakers = new Set(scrapes.map(({ broker }) => broker!));
+  const copies = Map.groupBy(
+    scrapes
+      .toSorted((a, b) => b.time - a.time)
+      .flatMap(({ broker, partitions }) => partitions.map((facts) => ({ broker: broker!, facts }))),
+    ({ facts }) => idOf(facts),
+  );
+  const kept = new Map(before);
+  const news = [...new Set([...before.keys(), ...copies.keys()])].flatMap((id): PartitionFacts | [] => {
+    const [known, held = []] = [before.get(id), copies.get(id)];
+    const { topic, partition } = known ?? held[0]!.facts;
+    const former = (known?.holders ?? known?.replicas ?? []).toSorted(inNaturalOrder);
+    const all = [...former.filter((key) => !speakers.has(key)), ...held.map(({ broker }) => broker)].sort(
+      inNaturalOrder,
+    );
+    // What a survey or a description said stands until a leader says otherwise.
+    const isListed = !!known && (!!known.isr || around.wasSurveyed);
+    const withHolders = (facts: PartitionFacts, replicas = all.length === facts.replicaCount ? all : undefined) => ({
+      ...facts,
+      replicas,
+      holders: isListed ? undefined : all,
+    });
+    const leading = held.find(({ facts }) => facts.inSyncCount || facts.isUnderReplicated);
+    if (leading) return withHolders({ ...leading.facts, leader: leading.broker });
+    if (around.anyOffline && all.length > 0 && all.every((key) => around.silent.has(key)))
+      return withHolders({ topic, partition, leader: null }, all);
+    if (isListed) return [];
+    if (all.length === 0) {
+      kept.delete(id);
+      return [];
+    }
+    const isLeaderUnheard = known?.leader
+      ? !speakers.has(known.leader)
+      : known && (held.length === 0 || isTroubled(known));
+    if (!isLeaderUnheard) return withHolders({ topic, partition });
+    return `${all}` === `${former}` ? [] : withHolders(factsOf(known!));
+  });
+  return updated(kept, judge(news, before, time));
+}

@@ -1,0 +1,106 @@
+import type { EntityState } from '../../../shared/model/entity-state.ts';
+import { NOBODY } from '../../../shared/model/vocabulary.ts';
+import type { World } from '../../../shared/model/world.ts';
+import { type Millis, SECOND } from '../../../shared/text/time.ts';
+import type { Broker, Cluster } from './cluster.ts';
+import { idOf, type Metrics, type Timed } from './observation.ts';
+import { factsOf, type Partition } from './partitions.ts';
+import type { BrokerState, PartitionState } from './vocabulary.ts';
+
+const topsOf = (world: World, kind: string) => world.parts.get(kind)?.tops ?? [];
+const numberIn = (text: string | undefined) => (text === undefined ? undefined : Number(text));
+const keysIn = (text: string | undefined) => (text === NOBODY ? [] : text?.split(','));
+const metricsOf = (state: EntityState): Metrics =>
+  Object.fromEntries(state.metrics().map(({ series, value }) => [series.name, Number(value)]));
+
+/** The reverse of branches.ts. The source remembers nothing else, so a new run goes on exactly as the last would have. */
+export function clusterIn(world: World): Cluster {
+  const { controller, liveBrokers, expectedBrokers } = world.root.attributes;
+  const topics = topsOf(world, 'topic');
+  const partitions = topics.flatMap(({ key, children }) => children.map((part) => partitionIn(key, part)));
+  return {
+    brokers: new Map(topsOf(world, 'broker').map((state) => [state.key, brokerIn(state)])),
+    partitions: new Map(partitions.map((partition) => [idOf(partition), partition])),
+    topics: new Map(topics.map(({ key, attributes: { state: _, ...others } }) => [key, others])),
+    controller,
+    liveBrokers: numberIn(liveBrokers),
+    expectedBrokers: numberIn(expectedBrokers),
+  };
+}
+
+function brokerIn(shown: EntityState): Broker {
+  const { state, registered, address, namedAfter, launched } = shown.attributes;
+  const [collected, metrics] = [shown.value(['collected']), metricsOf(shown)];
+  const scrape =
+    collected === undefined
+      ? undefined
+      : { time: Math.round(collected * SECOND), metrics, launched: launched ? Date.parse(launched) : undefined };
+  const isHeard = !!scrape && Object.keys(metrics).length > 0;
+  const isRegistered = registered ? registered === 'true' : undefined;
+  return { key: shown.key, state: state as BrokerState, scrape, isHeard, isRegistered, address, namedAfter };
+}
+
+function partitionIn(topic: string, shown: EntityState): Partition {
+  const { state, leader, replicas, isr, missing, heldBy, formerReplicas, formerReplicaCount, ...rest } =
+    shown.attributes;
+  const { addingReplicas, removingReplicas, observers, offlineReplicas, ...attributes } = rest;
+  const { replicaCount, inSyncReplicaCount, ...metrics } = metricsOf(shown);
+  const [settled, count] =
+    state === 'reassigning' ? [formerReplicas, numberIn(formerReplicaCount)] : [replicas, replicaCount];
+  return {
+    topic,
+    partition: shown.key,
+    time: shown.observedAt,
+    state: state as PartitionState,
+    leader: leader === NOBODY ? null : leader,
+    replicas: keysIn(replicas),
+    holders: keysIn(heldBy),
+    isr: keysIn(isr),
+    missing: keysIn(missing) ?? [],
+    adding: keysIn(addingReplicas),
+    removing: keysIn(removingReplicas),
+    observers: keysIn(observers),
+    offline: keysIn(offlineReplicas),
+    settled: { replicas: keysIn(settled), replicaCount: count },
+    replicaCount,
+    inSyncCount: inSyncReplicaCount,
+    attributes,
+    metrics,
+  };
+}
+
+/** What an origin must have said, to give the last snapshot of `world`. */
+export function recalled(world: World, cluster: Cluster, origin: string, time: Millis): Timed {
+  const all = [...cluster.partitions.values()];
+  const told = all.filter((partition) => partition.time === world.time);
+  if (origin === 'description') {
+    const partitions = told.filter(({ isr, state }) => isr && state !== 'not seen');
+    return { type: origin, time, partitions, topics: cluster.topics };
+  }
+  if (origin === 'survey') {
+    const listed = [...cluster.brokers.values()].filter(({ isRegistered, address }) => isRegistered && address);
+    return {
+      type: origin,
+      time,
+      brokerCount: cluster.liveBrokers,
+      addresses: new Map(listed.map(({ key, address }) => [key, address!])),
+      partitions: told.map((partition) => ({ ...factsOf(partition), metrics: partition.metrics })),
+      consumerGroups: new Map(topsOf(world, 'consumerGroup').map((group) => [group.key, metricsOf(group)])),
+    };
+  }
+  const { key, scrape, address, namedAfter } = cluster.brokers.get(origin.slice('scrape '.length))!;
+  const held = told.length > 0 ? all.filter(({ holders, replicas }) => (holders ?? replicas)?.includes(key)) : [];
+  return {
+    ...scrape!,
+    type: 'scrape',
+    broker: key,
+    target: address,
+    namedAfter,
+    peerCount: cluster.expectedBrokers ?? 0,
+    partitions: held.map((each) =>
+      each.leader === key && each.time === world.time
+        ? factsOf(each)
+        : { topic: each.topic, partition: each.partition },
+    ),
+  };
+}
