@@ -23,19 +23,27 @@ export function addAnalysisCommands(program: Command): void {
     .addOption(new Option('--severity <level>', 'only those at least this severe').choices(SEVERITIES))
     .option('--from <time>', 'only those that last until this time or later', timeText)
     .option('--to <time>', 'only those that begin by this time', timeText)
+    .option('--superseded', 'in their place, those that were confirmed and then explained otherwise')
     .addOption(thresholdOption())
     .addOption(jsonOption())
-    .action((path, { job, severity = 'minor', from = 'start', to = 'end', set, json }) =>
+    .action((path, { job, severity = 'minor', from = 'start', to = 'end', superseded, set, json }) =>
       withTrace(path, set, (trace) => {
         const group = job && resolveGroup(trace, job);
         const [first, last] = [parseTime(from, trace.extent()), parseTime(to, trace.extent())];
         if (last < first && from !== 'start' && to !== 'end') throw new UserError('--from is later than --to.');
-        const incidents = trace
-          .incidents()
-          .filter((incident) => gravityOf(incident.severity) >= gravityOf(severity))
-          .filter(({ start, end }) => start <= last && (end ?? first) >= first)
-          .filter(({ groups }) => !group || groups.some(({ entity }) => entity === group));
-        if (!json) return printLines(incidents.length > 0 ? incidents.flatMap(describeIncident) : ['No incidents.']);
+        const wanted = (all: Incident[]) =>
+          all
+            .filter((incident) => gravityOf(incident.severity) >= gravityOf(severity))
+            .filter(({ start, end }) => start <= last && (end ?? first) >= first)
+            .filter(({ groups }) => !group || groups.some(({ entity }) => entity === group));
+        const [standing, replaced] = [wanted(trace.incidents()), wanted(trace.superseded())];
+        const incidents = superseded ? replaced : standing;
+        const lines =
+          incidents.length > 0
+            ? incidents.flatMap(describeIncident)
+            : [`No ${superseded ? 'superseded ' : ''}incidents.`];
+        if (!json)
+          return printLines([...lines, ...section('Superseded', superseded ? [] : replaced.flatMap(describeIncident))]);
         const { end } = trace.extent();
         return printJson(
           incidents.map((incident) => ({ ...incident, end: incident.end ?? end, ongoing: incident.end === null })),
@@ -79,12 +87,15 @@ function latestTrouble(trace: Trace, entity: string): number {
   return match && match.through?.spell.effect !== 'reporting' ? end : (nearestTrouble(trace, entity, end)?.time ?? end);
 }
 
-function describeIncident({ start, end, severity, root }: Incident, index: number): string[] {
+function describeIncident({ id, start, end, severity, root, stage, outcome }: Incident, index: number): string[] {
   const length = end === null ? 'ongoing' : duration(end - start);
   return [
     ...(index > 0 ? [''] : []),
-    `${dateAndTime(start)} UTC  ${severity}  ${length}  ${root.entity}`,
+    `${dateAndTime(start)} UTC  ${severity}  ${length}  ${root.entity}  (incident ${id})`,
     `  ${root.summary}`,
+    ...(stage === 'superseded' && outcome
+      ? [`  ${outcome.reason}${outcome.successor === null ? '' : ` See incident ${outcome.successor}.`}`]
+      : []),
   ];
 }
 

@@ -48,11 +48,8 @@ export class SnapshotReader {
   readonly #empty: World;
   readonly #complete: (scope: Scope) => Scope;
   readonly #spareBytes: number;
-  /** In order of use. */
-  readonly #chunks = new Map<string, DecodedChunk>();
-  #chunkBytes = 0;
-  /** Of the largest segment met, all of which must stay decoded while its snapshots are read in turn. */
-  #segmentBytes = 0;
+  /** It grows with the largest segment met, all of which must stay decoded while its snapshots are read in turn. */
+  #chunks = new LRUCache<string, DecodedChunk>({ maxSize: 1 });
 
   /** `complete` adds to a stored scope what the version that wrote it could not say. */
   constructor(
@@ -207,17 +204,14 @@ export class SnapshotReader {
       const series = layout.series.slice(block * SERIES_PER_CHUNK, (block + 1) * SERIES_PER_CHUNK);
       const isClock = series.map(({ isAttribute }) => isAttribute === true);
       chunk = new DecodedChunk(blob, isClock, times);
-      this.#chunkBytes += chunk.bytes;
-      const blocks = Math.ceil(layout.series.length / SERIES_PER_CHUNK);
-      this.#segmentBytes = Math.max(this.#segmentBytes, chunk.bytes * blocks);
-      for (const [oldest, evicted] of this.#chunks) {
-        if (this.#chunkBytes <= this.#segmentBytes + this.#spareBytes) break;
-        this.#chunks.delete(oldest);
-        this.#chunkBytes -= evicted.bytes;
+      const room = chunk.bytes * Math.ceil(layout.series.length / SERIES_PER_CHUNK) + this.#spareBytes;
+      if (room > this.#chunks.maxSize) {
+        const larger = new LRUCache<string, DecodedChunk>({ maxSize: room });
+        larger.load(this.#chunks.dump());
+        this.#chunks = larger;
       }
+      this.#chunks.set(key, chunk, { size: chunk.bytes + 1 });
     }
-    this.#chunks.delete(key);
-    this.#chunks.set(key, chunk);
     return chunk;
   }
 }

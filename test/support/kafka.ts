@@ -1,7 +1,7 @@
 // A made-up Kafka cluster, and what each tool would say of it. The dialects follow the tools' published naming rules.
 
 export const START = Date.UTC(2026, 2, 12, 14, 0, 0);
-const EVERY = 15_000;
+export const EVERY = 15_000;
 export const at = (tick) => new Date(START + tick * EVERY).toISOString().replace('.000Z', 'Z');
 
 const BROKERS = [1, 2, 3];

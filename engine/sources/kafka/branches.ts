@@ -54,7 +54,9 @@ export function snapshotOfRound(world: World, round: Round, previous?: Snapshot,
     .filter(({ key }) => bearsOnAll || asked.has(key))
     .map((broker) => {
       const branch = brokerBranch(broker, partitions, brokers);
-      const isCarried = broker.isHeard && !asked.has(broker.key) && shown.brokers.get(broker.key)?.isHeard;
+      const held = shown.brokers.get(broker.key);
+      const isCarried =
+        broker.isHeard && !asked.has(broker.key) && held?.isHeard && held.scrape!.time === broker.scrape!.time;
       return isCarried ? { ...branch, metrics: null, collected: null, unread: ['metrics'] } : branch;
     });
   const groups = [...(survey?.consumerGroups ?? [])].map(([key, metrics]) => ({ kind: 'consumerGroup', key, metrics }));

@@ -1,4 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
+import { LRUCache } from 'lru-cache';
 import { indexOfLayout, seriesIn } from '../../../shared/model/layout-index.ts';
 import type { Snapshot } from '../../../shared/model/snapshot.ts';
 import { World } from '../../../shared/model/world.ts';
@@ -6,6 +7,7 @@ import { type Millis, SECOND } from '../../../shared/text/time.ts';
 import { FAR } from '../../clock/placing.ts';
 import type { Recorded } from '../source.ts';
 import { snapshotOfRound } from './branches.ts';
+import type { Broker, Cluster } from './cluster.ts';
 import type { Timed } from './observation.ts';
 import { clusterIn, recalled } from './recall.ts';
 import { LONGEST_ROUND, roundsOf, type Visit } from './rounds.ts';
@@ -33,46 +35,42 @@ export function* snapshotsOf<Fresh extends Visit>(
   const rounds = roundsWith(fresh, storedVisits(recorded?.since(fresh[0]!.time, CONTEXT) ?? []));
   const [first, last] = [rounds.findIndex(hasFresh), rounds.findLastIndex(hasFresh)];
   // The round before may have given up a broker whose file has now come.
-  const begin = rounds[first - 1]?.stored === undefined ? first : first - 1;
-  const from = rounds[begin]!.stored ?? rounds[begin]!.time;
+  const begin = rounds[first - 1]?.stored.length ? first - 1 : first;
+  const from = rounds[begin]!.stored[0] ?? rounds[begin]!.time;
   const upcoming = (recorded?.since(from, 0) ?? [])[Symbol.iterator]();
   let [world, next] = [recorded?.worldAt(from - 1) ?? new World(), upcoming.next()];
-  const takeStored = (before: Millis) => {
-    const taken: Snapshot[] = [];
-    for (; !next.done && next.value.time < before; next = upcoming.next()) taken.push(next.value);
-    world = taken.reduce((older, snapshot) => older.after(snapshot), world);
-    return taken;
+  /** Returns the last that it took. */
+  const takeStoredUntil = (time: Millis) => {
+    let last: Snapshot | undefined;
+    for (; !next.done && next.value.time <= time; next = upcoming.next())
+      [last, world] = [next.value, world.after(next.value)];
+    return last;
+  };
+  const clusters = new LRUCache<Millis, Cluster>({ max: 2, memoMethod: (time) => clusterIn(recorded!.worldAt(time)) });
+  const read = ({ fresh, stored, origin, time }: Entry<Fresh>) => {
+    if (fresh) return observationOf(fresh);
+    return stored === undefined ? [] : recalled(recorded!.worldAt(stored), clusters.memo(stored), origin, time);
   };
 
   let previous: Snapshot | undefined;
   for (const [index, { entries, overdue, stored, time: given }] of rounds.entries().drop(begin)) {
-    if (index > last && (stored === undefined || stored - world.time > FAR)) return;
-    takeStored(stored ?? given + 1);
-    const [base, time] = [world, stored ?? Math.max(given, world.time + 1)];
-    const own = stored === undefined ? [] : takeStored(stored + 1);
-    const [shown, latest] = [world, own.at(-1)];
+    if (index > last && given - world.time > FAR) return;
+    takeStoredUntil(stored[0] ? stored[0] - 1 : given);
+    const [base, seen] = [world, entries.flatMap(read)];
     const visits = entries.flatMap(({ fresh }) => fresh ?? []);
-    const cluster = latest && clusterIn(shown);
-    if (
-      index < first &&
-      cluster?.brokers.values().every(({ key, scrape, isHeard }) => isHeard || !scrape || overdue.includes(key))
-    )
-      continue;
-    const seen = entries.flatMap((each) =>
-      each.fresh
-        ? observationOf(each.fresh)
-        : cluster && each.stored === stored
-          ? recalled(shown, cluster, each.origin, each.time)
-          : [],
-    );
     if (seen.length === 0) continue;
-    const corrected = cluster && { cluster, revision: (latest.scope.revision ?? 0) + 1 };
-    previous = snapshotOfRound(base, { time, seen, overdue }, previous, corrected);
-    world = shown.after(previous);
-    if (!latest || !isDeepStrictEqual(contentOf(world), contentOf(shown))) yield { snapshot: previous, visits };
-    // The import counts it as a duplicate.
-    else if (visits.length > 0) yield { snapshot: latest, visits };
-    else if (index > last) return;
+    for (const time of stored.length > 0 ? stored : [Math.max(given, world.time + 1)]) {
+      const latest = takeStoredUntil(time);
+      const shown = world;
+      const corrected = latest && { cluster: clusterIn(shown), revision: (latest.scope.revision ?? 0) + 1 };
+      const isRightlyJudged = ({ key, scrape, isHeard }: Broker) => isHeard || !scrape || overdue.includes(key);
+      if (index < first && corrected?.cluster.brokers.values().every(isRightlyJudged)) continue;
+      previous = snapshotOfRound(base, { time, seen, overdue }, previous, corrected);
+      world = shown.after(previous);
+      if (!latest || !isDeepStrictEqual(contentOf(world), contentOf(shown))) yield { snapshot: previous, visits };
+      // The import counts it as a duplicate.
+      else if (visits.length > 0) yield { snapshot: latest, visits };
+    }
   }
 }
 
@@ -94,35 +92,37 @@ function roundsWith<Fresh extends Visit>(fresh: Fresh[], stored: Entry<Fresh>[])
     return { origin, time, fresh: visit, stored: known.get(`${time} ${origin}`)?.shift()?.stored };
   });
   const rounds = [...roundsOf([...[...known.values()].flat(), ...entries].sort((a, b) => a.time - b.time))];
-  // What was stored together stays together.
-  const homes = new Map(rounds.flatMap((round) => round.visits.map(({ stored }) => [stored, round] as const)));
-  const homed = rounds.flatMap((round) =>
-    round.visits.map((entry) => ({ entry, home: entry.stored === undefined ? round : homes.get(entry.stored)! })),
+  // A stored snapshot belongs to the round of the visit that gave it its time.
+  const homes = new Map(
+    rounds.flatMap((round) =>
+      round.visits.flatMap(({ stored = 0, time }) => (time <= stored ? [[stored, round] as const] : [])),
+    ),
   );
-  const byRound = Map.groupBy(homed, ({ home }) => home);
-  return rounds.flatMap((round) => {
-    const entries = byRound.get(round)?.map(({ entry }) => entry);
-    if (!entries) return [];
-    const times = entries.flatMap(({ stored }) => stored ?? []);
+  return rounds.map((round) => {
+    const { visits: entries } = round;
+    const times = entries.flatMap(({ stored }) => (stored !== undefined && homes.get(stored) === round ? stored : []));
     const overdue = round.overdue.flatMap((origin) => /^scrape (.*)/s.exec(origin)?.[1] ?? []);
-    return { entries, overdue, time: entries.at(-1)!.time, stored: times.length > 0 ? Math.max(...times) : undefined };
+    return { entries, overdue, time: entries.at(-1)!.time, stored: [...new Set(times)].sort((a, b) => a - b) };
   });
 }
 
 /** When each broker was scraped, and the cluster surveyed or described, as far as these snapshots tell. */
 function storedVisits(snapshots: Iterable<Snapshot>): Entry<never>[] {
-  const visits: Entry<never>[] = [];
-  const latest = new Map<string, Millis>();
+  const visits = new Map<string, Entry<never>>();
   for (const { layout, values, scope, time: stored } of snapshots) {
     const { children, series } = indexOfLayout(layout);
     const note = (origin: string, entity: number, name: string, isHeld: boolean) => {
       const time = Math.round(values[seriesIn(layout, entity, name)]! * SECOND);
-      const isTie = entity === 0 && !scope.revision;
-      if (Number.isNaN(time) || (latest.get(origin) === time && !isTie)) return;
-      latest.set(origin, time);
+      if (Number.isNaN(time)) return;
+      // Files of one time were put a millisecond apart.
+      const isTie = visits.get(`${time} ${origin}`)?.stored === time && !scope.revision && stored - time < SECOND;
+      const key = `${time} ${origin}${isTie ? stored : ''}`;
+      const known = visits.get(key);
+      // A correction repeats it, but it belongs to the snapshot that lies nearest.
+      if (known && (!isHeld || Math.abs(time - stored) >= Math.abs(time - (known.stored ?? time)))) return;
       // One that does not say what it left unread holds old state too, and cannot be read again.
-      if (!isHeld || !scope.unread) visits.push({ origin, time });
-      else visits.push({ origin, stored, time: Math.abs(time - stored) > LONGEST_ROUND ? stored : time });
+      if (!isHeld || !scope.unread) visits.set(key, { origin, time });
+      else visits.set(key, { origin, stored, time: Math.abs(time - stored) > LONGEST_ROUND ? stored : time });
     };
     note('survey', 0, 'surveyed', true);
     note('description', 0, 'described', true);
@@ -131,5 +131,5 @@ function storedVisits(snapshots: Iterable<Snapshot>): Entry<never>[] {
       note(`scrape ${layout.entities[index]!.key}`, index, 'collected', isHeard);
     }
   }
-  return visits;
+  return [...visits.values()];
 }

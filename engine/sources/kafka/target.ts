@@ -80,8 +80,9 @@ export class Target {
   /** Gives a key to each scrape that has none. */
   named(observations: Timed[]): Timed[] {
     const named = observations.map((seen) => {
-      if (seen.type !== 'scrape' || seen.broker !== undefined) return seen;
+      if (seen.type !== 'scrape') return seen;
       const { target } = seen;
+      if (seen.broker !== undefined) return { ...seen, target: target ?? this.#endpoint.host };
       // A broker that is starting may not say yet who it is.
       const known = target
         ? { ...this.#assumed, broker: numberIn(target) ?? target }
