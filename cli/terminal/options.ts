@@ -1,6 +1,6 @@
 import { InvalidArgumentError, Option } from '@commander-js/extra-typings';
 import { Trace } from '../../engine/index/trace.ts';
-import { paceOf } from '../../engine/queries/overview/overview.ts';
+import { paceOf } from '../../engine/queries/overview/pace.ts';
 import { inOneView } from '../../engine/store/one-view.ts';
 import { readStatus } from '../../engine/store/status.ts';
 import { explainDamage } from '../../engine/store/trace-file.ts';

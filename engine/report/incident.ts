@@ -1,13 +1,13 @@
 import type { Graphviz } from '@hpcc-js/wasm-graphviz';
 import { harmed, mainSpell, spanOfHarm } from '../../shared/analysis/answers/incident-source.ts';
 import { factorsOf } from '../../shared/analysis/answers/incidents.ts';
-import { howMany, list, outcomeOf } from '../../shared/analysis/answers/sentences.ts';
+import { howMany, outcomeOf } from '../../shared/analysis/answers/sentences.ts';
 import type { IncidentRecord, Victim } from '../../shared/model/incident-record.ts';
 import type { Evidence, Incident } from '../../shared/model/incidents.ts';
 import { metricNames } from '../../shared/model/metrics.ts';
 import { kindWithRole } from '../../shared/model/vocabulary.ts';
 import { counted, formatCount, sum } from '../../shared/text/numbers.ts';
-import { capitalised } from '../../shared/text/strings.ts';
+import { capitalised, list } from '../../shared/text/strings.ts';
 import { duration, type Millis } from '../../shared/text/time.ts';
 import type { Trace } from '../index/trace.ts';
 import { restartsIn, runTreesOf } from '../queries/runs/runs.ts';

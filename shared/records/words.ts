@@ -1,6 +1,7 @@
-import { list, sentence } from '../analysis/answers/sentences.ts';
+import { sentence } from '../analysis/answers/sentences.ts';
 import type { BatchInfo, Fate, Stop } from '../api/records.ts';
 import { counted, formatCount } from '../text/numbers.ts';
+import { list } from '../text/strings.ts';
 import type { Lineage } from './lineage.ts';
 
 export const FATES: Record<Fate, string> = {

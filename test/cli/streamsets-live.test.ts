@@ -43,7 +43,13 @@ test('a recording has states, metrics, error records and alerts, and only reads'
     metricId: `stage.${PRICE}.errorRecords.counter`,
   };
   collector.alerts = [{ pipelineName: ID, ruleDefinition, gauge: { value: { currentValue: 101, timestamp: START } } }];
-  const { status, json, path } = await recorded(collector, 8, { HEADWATER_USER: 'ada', HEADWATER_PASSWORD: 'hunter2' });
+  const { status, json, path } = await recorded(
+    collector,
+    8,
+    { HEADWATER_USER: 'ada', HEADWATER_PASSWORD: 'hunter2' },
+    '--every',
+    '0.6',
+  );
 
   expect(status).toBe(0);
   const root = { kind: 'rejecting', entity: stageId(PRICE), summary: expect.stringContaining('JDBC_04') };

@@ -24,7 +24,7 @@ function expectSame(parser, document) {
       ],
     ]);
   const [fast, plain] = [parser.parse(document), parsePlainly(document)];
-  if (comparable(fast) !== comparable(plain)) expect(fast).toEqual(plain);
+  expect(comparable(fast)).toBe(comparable(plain));
   return fast;
 }
 

@@ -70,17 +70,24 @@ describe.for(Object.entries(INPUTS))('from %s', ([, write]) => {
 describe.for(Object.keys(DIALECTS))('from scrapes in the dialect %s', (dialect) => {
   const read = (states, options) => readKafka(scrapeFiles(states, dialect, options));
 
-  test.for([
+  const IN_ONE_SCRAPE = [
     [{ controllers: [] }, ['no-coordinator instance']],
     [{ controllers: [1, 2] }, ['rival-coordinators instance']],
     [{ controllers: [2] }, []],
     [{ network: { 2: 0.29 } }, ['saturated broker:2']],
     [{ network: { 2: 0.3 } }, []],
     [{ network: { 3: 0.1 }, behind: [3] }, BROKER_3],
-    [{ network: { 2: 0.1 }, down: [3] }, ['saturated broker:2', ...BROKER_3]],
-  ])('%j gives %j', async ([trouble, expected]) => {
-    expect((await read(episode(trouble))).roots.sort()).toEqual(expected.toSorted());
-    if (!trouble.down) expect((await read([cluster(trouble)])).roots).toEqual(expected);
+  ];
+
+  test.for([...IN_ONE_SCRAPE, [{ network: { 2: 0.1 }, down: [3] }, ['saturated broker:2', ...BROKER_3]]])(
+    '%j gives %j',
+    async ([trouble, expected]) => {
+      expect((await read(episode(trouble))).roots.sort()).toEqual(expected.toSorted());
+    },
+  );
+
+  test.for(IN_ONE_SCRAPE)('%j gives %j in a single round too', async ([trouble, expected]) => {
+    expect((await read([cluster(trouble)])).roots).toEqual(expected);
   });
 
   test('busy request handlers show, unless only their mean since the start is given', async () => {

@@ -1,9 +1,7 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { timeIn } from '../../engine/sources/file-time.ts';
-import { parse } from '../../engine/sources/kafka/parse.ts';
 import { parseMetricLines } from '../../engine/sources/kafka/prometheus.ts';
-import { ShapeError } from '../../engine/transport/json.ts';
 import {
   at,
   beansOf,
@@ -226,17 +224,17 @@ describe('fuzzing', () => {
       DIALECTS.jolokia(beans),
     );
     const insert = fc.string({ unit: fc.constantFrom(...'01-e. \n\t",:{}[]\\='), maxLength: 3 });
+    const outcomes = { read: 0, refused: 0 };
     const survives = async (text, place, length, inserted) => {
       const from = place % text.length;
       const damaged = text.slice(0, from) + inserted + text.slice(from + length);
-      const refusal = await Promise.try(() => parse(damaged)).then(
-        () => undefined,
-        (error) => error,
-      );
-      if (refusal) expect(refusal).toBeInstanceOf(ShapeError);
-      else expect((await readKafka({ 'b1-a': text, 'b1-b': damaged })).worlds.length).toBeGreaterThan(0);
+      // Anything but a refusal is thrown.
+      const { worlds, problems } = await readKafka({ 'b1-1773323000': text, 'b1-1773324000': damaged });
+      expect(worlds.length + problems.length).toBeGreaterThanOrEqual(2);
+      outcomes[problems.length > 0 ? 'refused' : 'read']++;
     };
     await fc.assert(fc.asyncProperty(texts, fc.nat(), fc.nat(40), insert, survives), FUZZ);
+    expect(Math.min(outcomes.read, outcomes.refused)).toBeGreaterThan(FUZZ.numRuns / 10);
   });
 });
 

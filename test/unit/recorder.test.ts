@@ -6,7 +6,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { Trace } from '../../engine/index/trace.ts';
 import { findEvents } from '../../engine/queries/events/events.ts';
 import { momentAt } from '../../engine/queries/events/moment.ts';
-import { gapsOf } from '../../engine/queries/overview/overview.ts';
+import { gapsOf } from '../../engine/queries/overview/gaps.ts';
 import { captures, scenario } from '../../engine/simulator/index.ts';
 import { writeCapture } from '../../engine/sources/streams/export.ts';
 import { readAlerts, readWarnings } from '../../engine/store/annotations.ts';

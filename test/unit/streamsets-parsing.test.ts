@@ -39,6 +39,7 @@ test('a file with any one value replaced is read or refused, and never crashes t
     typeof value === 'object' && value
       ? [path, ...Object.keys(value).flatMap((key) => places(value[key], [...path, key]))]
       : [path];
+  const outcomes = { read: 0, refused: 0 };
   const odd = fc.oneof(fc.jsonValue({ maxDepth: 1 }), fc.constantFrom('__proto__', 'constructor', 1e300, -1, 0.5, ''));
   const property = fc.asyncProperty(fc.constantFrom(...samples), fc.nat(), odd, async (sample, pick, value) => {
     const [copy, all] = [structuredClone(sample), places(sample).slice(1)];
@@ -48,9 +49,11 @@ test('a file with any one value replaced is read or refused, and never crashes t
     const bytes = ReadableStream.from([Buffer.from(JSON.stringify(copy))]);
     const found = [...(await Array.fromAsync(reader.read({ name: 'f', modified: 1, bytes }))), ...reader.finish()];
     expect(found).toHaveLength(1);
+    outcomes[found[0].problem ? 'refused' : 'read']++;
     expect(found[0].problem ?? Number.isInteger(found[0].snapshot.time)).toBeTruthy();
   });
   await fc.assert(property, { ...FUZZ, numRuns: 3 * FUZZ.numRuns });
+  expect(Math.min(outcomes.read, outcomes.refused)).toBeGreaterThan(FUZZ.numRuns / 4);
 });
 
 test('values keep their type, their digits and their nulls', () => {

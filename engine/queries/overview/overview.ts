@@ -7,9 +7,7 @@ import type { Millis } from '../../../shared/text/time.ts';
 import { arrivalsAndDepartures, timesInIncidents } from '../../index/readers/presence.ts';
 import type { Trace } from '../../index/trace.ts';
 import { gapsOf } from './gaps.ts';
-import { ascending, captureSeries, paceOf } from './pace.ts';
-
-export { gapsOf, paceOf };
+import { ascending, captureSeries } from './pace.ts';
 
 export function overviewOf(trace: Trace, zone?: string): Overview {
   const { path, instance, vocabulary } = trace;

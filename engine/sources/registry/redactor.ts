@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { sameAttributes, seriesInfo } from '../../../shared/model/builder.ts';
 import {
   type Attributes,
@@ -19,7 +20,7 @@ export class Redactor {
   readonly #layouts = new WeakMap<Layout, Layout>();
   readonly #tables = new WeakMap<Attributes, Attributes>();
   /** Most texts are in every capture, thousands of times. */
-  readonly #harmless = new Set<string>();
+  readonly #harmless = new LRUCache<string, true>({ max: TEXTS_REMEMBERED });
 
   clean(snapshot: Snapshot): Snapshot {
     if (!this.#layouts.has(snapshot.layout)) this.#layouts.set(snapshot.layout, this.#cleanLayout(snapshot.layout));
@@ -58,8 +59,7 @@ export class Redactor {
   #cleanName(name: string): string {
     if (this.#harmless.has(name)) return name;
     const clean = redact(name);
-    if (this.#harmless.size >= TEXTS_REMEMBERED) this.#harmless.clear();
-    if (clean === name) this.#harmless.add(name);
+    if (clean === name) this.#harmless.set(name, true);
     return clean;
   }
 

@@ -8,10 +8,10 @@ import { sentence, whatFollowed, whatHappened, whatItCost } from './sentences.ts
 import { matchesFor } from './why.ts';
 
 /** What an entity's trouble at about `time` reached, over the whole of its incident. */
-export function impact(book: IncidentSource, entity: EntityId, time: Millis): ImpactAnswer {
-  const { vocabulary } = book;
-  const name = nameIn(book, entity);
-  const [match] = matchesFor(book, entity, time);
+export function impact(source: IncidentSource, entity: EntityId, time: Millis): ImpactAnswer {
+  const { vocabulary } = source;
+  const name = nameIn(source, entity);
+  const [match] = matchesFor(source, entity, time);
   if (!match) {
     const toll = { dropped: 0, lost: 0, delayed: 0 };
     return {
@@ -27,11 +27,11 @@ export function impact(book: IncidentSource, entity: EntityId, time: Millis): Im
   }
   const { record } = match;
   // Another reading of the same incident has the same effects.
-  const through = record.alternatives.some((other) => other.entity === subjectIn(book, entity))
+  const through = record.alternatives.some((other) => other.entity === subjectIn(source, entity))
     ? undefined
     : match.through;
   const reached = through
-    ? beyond(book, record, subjectIn(book, entity), through.victim)
+    ? beyond(source, record, subjectIn(source, entity), through.victim)
     : harmed(record).map((victim) => ({ victim, hops: mainSpell(victim).depth }));
   const affected = reached
     .map(({ victim, hops }) => toAffected(victim, hops))
@@ -42,7 +42,7 @@ export function impact(book: IncidentSource, entity: EntityId, time: Millis): Im
       vocabulary,
       reached.map(({ victim }) => victim),
     ) || 'it reached nothing else';
-  const lead = through ? `${name} was itself a victim of ${record.root.name}` : whatHappened(book, record);
+  const lead = through ? `${name} was itself a victim of ${record.root.name}` : whatHappened(source, record);
   const summary = sentence(
     lead,
     through && reached.length > 0 ? `through it, ${followed}` : followed,
@@ -61,11 +61,11 @@ export function impact(book: IncidentSource, entity: EntityId, time: Millis): Im
 }
 
 /** The victims to which the trouble came by way of a victim, a link, or a job that it entered. */
-function beyond(book: IncidentSource, record: IncidentRecord, subject: EntityId, matched: Victim) {
+function beyond(source: IncidentSource, record: IncidentRecord, subject: EntityId, matched: Victim) {
   const victims = harmed(record);
   const overLink = victims.filter(({ spells }) => spells.some(({ link }) => link === subject));
   const inside = victims.filter(({ group }) => group === subject);
-  const first = book.entry(subject)?.link ? overLink : inside;
+  const first = source.entry(subject)?.link ? overLink : inside;
   const hops = new Map<Victim, number>(first.length > 0 ? first.map((victim) => [victim, 1]) : [[matched, 0]]);
   for (const [from, distance] of hops) {
     for (const victim of victims) {

@@ -24,19 +24,19 @@ const RECENT_AT_LEAST = 15 * SECOND;
 /** No trace is captured so seldom that three captures take longer. */
 export const WIDEST_LOOK: Millis = 3600 * SECOND;
 
-export function inZone(book: IncidentSource, zone: string | undefined): IncidentSource {
+export function inZone(source: IncidentSource, zone: string | undefined): IncidentSource {
   return {
-    vocabulary: book.vocabulary,
+    vocabulary: source.vocabulary,
     zone,
-    entry: (entity) => book.entry(entity),
-    records: (from, to) => book.records(from, to),
+    entry: (entity) => source.entry(entity),
+    records: (from, to) => source.records(from, to),
   };
 }
 
-export function nameIn(book: IncidentSource, entity: EntityId): string {
+export function nameIn(source: IncidentSource, entity: EntityId): string {
   return (
-    book.entry(entity)?.name ??
-    book
+    source.entry(entity)?.name ??
+    source
       .records(0, Number.MAX_SAFE_INTEGER)
       .flatMap(({ origins }) => origins)
       .find((origin) => origin.entity === entity)?.name ??
@@ -44,8 +44,8 @@ export function nameIn(book: IncidentSource, entity: EntityId): string {
   );
 }
 
-export function subjectIn(book: IncidentSource, entity: EntityId): EntityId {
-  return subjectOf(entity, (id) => book.entry(id));
+export function subjectIn(source: IncidentSource, entity: EntityId): EntityId {
+  return subjectOf(entity, (id) => source.entry(id));
 }
 
 /** 0 while the span holds, the time since it ended if that was lately, and otherwise null. */

@@ -2,6 +2,7 @@ import type { IncidentRecord, Victim } from '../../model/incident-record.ts';
 import type { Effect, Toll } from '../../model/incidents.ts';
 import { kindWithRole, type Role, type Vocabulary } from '../../model/vocabulary.ts';
 import { counted, formatCount } from '../../text/numbers.ts';
+import { list } from '../../text/strings.ts';
 import { clockTime, DAY, dateAndTime } from '../../text/time.ts';
 import { mainSpell, type Wording } from './incident-source.ts';
 
@@ -19,12 +20,6 @@ const OUTCOMES: Record<Effect, string> = {
   reporting: 'reported it',
   losing: 'lost a receiver',
 };
-
-export function list(phrases: string[]): string {
-  return phrases.length < 2
-    ? phrases.join('')
-    : `${phrases.slice(0, -1).join(', ')}${phrases.length > 2 ? ',' : ''} and ${phrases.at(-1)}`;
-}
 
 /** "Enrich (PE 12) crashed between 14:02:30 and 14:02:40". */
 export function whatHappened(

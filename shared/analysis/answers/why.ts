@@ -27,24 +27,24 @@ export interface Match {
 const RIVAL: Factor = { reason: 'Another cause reaches it more directly at the same time.', weight: -0.2 };
 const ALTERNATIVE_CONFIDENCE = 0.3;
 
-export function why(book: IncidentSource, entity: EntityId, time: Millis): WhyAnswer {
-  const matches = matchesFor(book, entity, time);
-  const causes = matches.map((match, rank) => toCause(book, match, time, rank > 0));
+export function why(source: IncidentSource, entity: EntityId, time: Millis): WhyAnswer {
+  const matches = matchesFor(source, entity, time);
+  const causes = matches.map((match, rank) => toCause(source, match, time, rank > 0));
   // The order is by how each bears on this entity, and the numbers must not contradict it.
   causes.forEach((cause, rank) => {
     cause.confidence = Math.min(cause.confidence, causes[rank - 1]?.confidence ?? 1);
   });
-  const alternatives = matches.slice(0, 1).flatMap((match) => alternativesTo(book, match, causes[0]!));
+  const alternatives = matches.slice(0, 1).flatMap((match) => alternativesTo(source, match, causes[0]!));
   const all = [...causes, ...alternatives].sort((a, b) => b.confidence - a.confidence);
-  return { entity, name: nameIn(book, entity), time, causes: all };
+  return { entity, name: nameIn(source, entity), time, causes: all };
 }
 
 /** The incidents that touch an entity at about `time`, the one that bears on it most first. */
-export function matchesFor(book: IncidentSource, entity: EntityId, time: Millis): Match[] {
-  const subject = subjectIn(book, entity);
-  const matches = book
+export function matchesFor(source: IncidentSource, entity: EntityId, time: Millis): Match[] {
+  const subject = subjectIn(source, entity);
+  const matches = source
     .records(time - WIDEST_LOOK, time + WIDEST_LOOK)
-    .flatMap((record) => matchOf(book, record, subject, time) ?? []);
+    .flatMap((record) => matchOf(source, record, subject, time) ?? []);
   const directness = ({ through }: Match) =>
     !through ? 3 : through.spell.effect === 'losing' ? 0 : through.spell.effect === 'starved' ? 1 : 2;
   const rootHolds = ({ record }: Match) => Number(recentSpan(record.spans, time, record)?.age === 0);
@@ -59,10 +59,10 @@ export function matchesFor(book: IncidentSource, entity: EntityId, time: Millis)
   );
 }
 
-function matchOf(book: IncidentSource, record: IncidentRecord, subject: EntityId, time: Millis): Match | undefined {
-  const entry = book.entry(subject);
+function matchOf(source: IncidentSource, record: IncidentRecord, subject: EntityId, time: Millis): Match | undefined {
+  const entry = source.entry(subject);
   const holds = (entity: EntityId | null | undefined): boolean =>
-    !!entity && (entity === subject || holds(book.entry(entity)?.parent));
+    !!entity && (entity === subject || holds(source.entry(entity)?.parent));
   const among = (victims: Victim[], wanted: (spell: Spell) => boolean = () => true) =>
     victims
       .flatMap((victim) => {
@@ -95,7 +95,7 @@ function matchOf(book: IncidentSource, record: IncidentRecord, subject: EntityId
   return about(subject) ?? (entry?.role === 'service' && record.kind === 'host-lost' ? about(entry.parent) : undefined);
 }
 
-function toCause(book: IncidentSource, { record, through }: Match, time: Millis, hasRival: boolean): Cause {
+function toCause(source: IncidentSource, { record, through }: Match, time: Millis, hasRival: boolean): Cause {
   const path = through ? pathTo(record, through.victim, through.spell, time) : [];
   // Of several links cut together, the one that this trouble came over.
   const root =
@@ -119,13 +119,13 @@ function toCause(book: IncidentSource, { record, through }: Match, time: Millis,
     ? `${through.victim.name} ${through.spell.summary}`
     : through
       ? whatBefell(told.map(({ victim, spell }) => ({ name: victim.name, effect: spell.effect })))
-      : whatFollowed(book.vocabulary, harmed(record));
+      : whatFollowed(source.vocabulary, harmed(record));
   const factors = [...factorsOf(record), ...(hasRival ? [RIVAL] : [])];
   return {
     ...root,
     kind,
     headline,
-    summary: sentence(whatHappened(book, record, root.name), followed),
+    summary: sentence(whatHappened(source, record, root.name), followed),
     incident: confirmed ? record.id : null,
     time: earliest === null ? latest : Math.ceil((earliest + latest) / 2000) * 1000,
     earliest,
@@ -139,11 +139,11 @@ function toCause(book: IncidentSource, { record, through }: Match, time: Millis,
   };
 }
 
-function alternativesTo(book: IncidentSource, { record }: Match, cause: Cause): Cause[] {
+function alternativesTo(source: IncidentSource, { record }: Match, cause: Cause): Cause[] {
   const readAs = ({ reason, ...alternative }: Alternative, rest: Hop[], evidence: Hop['evidence']): Cause => ({
     ...cause,
     ...alternative,
-    summary: sentence(whatHappened(book, record, alternative.name, alternative.headline)),
+    summary: sentence(whatHappened(source, record, alternative.name, alternative.headline)),
     confidence: Math.min(ALTERNATIVE_CONFIDENCE, cause.confidence),
     confidenceReasons: [reason],
     chain: [
