@@ -26,6 +26,7 @@ function indexOf(entries: CatalogEntry[]) {
     entries: new Map(entries.map((entry) => [entry.entity, entry])),
     byParent: Map.groupBy(entries, (entry) => entry.parent),
     byRole: Map.groupBy(entries, (entry) => entry.role),
+    rootHoldsNodes: entries.some(({ role, parent }) => role === 'node' && parent === ROOT),
     links: entries.filter((entry): entry is LinkEntry => entry.link !== undefined),
   };
 }
@@ -89,13 +90,13 @@ export class Trace {
     return this.#index.byRole.get(role) ?? [];
   }
 
-  /** The groups, or the root that stands in for them. */
+  /** With the root, where that stands in as the group of nodes that have none. */
   get groups(): CatalogEntry[] {
-    return this.withRole(groupRole(this.vocabulary));
+    return [...this.withRole('group'), ...(this.#index.rootHoldsNodes ? this.withRole('root') : [])];
   }
 
   groupOf(entity: EntityId | null): CatalogEntry | undefined {
-    return this.enclosing(entity, groupRole(this.vocabulary));
+    return this.#index.rootHoldsNodes ? this.enclosing(entity, 'group', 'root') : this.enclosing(entity, 'group');
   }
 
   /** The entity, then its parent, and so on up to the root. */

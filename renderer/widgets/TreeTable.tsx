@@ -1,5 +1,6 @@
 import './table.css';
 import { ChevronDown, ChevronRight } from 'lucide-react';
+import type { CSSProperties } from 'react';
 import { type ReactNode, useState } from 'react';
 import type { EntityId } from '../../shared/model/snapshot.ts';
 import { pointingAt } from '../session/session.ts';
@@ -20,14 +21,15 @@ export interface TreeRow {
 
 interface TreeTableProps {
   label: string;
-  /** Sets the columns. */
   className: string;
+  /** CSS grid tracks. */
+  columns: string;
   head: ReactNode;
   rows: TreeRow[];
 }
 
 /** A table of two levels. Moving to a row picks it, and a click or Enter also folds or unfolds it. */
-export function TreeTable({ label, className, head, rows }: TreeTableProps) {
+export function TreeTable({ label, className, columns, head, rows }: TreeTableProps) {
   const [picked, setPicked] = useState<string>();
   const current = rows.findIndex(({ key }) => key === picked);
   const { fold } = rows[current] ?? {};
@@ -49,7 +51,7 @@ export function TreeTable({ label, className, head, rows }: TreeTableProps) {
     Enter: () => activate(Math.max(0, current)),
   };
   return (
-    <div className={`diagnostic-table tree-table ${className}`}>
+    <div className={`diagnostic-table tree-table ${className}`} style={{ '--columns': columns } as CSSProperties}>
       <div className="diagnostic-row diagnostic-head">{head}</div>
       <VirtualList
         kind="tree"

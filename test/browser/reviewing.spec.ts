@@ -57,14 +57,14 @@ test('compare a bad run with a good one', async ({ orders }, testInfo) => {
   await expect(orders.page.getByRole('tabpanel', { name: 'Compare' })).not.toContainText('processId');
 });
 
-test("read a job's run, and go to the end of a launch", async ({ orders }) => {
+test("read a job's run, and go to where a PE crashed", async ({ orders }) => {
   const rows = rowsOf(orders, 'Runs');
   await orders.press('5');
   await expect(rows.first()).toContainText(/Orders.*running.*In: [\d.]+k.*Restarts: 1/);
   await orders.page.getByRole('tree', { name: 'Runs' }).focus();
   await orders.press('Enter');
-  await expect(rows.nth(1)).toContainText(/Enrich.*launch 1.*stopped \(crash\)/);
-  await expect(rows.nth(2)).toContainText(/Enrich.*launch 2/);
+  await expect(rows.nth(1)).toContainText(/Enrich.*run 1.*stopped \(crash\)/);
+  await expect(rows.nth(2)).toContainText(/Enrich.*run 2/);
   await orders.press('ArrowDown');
   await expect(orders.selection).toContainText('Enrich');
   await expect(orders.time).toHaveValue(/14:02:[01]/);

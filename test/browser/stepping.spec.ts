@@ -101,7 +101,7 @@ test('sees a gap in the captures, and a brief pause only after asking for blips'
   const pause = { kind: 'hang', operator: 'Invoice', at: 55_000, for: 9_000 };
   const edit = (xml, time) => (new Date(time).getUTCMinutes() === 3 ? null : xml);
   await ui.open(await traceOf(writeCaptures(test.info().outputPath('quiet'), [pause], { edit })));
-  await expect(page.getByText('No incident was found')).toContainText(/For 1 min \d+ s it was not observed/);
+  await expect(page.getByText('No incident was found')).toContainText(/gaps, \d\d s in all, were not observed/);
   await expect(ui.timeline.getByRole('button', { name: 'No captures' })).toBeVisible();
   const blips = ui.events.filter({ hasText: 'blip' });
   await expect(blips).toHaveCount(0);

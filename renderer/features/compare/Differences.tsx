@@ -12,7 +12,7 @@ import { type TreeRow, TreeTable } from '../../widgets/TreeTable.tsx';
 
 /** A row for each job, node, link or host that differs, which unfolds to its fields. */
 export function Differences({ comparison: { before, after, differences } }: { comparison: Comparison }) {
-  const trace = useTrace();
+  const trace = useTrace().at(after.time);
   const [open, setOpen] = useState<ReadonlySet<string>>(new Set());
 
   const rows = differences.flatMap((difference): TreeRow[] => {
@@ -73,7 +73,15 @@ export function Differences({ comparison: { before, after, differences } }: { co
   });
 
   const head = ['What differs', 'State', 'Throughput', 'Also'].map((title) => <span key={title}>{title}</span>);
-  return <TreeTable label="Differences" className="differences" head={head} rows={rows} />;
+  return (
+    <TreeTable
+      label="Differences"
+      className="differences"
+      columns="minmax(0, 1fr) 186px 158px minmax(0, 1fr)"
+      head={head}
+      rows={rows}
+    />
+  );
 }
 
 /** Not what the other columns say: the state, or a count that merely went the way of the throughput. */

@@ -22,8 +22,13 @@ export const Link = memo(function Link({ shape, involvement }: ShapeProps<LinkSh
   const width = useSession((state) => linkWidth(rateIn(state, entry.entity)));
   const rate = useSession((state) => (hovered ? rateIn(state, entry.entity) : undefined));
   const figures = new Set([rate !== undefined && perSecond(rate), heatText]);
-  const { optional, to } = entry.link;
-  const notes = [health.label, optional && 'optional', to === null && 'receiver not captured'];
+  const { optional, to, carries } = entry.link;
+  const notes = [
+    health.label,
+    carries === 'replicas' && 'carries replicas',
+    optional && 'optional',
+    to === null && 'receiver not captured',
+  ];
   return (
     <g className="link-shape" {...attributes} data-optional={optional} data-heat={step}>
       <title>{[entry.name, ...notes, ...figures].filter(Boolean).join('\n')}</title>

@@ -21,8 +21,8 @@ export interface DiagramLayout extends Size {
   arrows: Arrow[];
 }
 
-/** Replicas go both ways, so they have no say in what stands left of what. */
-const BETWEEN_PEERS = 'constraint=false tailport=c headport=c';
+/** Replicas go both ways, so they have no say in what stands left of what. They pass under the flow. */
+const BETWEEN_PEERS = 'constraint=false tailport=s headport=s';
 const POINTS_PER_INCH = 72;
 const inches = (points: number) => (points / POINTS_PER_INCH).toFixed(3);
 

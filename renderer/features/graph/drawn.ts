@@ -79,7 +79,14 @@ export function useFigures(entity: EntityId, near: boolean) {
 
 /** The worst of a group and all in it. */
 export function levelOfGroup({ trace, scene, troubleUnder }: SessionState, { entry, members }: GroupShape): Level {
-  const level = worse(trace.health(entry, scene).level, troubleUnder.get(entry.entity) ?? 'ok');
-  // A host's nodes are not its children.
-  return entry.role === 'host' ? members.map((node) => trace.health(node, scene).level).reduce(worse, level) : level;
+  const levelOf = (each: CatalogEntry) => worse(trace.health(each, scene).level, troubleUnder.get(each.entity) ?? 'ok');
+  // A host's nodes are not its children, and the root's groups are drawn beside it.
+  if (entry.role === 'host')
+    return members.map((node) => trace.health(node, scene).level).reduce(worse, levelOf(entry));
+  if (entry.role !== 'root' || trace.withRole('group').length === 0) return levelOf(entry);
+  return trace
+    .children(entry.entity)
+    .filter(({ role }) => role !== 'group')
+    .map(levelOf)
+    .reduce(worse, 'ok');
 }

@@ -1,5 +1,6 @@
 import type { CatalogEntry } from '../../../shared/model/scene.ts';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
+import { own } from '../../../shared/model/vocabulary.ts';
 import type { LinkEntry, Trace } from '../../session/trace.ts';
 import type { Arrow, Diagram, DiagramLayout } from './dot.ts';
 import { type Box, type Size, shifted } from './geometry.ts';
@@ -72,8 +73,9 @@ export async function layOutGroup(
     end(link.to, 'right'),
     link.carries,
   ]);
-  const arePeers =
-    all.length > 0 && boxes.length === nodes.length && all.every(({ link }) => link.carries === 'replicas');
+  const isPeer = ({ kind }: CatalogEntry) => own(trace.vocabulary.kinds, kind)?.carries === 'replicas';
+  // A ring has no place for links that leave it.
+  const arePeers = boxes.length === nodes.length && members.every(isPeer) && all.every(isPeer);
 
   // The gap beside the ports at an edge serves as its padding.
   const left = links.incoming.length > 0 ? 0 : PADDING;

@@ -41,9 +41,7 @@ export function IncidentList({ filter, onFilter }: { filter: Filter | null; onFi
             : recording
               ? 'No incident so far.'
               : 'No incident was found in this trace.'}
-          {all === 0 &&
-            unobserved > 0 &&
-            ` For ${duration(unobserved)} it was not observed: see the gaps on the timeline.`}
+          {all === 0 && unobserved > 0 && ` Its gaps, ${duration(unobserved)} in all, were not observed.`}
         </p>
       )}
       {incidents.length > 0 && incidents.length < all && (

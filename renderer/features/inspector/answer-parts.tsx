@@ -25,14 +25,12 @@ export function AskedAt({ question, follows, observed }: { question: Question; f
   }, [follows, askedAt, time]);
   return (
     <p className="asked-at muted number">
-      <span>
-        As of {clockTime(askedAt)}{' '}
-        {!observed && (
-          <span className="tag">
-            <EyeOff size={11} /> not observed
-          </span>
-        )}
-      </span>
+      <span className="spacer">As of {clockTime(askedAt)}</span>
+      {!observed && (
+        <span className="tag">
+          <EyeOff size={11} /> not observed
+        </span>
+      )}
       {askedAt !== time && !follows && (
         <button type="button" className="link" onClick={() => ask(question)}>
           Ask at {clockTime(time)}
