@@ -5,8 +5,11 @@ import { inspect } from '../../engine/queries/events/moment.ts';
 import { evaluateWatch } from '../../engine/queries/events/watches.ts';
 import { seriesOf } from '../../engine/queries/metrics/series.ts';
 import { runSummaries } from '../../engine/queries/runs/totals.ts';
+import { vocabulary as flink } from '../../engine/sources/flink/vocabulary.ts';
+import { snapshotOf } from '../../engine/sources/tree.ts';
 import { Analyzer } from '../../shared/analysis/analyzer.ts';
 import { Counter } from '../../shared/model/counters.ts';
+import { analyse } from '../support/analyse.ts';
 import { workspace } from '../support/command.ts';
 import { importDocuments, oneSource } from '../support/review.ts';
 
@@ -89,4 +92,20 @@ test('a buffer that arrives just after the first reading is no burst', () => {
     [2000, 1600],
   ];
   expect(ratesOf(readings)).toEqual([null, null, 800]);
+});
+
+test('the analysis takes no reading for a stall that comes a few milliseconds after the last', () => {
+  const kindsOfEvents = (gap) => {
+    const snapshots = Array.from({ length: 20 }, (_, poll) => {
+      const [fetch, late] = poll === 15 ? [14, gap] : [poll, 0];
+      const [metrics, collected] = [{ numRecordsOut: 1600 * fetch }, 1e12 + 2000 * fetch + late];
+      const vertex = { kind: 'vertex', key: 'a', attributes: { state: 'RUNNING' }, metrics, collected };
+      const job = { kind: 'job', key: 'j', attributes: { state: 'RUNNING' }, children: [vertex] };
+      const scope = { kinds: ['job'], state: true, metrics: true };
+      return snapshotOf(flink, { kind: 'cluster', key: 'c', children: [job] }, 1e12 + 2000 * poll, scope);
+    });
+    return analyse(snapshots, { vocabulary: flink }).events.map(({ kind }) => kind);
+  };
+  expect(kindsOfEvents(4)).toEqual([]);
+  expect(kindsOfEvents(2000)).toContain('stalled');
 });
