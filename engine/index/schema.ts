@@ -11,7 +11,6 @@ const TABLES = {
     entity TEXT NOT NULL, subject TEXT NOT NULL, name TEXT NOT NULL, kind TEXT NOT NULL, summary TEXT NOT NULL,
     tone TEXT NOT NULL, field TEXT, before TEXT, after TEXT, members TEXT, blip INTEGER NOT NULL)`,
   conditions: '(entity TEXT NOT NULL, condition TEXT NOT NULL, start INTEGER NOT NULL, end INTEGER)',
-  resets: '(entity TEXT NOT NULL, time INTEGER NOT NULL)',
   // `final` is when it was closed.
   incidents: `(id INTEGER PRIMARY KEY, confirmed INTEGER NOT NULL, final INTEGER, start INTEGER NOT NULL,
     end INTEGER, root TEXT NOT NULL, kind TEXT NOT NULL, summary TEXT NOT NULL, overview TEXT NOT NULL, record TEXT NOT NULL)`,
@@ -60,6 +59,8 @@ export function invalidateIndex(db: Database): void {
 
 export function createIndexTables(db: Database, thresholds: Partial<Thresholds>, place: IndexPlace): void {
   const beginnings = readMeta(db, 'expired') ? expiredBeginnings(db) : [];
+  // An earlier index had it.
+  db.exec(`DROP TABLE IF EXISTS ${place}.resets`);
   for (const [name, columns] of Object.entries(TABLES)) {
     db.exec(`DROP TABLE IF EXISTS ${place}.${name}; CREATE TABLE ${place}.${name} ${columns}`);
   }
@@ -87,7 +88,6 @@ export function expireIndex(db: Database, start: Millis): void {
   writeMeta(db, 'expired', String(start));
   for (const sql of [
     'DELETE FROM events WHERE time <= :start',
-    'DELETE FROM resets WHERE time <= :start',
     'DELETE FROM superseded WHERE time <= :start',
     'DELETE FROM checkpoints WHERE time < :start',
     'DELETE FROM conditions WHERE end <= :start',
@@ -105,7 +105,6 @@ export function rewindIndex(db: Database, time: Millis, undecidedEvents: number[
   for (const sql of [
     'DELETE FROM events WHERE time > :time',
     'UPDATE events SET blip = 0 WHERE seq IN (SELECT value FROM json_each(:undecided))',
-    'DELETE FROM resets WHERE time > :time',
     'DELETE FROM superseded WHERE time > :time',
     'DELETE FROM checkpoints WHERE time > :time',
     'DELETE FROM conditions WHERE start > :time',

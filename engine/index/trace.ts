@@ -1,4 +1,4 @@
-import type { Database } from 'better-sqlite3';
+import type { Database, Statement } from 'better-sqlite3';
 import { ANALYSIS_VERSION } from '../../shared/analysis/analyzer.ts';
 import type { IncidentSource } from '../../shared/analysis/answers/incident-source.ts';
 import { toIncident } from '../../shared/analysis/answers/incidents.ts';
@@ -49,6 +49,7 @@ export class Trace implements IncidentSource, Disposable {
   readonly #catalog: CatalogView;
   #indexedApartAt: number | null = null;
   #refreshedAt = '';
+  #version: Statement<[], string> | undefined;
 
   constructor(path: string, { thresholds, onProgress, recording }: OpenOptions = {}) {
     this.path = path;
@@ -140,10 +141,10 @@ export class Trace implements IncidentSource, Disposable {
 
   /** Changes with those commits, and with the writes of this connection. */
   version(): string {
-    return this.db
+    this.#version ??= this.db
       .prepare<[], string>("SELECT data_version || '.' || total_changes() FROM pragma_data_version")
-      .pluck()
-      .get()!;
+      .pluck();
+    return this.#version.get()!;
   }
 
   /** Its index was built apart from the file, which has changed since, or the file's index is being built again. */

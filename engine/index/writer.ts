@@ -4,9 +4,9 @@ import { isOrigin } from '../../shared/analysis/answers/incident-source.ts';
 import { toIncident } from '../../shared/analysis/answers/incidents.ts';
 import type { LoggedEvent } from '../../shared/analysis/incidents/event-log.ts';
 import type { Change } from '../../shared/analysis/signals/changes.ts';
-import { conditionOf } from '../../shared/analysis/signals/conditions.ts';
 import type { Thresholds } from '../../shared/analysis/signals/thresholds.ts';
 import type { IncidentRecord } from '../../shared/model/incident-record.ts';
+import { conditionOf } from '../../shared/model/replay.ts';
 import type { Snapshot } from '../../shared/model/snapshot.ts';
 import type { Vocabulary } from '../../shared/model/vocabulary.ts';
 import type { Millis } from '../../shared/text/time.ts';
@@ -51,7 +51,6 @@ export class IndexWriter {
       begin: db.prepare('INSERT INTO conditions VALUES (?, ?, ?, NULL)'),
       end: db.prepare('UPDATE conditions SET end = ? WHERE entity = ? AND condition = ? AND end IS NULL'),
       endAll: db.prepare('UPDATE conditions SET end = ? WHERE entity = ? AND end IS NULL'),
-      reset: db.prepare('INSERT INTO resets VALUES (?, ?)'),
       incident: db.prepare('INSERT OR REPLACE INTO incidents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)'),
       superseded: db.prepare('INSERT INTO superseded VALUES (?, ?, ?)'),
       uninvolve: db.prepare('DELETE FROM involvements WHERE incident = ?'),
@@ -76,7 +75,6 @@ export class IndexWriter {
     this.#writeCatalog();
     for (const change of advance.initial) this.#noteCondition(change, world.time);
     for (const event of advance.events) this.#writeEvent(event);
-    for (const entity of advance.resets) this.#statements.reset.run(entity, world.time);
     for (const seq of advance.blips) this.#statements.blip.run(seq);
     for (const record of advance.closed) this.#writeIncident(record);
   }

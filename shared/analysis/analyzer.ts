@@ -28,8 +28,6 @@ export interface Advance {
   initial: Change[];
   /** Earlier events that have turned out to be blips. */
   blips: number[];
-  /** Nodes of which a counter has fallen. */
-  resets: EntityId[];
   /** Incidents that are now closed or superseded. */
   closed: IncidentRecord[];
 }
@@ -93,10 +91,7 @@ export class Analyzer {
     const logged = this.log.append(world.time, batches, this.distances);
     for (const { kind, members } of logged.events)
       if (kind === 'departed') this.catalog.forget(Object.keys(members!).filter((entity) => !world.get(entity)));
-    const resets = (flow ? [...graph.nodes.values()] : [])
-      .filter(({ measured, meters }) => measured && meters.some(({ hasFallen }) => hasFallen))
-      .map(({ entity }) => entity);
-    return { ...logged, initial, resets, closed: ended.map((finding) => this.record(finding)) };
+    return { ...logged, initial, closed: ended.map((finding) => this.record(finding)) };
   }
 
   /** What may still change: incidents that could go on or come back, and candidates that are not confirmed yet. */

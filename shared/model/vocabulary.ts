@@ -120,8 +120,6 @@ export interface KindMeaning {
   failsTogether?: true;
   /** Of a group: its nodes take turns on one batch of items, with no queues between them. */
   takesTurns?: true;
-  /** Of a group and its nodes: they are started and stopped as one, again and again, and count from zero each time. */
-  runsRepeatedly?: true;
   /** Of a node: unless it has failed, its state only repeats that of its group. */
   repeatsGroupState?: true;
   /** Of a step: while a group that holds one without ports has a node down, its sources wait. This says so of them. */
@@ -152,19 +150,6 @@ export interface Control {
   consequence: string;
   /** The next capture holds what it fetched, so that is taken at once. */
   fetches?: true;
-}
-
-/** The attributes that tell how parts are replicated. Each holds keys of nodes, with commas between them. */
-export interface Replication {
-  /** Of a part. Any may be unknown. `missing` are the holders that ought to be in sync and are not. */
-  leader: string;
-  holders: string;
-  inSync: string;
-  missing: string;
-  /** Of the root: the nodes that act as its coordinator, of which there must be one. */
-  coordinator: string;
-  /** Its value when there is known to be none. */
-  nobody: string;
 }
 
 /**
@@ -247,8 +232,6 @@ export interface Vocabulary {
   controls?: Record<string, Control>;
   /** What to do about each cause. */
   advice?: Partial<Record<CauseKind, Advice[]>>;
-  /** For a system whose nodes are peers that copy data from each other, and not stages of a flow. */
-  replication?: Replication;
   parameters?: Parameter[];
 }
 
@@ -273,12 +256,6 @@ export function hasRole({ kinds }: Vocabulary, role: Role): boolean {
 
 /** The role of what holds the nodes. In a system without groups, the root stands in as the only one. */
 export const groupRole = (vocabulary: Vocabulary): Role => (hasRole(vocabulary, 'group') ? 'group' : 'root');
-
-/** Whether what an incident cost can be told in items. Peers do not know what their clients failed to send. */
-export const hasToll = ({ replication }: Vocabulary) => !replication;
-
-/** Without ports, nodes and steps count their items themselves, and links hang directly under their sender. */
-export const hasPorts = (vocabulary: Vocabulary) => hasRole(vocabulary, 'output');
 
 /** Whether its metrics, and those under it, are collected at a time of their own. */
 export function isCollected(vocabulary: Vocabulary, kind: string): boolean {

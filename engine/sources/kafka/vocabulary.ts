@@ -1,10 +1,4 @@
-import {
-  type MetricMeaning,
-  NOBODY,
-  type Parameter,
-  type Status,
-  type Vocabulary,
-} from '../../../shared/model/vocabulary.ts';
+import type { MetricMeaning, Parameter, Status, Vocabulary } from '../../../shared/model/vocabulary.ts';
 import { counter, gauge } from '../meanings.ts';
 import { PLAIN_FIELDS } from '../tree.ts';
 
@@ -132,14 +126,6 @@ export const vocabulary: Vocabulary = {
     members: gauge('Consumers in it'),
   },
   customDetail: 'userDefined',
-  replication: {
-    leader: 'leader',
-    holders: 'replicas',
-    inSync: 'isr',
-    missing: 'missing',
-    coordinator: 'controller',
-    nobody: NOBODY,
-  },
   // As on the status page of a Pega Stream node.
   parameters: [
     { section: 'Node', title: 'Node ID' },

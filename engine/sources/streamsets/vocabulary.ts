@@ -73,7 +73,6 @@ export const vocabulary: Vocabulary = {
       hasOpaqueKey: true,
       failsTogether: true,
       takesTurns: true,
-      runsRepeatedly: true,
       states: PIPELINE_STATES,
     },
     stage: {
@@ -81,7 +80,6 @@ export const vocabulary: Vocabulary = {
       noun: 'stage',
       prefix: 'stage',
       hasOpaqueKey: true,
-      runsRepeatedly: true,
       repeatsGroupState: true,
       states: { RUNNING: 'up', STOPPED: 'stopped', FINISHED: 'stopped', FAILED: 'failed' },
     },

@@ -1,4 +1,4 @@
-import type { Condition, EventKind, Tone } from '../../model/events.ts';
+import type { Condition, Tone } from '../../model/events.ts';
 import type { EntityId } from '../../model/snapshot.ts';
 import { formatCount, formatRate, formatShare, maxBy } from '../../text/numbers.ts';
 import type { Change } from './changes.ts';
@@ -20,12 +20,6 @@ const WORDS: Record<Condition, { begins: string; ends: string; tone: Tone }> = {
   dropping: { begins: 'began dropping', ends: 'stopped dropping', tone: 'error' },
   finished: { begins: 'finished: saw the end of its stream', ends: 'began a new stream', tone: 'info' },
 };
-
-/** The condition that an event begins or ends, if it does. */
-export function conditionOf(kind: EventKind): Condition | undefined {
-  const condition = kind.replace(/-ended$/, '');
-  return condition in WORDS ? (condition as Condition) : undefined;
-}
 
 type Measure = Pick<Change, 'field' | 'before' | 'after'>;
 

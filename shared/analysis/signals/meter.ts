@@ -18,8 +18,6 @@ export class Meter extends Counter {
   count: number | null = null;
   /** Since the collection before; 0 when nothing new was collected, and across a reset. */
   delta = 0;
-  /** In the last collection it was lower than when it was last known. */
-  hasFallen = false;
   /** The collection in which the counter last moved. */
   movedAt: Millis | null = null;
   /** When the source last said that it changed, and how far the clock has jumped since. */
@@ -36,7 +34,6 @@ export class Meter extends Counter {
     this.take(reading?.value ?? Number.NaN, collectedAt, collectedAt);
     // A meter may read a sum of counters, and a fall does not tell how many of them began again.
     this.delta = this.rate === null && this.misreadSince === null ? 0 : Math.max(0, this.rise);
-    this.hasFallen = !!reading && (this.count ?? 0) > reading.value;
     if (reading && !Number.isNaN(reading.changedAt)) {
       if (reading.changedAt !== this.changedAt) this.jumped = 0;
       this.changedAt = reading.changedAt;

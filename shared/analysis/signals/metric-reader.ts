@@ -36,7 +36,7 @@ export class MetricReader {
     if (!overloaded) host.calm = { cpu: host.cpu, load: host.load };
   }
 
-  readNode(node: Node, _metricsTime: unknown, interval: Millis): void {
+  readNode(node: Node, interval: Millis): void {
     if (node.replaced || isOver(node.status)) {
       for (const meter of node.meters) meter.restart();
       for (const step of node.steps) step.time.restart();

@@ -71,7 +71,7 @@ export class Observer {
     for (const state of [...this.children(root, 'group'), ...(hasOwnNodes ? [root] : [])]) {
       const group = this.trackInFlow(graph.groups, Group, state);
       group.submitted = Number(state.attributes[this.vocabulary.fields.submitted]) * SECOND || null;
-      group.nodes = this.children(state, 'node').map((node) => this.observeNode(group, node, part.metrics?.time));
+      group.nodes = this.children(state, 'node').map((node) => this.observeNode(group, node));
       const { failsTogether = false, takesTurns = false } = own(this.vocabulary.kinds, state.kind)!;
       Object.assign(group, { failsTogether, takesTurns });
       if (this.hasReports) this.readReports(group);
@@ -116,7 +116,7 @@ export class Observer {
     for (const { entity, time } of group.reports) group.reportedAt.set(entity, time);
   }
 
-  private observeNode(group: Group, state: EntityState, metricsTime: Millis | undefined): Node {
+  private observeNode(group: Group, state: EntityState): Node {
     const { fields, reasons } = this.vocabulary;
     const node = this.trackInFlow(this.graph.nodes, Node, state);
     const given = state.attributes[fields.launch];
@@ -133,7 +133,7 @@ export class Observer {
     if (this.reshaped) this.wire(node);
     else this.follow(node, state);
     for (const step of node.steps) if (step.isParallel) step.hostKey = step.state.attributes[fields.host] ?? '';
-    this.metrics.readNode(node, metricsTime, this.graph.interval);
+    this.metrics.readNode(node, this.graph.interval);
     return node;
   }
 
