@@ -4,7 +4,6 @@ import { findEvents } from '../../engine/queries/events/events.ts';
 import { readAlerts, readFailedCaptures } from '../../engine/store/annotations.ts';
 import { readNotes } from '../../engine/store/notes.ts';
 import { contentIn, readRecords } from '../../engine/store/records.ts';
-import { scopeKey } from '../../engine/store/scope-key.ts';
 import { isoTime } from '../../shared/text/time.ts';
 
 const digestOf = (text) => hash('sha256', text).slice(0, 16);
@@ -13,10 +12,10 @@ const digestOf = (text) => hash('sha256', text).slice(0, 16);
 export function truthOf({ db, reader }) {
   const batches = db.prepare('SELECT id, time, entity, title, type FROM batches').all();
   return {
-    snapshots: [...reader.replay()].map(
-      (snapshot) =>
-        `${snapshot.time} ${snapshot.statedTime ?? '-'} ${scopeKey(snapshot.scope)} ${digestOf(contentOf(snapshot))}`,
-    ),
+    snapshots: reader.rows().map((row) => {
+      const snapshot = reader.snapshot(row);
+      return `${snapshot.time} ${snapshot.statedTime ?? '-'} ${row.scope} ${digestOf(contentOf(snapshot))}`;
+    }),
     notes: readNotes(db),
     alerts: readAlerts(db),
     failedCaptures: readFailedCaptures(db),
