@@ -72,7 +72,8 @@ function lackOf({ vocabulary }: Trace, state: EntityState, what: Aspect, lapse: 
   if (!capture) return lack(state.observed!.scope[what] ? 'unread' : 'not-captured');
   const reason = lapse(capture, what);
   if (reason) return lack(reason, capture.time);
-  if (what === 'state') return status === 'unknown' ? lack('unread') : undefined;
+  if (status === 'unknown') return lack('unread');
+  if (what === 'state') return undefined;
   const isBare = roleOf(vocabulary, kind) === 'node' && !state.subtree().some((each) => each.metrics().length > 0);
   return isBare || attributes[vocabulary.fields.stale] === 'true' ? lack('unread') : undefined;
 
