@@ -12,10 +12,13 @@ const digestOf = (text) => hash('sha256', text).slice(0, 16);
 export function truthOf({ db, reader }) {
   const batches = db.prepare('SELECT id, time, entity, title, type FROM batches').all();
   return {
-    snapshots: reader.rows().map((row) => {
-      const snapshot = reader.snapshot(row);
-      return `${snapshot.time} ${snapshot.statedTime ?? '-'} ${row.scope} ${digestOf(contentOf(snapshot))}`;
-    }),
+    snapshots: reader
+      .rows()
+      .sort((a, b) => a.time - b.time || a.id - b.id)
+      .map((row) => {
+        const snapshot = reader.snapshot(row);
+        return `${snapshot.time} ${snapshot.statedTime ?? '-'} ${row.scope} ${digestOf(contentOf(snapshot))}`;
+      }),
     notes: readNotes(db),
     alerts: readAlerts(db),
     failedCaptures: readFailedCaptures(db),
