@@ -1,21 +1,18 @@
 import { type UseQueryResult, useQuery } from '@tanstack/react-query';
-import { useShallow } from 'zustand/react/shallow';
 import type { ApiReply } from '../../shared/api/api.ts';
 import { apiQuery } from '../api/queries.ts';
 import { isQuestion, type Question } from './questions.ts';
-import { useSession } from './session.ts';
+import { useSession, useShallowSession } from './session.ts';
 
 /** The answer about the selection. Why is also fetched behind Impact, where it tells a cause from a victim. */
 export function useAnswer<Asked extends Question>(question: Asked): UseQueryResult<ApiReply<Asked>> {
-  const { enabled, ...request } = useSession(
-    useShallow(({ trace, selection, askedAt, tab }) => ({
-      trace: trace.path,
-      entity: selection ?? '',
-      time: askedAt,
-      zone: trace.zone,
-      enabled: selection !== null && (tab === 'impact' || tab === question),
-    })),
-  );
+  const { enabled, ...request } = useShallowSession(({ trace, selection, askedAt, tab }) => ({
+    trace: trace.path,
+    entity: selection ?? '',
+    time: askedAt,
+    zone: trace.zone,
+    enabled: selection !== null && (tab === 'impact' || tab === question),
+  }));
   return useQuery({
     ...apiQuery<Question>(question, request),
     enabled,

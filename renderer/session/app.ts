@@ -3,8 +3,7 @@ import { DEFAULT_PREFERENCES, type ImportProgress, type Preferences } from '../.
 import type { Attached } from '../../shared/api/live.ts';
 import type { Note } from '../../shared/model/recording.ts';
 import { messageOf } from '../../shared/text/errors.ts';
-import type { Connection } from '../api/client.ts';
-import { ConnectionError, call } from '../api/client.ts';
+import { type Connection, ConnectionError, call } from '../api/client.ts';
 import type { Session } from './session.ts';
 
 export type Progress = ImportProgress | { phase: 'opening' | 'uploading'; done: number; total: number | null };

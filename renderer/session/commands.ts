@@ -1,8 +1,7 @@
 import { remark, showError, useApp } from './app.ts';
 import { endsLive, goLive, goThroughHistory, goToEnd, pause, step, stepWithin, togglePlay } from './navigation.ts';
 import { ask, select, showNextIncident, showRoot, showTab } from './questions.ts';
-import type { SessionState } from './session.ts';
-import { sessionState } from './session.ts';
+import { type SessionState, sessionState } from './session.ts';
 
 export interface Command {
   title: string;

@@ -1,6 +1,5 @@
 import { shallow } from 'zustand/shallow';
-import type { SessionState, Viewpoint } from './session.ts';
-import { currentSession, sessionState, updateSession } from './session.ts';
+import { currentSession, type SessionState, sessionState, updateSession, type Viewpoint } from './session.ts';
 
 const KEPT = 200;
 

@@ -1,11 +1,9 @@
 import { replaceEqualDeep } from '@tanstack/react-query';
-import { useShallow } from 'zustand/react/shallow';
 import type { Alert } from '../../shared/model/recording.ts';
 import { call } from '../api/client.ts';
 import { remark } from './app.ts';
 import { reloadTrace } from './reloading.ts';
-import type { Session, SessionState } from './session.ts';
-import { isOpen, useSession } from './session.ts';
+import { isOpen, type Session, type SessionState, useShallowSession } from './session.ts';
 
 /** Brings the session up to its trace and its recording, and gives the trace's alerts. */
 export async function refresh(session: Session): Promise<Alert[]> {
@@ -23,11 +21,9 @@ export async function refresh(session: Session): Promise<Alert[]> {
 
 /** At the newest snapshot they include those that fired after it, as when the recording went blind. */
 export function useFiringAlerts(): Alert[] {
-  return useSession(
-    useShallow(({ cursor: { time }, trace, live }) =>
-      live.alerts.filter(
-        ({ start, end }) => (start <= time || time === trace.overview.end) && (end === null || time < end),
-      ),
+  return useShallowSession(({ cursor: { time }, trace, live }) =>
+    live.alerts.filter(
+      ({ start, end }) => (start <= time || time === trace.overview.end) && (end === null || time < end),
     ),
   );
 }

@@ -7,8 +7,16 @@ import { cached, listedEvent } from '../api/queries.ts';
 import { showError } from './app.ts';
 import { noteJump, takeViewpoint } from './history.ts';
 import { type Place, placeAt, rangeOf } from './place.ts';
-import type { Move, Session, SessionState } from './session.ts';
-import { currentSession, isOpen, sessionState, updateSession, whileOpen } from './session.ts';
+import {
+  currentSession,
+  isOpen,
+  type Move,
+  type Session,
+  type SessionState,
+  sessionState,
+  updateSession,
+  whileOpen,
+} from './session.ts';
 
 export type Direction = 1 | -1;
 

@@ -1,14 +1,12 @@
 import type { TraceEvent } from '../../shared/model/events.ts';
-import type { Incident } from '../../shared/model/incidents.ts';
-import { gravityOf } from '../../shared/model/incidents.ts';
+import { gravityOf, type Incident } from '../../shared/model/incidents.ts';
 import type { EntityId } from '../../shared/model/snapshot.ts';
 import type { Millis } from '../../shared/text/time.ts';
 import { cached } from '../api/queries.ts';
 import { remark } from './app.ts';
 import { noteJump } from './history.ts';
 import { atRest, type Direction, goToEvent, goToTime, stepWithin } from './navigation.ts';
-import type { SessionState } from './session.ts';
-import { moveCamera, sessionState, type Tab, updateSession, whileOpen } from './session.ts';
+import { moveCamera, type SessionState, sessionState, type Tab, updateSession, whileOpen } from './session.ts';
 
 export type Question = 'why' | 'impact';
 

@@ -1,6 +1,6 @@
 import { createContext, useContext } from 'react';
-import type { StoreApi } from 'zustand';
-import { createStore, useStore } from 'zustand';
+import { createStore, type StoreApi, useStore } from 'zustand';
+import { useShallow } from 'zustand/react/shallow';
 import type { EventQuery, ImportReport } from '../../shared/api/api.ts';
 import type { LiveState } from '../../shared/api/live.ts';
 import type { Health } from '../../shared/model/health.ts';
@@ -112,6 +112,11 @@ export const SessionContext = createContext<Session | null>(null);
 
 export function useSession<Value>(select: (state: SessionState) => Value): Value {
   return useStore(useContext(SessionContext)!, select);
+}
+
+/** For a selector that makes a new object or array each time. */
+export function useShallowSession<Value>(select: (state: SessionState) => Value): Value {
+  return useSession(useShallow(select));
 }
 
 export function currentSession(): Session {

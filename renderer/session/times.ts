@@ -1,5 +1,5 @@
-import type { Millis } from '../../shared/text/time.ts';
-import { DAY, dateAndTime as dateAndTimeIn, MINUTE, parseTime } from '../../shared/text/time.ts';
+import { UserError } from '../../shared/text/errors.ts';
+import { DAY, dateAndTime as dateAndTimeIn, MINUTE, type Millis, parseTime, SECOND } from '../../shared/text/time.ts';
 import { useApp } from './app.ts';
 
 const ZONES = { utc: 'UTC', local: new Intl.DateTimeFormat().resolvedOptions().timeZone };
@@ -38,4 +38,14 @@ export function readTime(text: string, { start, end }: { start: Millis; end: Mil
   const shown = parseTime(text, { start: onTheWall(start), end: onTheWall(end) });
   // Without its Z, an ISO time is read as local.
   return Date.parse(new Date(shown).toISOString().slice(0, -1));
+}
+
+export function readTimeInTrace(text: string, { start, end }: { start: number; end: number }): number {
+  const time = readTime(text, { start, end });
+  // Times are shown to the second, so the one shown for the first snapshot may lie just before it.
+  if (time > start - SECOND && time <= end) return Math.max(start, time);
+  const side = time < start ? 'before' : 'after';
+  throw new UserError(
+    `That is ${side} this trace, which runs from ${dateAndTime(start)} to ${dateAndTime(end)} ${zoneLabel(end)}.`,
+  );
 }

@@ -1,14 +1,15 @@
 import type { Catalog, Overview } from '../../shared/api/api.ts';
 import { type Health, healthOf } from '../../shared/model/health.ts';
 import type { Named } from '../../shared/model/incidents.ts';
-import type { CatalogEntry, Scene, SceneEntity } from '../../shared/model/scene.ts';
-import { entryAt } from '../../shared/model/scene.ts';
+import { type CatalogEntry, entryAt, type Scene, type SceneEntity } from '../../shared/model/scene.ts';
 import { type EntityId, ROOT } from '../../shared/model/snapshot.ts';
-import type { Cargo, KindMeaning, MetricRole } from '../../shared/model/vocabulary.ts';
 import {
+  type Cargo,
   groupRole,
   hasRole,
+  type KindMeaning,
   kindWithRole,
+  type MetricRole,
   own,
   type Role,
   statusOf,

@@ -20,7 +20,7 @@ export function ConfirmDialog({ question }: { question: Extract<Dialog, { name: 
         <p>{consequence}</p>
         {isPending && <p className="muted">It is under way. Closing this does not call it off.</p>}
         {isPending && <progress aria-label="Waiting for an answer" />}
-        {error && <Failure failure={{ message: error.message, remedy: null }} />}
+        {error && <Failure message={error.message} />}
       </div>
       <footer>
         <button type="button" className="button" onClick={closeDialog}>

@@ -1,11 +1,10 @@
 import { PanelBottomClose, PanelBottomOpen } from 'lucide-react';
-import { useShallow } from 'zustand/react/shallow';
 import { plural } from '../../shared/text/numbers.ts';
 import { capitalised } from '../../shared/text/strings.ts';
-import { setPanels, useSession, useTrace } from '../session/session.ts';
+import { setPanels, useSession, useShallowSession, useTrace } from '../session/session.ts';
 import { CommandButton } from '../widgets/buttons.tsx';
 import type { DockPanel } from '../widgets/panels.ts';
-import { TabbedPanel } from '../widgets/TabbedPanel.tsx';
+import { TabbedPanel } from '../widgets/tabs.tsx';
 import { COMMANDS, DOCK_PANELS } from './commands.ts';
 
 /** Only the panel that shows is mounted, so that the others cost nothing on a step. */
@@ -36,5 +35,5 @@ export function Dock() {
 
 /** Those that have something to show of this trace. */
 export function useDockPanels(): DockPanel[] {
-  return useSession(useShallow((state) => Object.values(DOCK_PANELS).filter(({ when }) => when?.(state) ?? true)));
+  return useShallowSession((state) => Object.values(DOCK_PANELS).filter(({ when }) => when?.(state) ?? true));
 }

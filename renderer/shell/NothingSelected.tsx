@@ -4,19 +4,9 @@ import { keyOf } from '../ui/keys.ts';
 import { Section } from '../ui/sections.tsx';
 import { COMMANDS } from './commands.ts';
 
-const { nextEvent, nextSnapshot, play, find, filterEvents, why, impact, fit, toggle } = COMMANDS;
-const FIRST_KEYS: Command[] = [
-  nextEvent,
-  nextSnapshot,
-  play,
-  COMMANDS['go-to-time'],
-  find,
-  filterEvents,
-  why,
-  impact,
-  fit,
-  toggle,
-];
+const FIRST_KEYS: Command[] = (
+  ['nextEvent', 'nextSnapshot', 'play', 'go-to-time', 'find', 'filterEvents', 'why', 'impact', 'fit', 'toggle'] as const
+).map((id) => COMMANDS[id]);
 
 export function NothingSelected() {
   const trace = useTrace();

@@ -11,8 +11,7 @@ import { useNotes } from '../features/notes/notes.ts';
 import { hasAlerts } from '../session/live.ts';
 import { type Panels, setPanels, useSession, useTrace } from '../session/session.ts';
 import { IconButton } from '../ui/IconButton.tsx';
-import { TabbedPanel } from '../widgets/TabbedPanel.tsx';
-import type { PanelTab } from '../widgets/TabStrip.tsx';
+import { type PanelTab, TabbedPanel } from '../widgets/tabs.tsx';
 import { COMMANDS } from './commands.ts';
 
 export function IncidentsAndAlerts() {

@@ -1,9 +1,8 @@
 import { type SyntheticEvent, useRef, useState } from 'react';
-import { messageOf, UserError } from '../../shared/text/errors.ts';
-import { SECOND } from '../../shared/text/time.ts';
+import { messageOf } from '../../shared/text/errors.ts';
 import { goToTime } from '../session/navigation.ts';
 import { useSession, useTrace } from '../session/session.ts';
-import { dateAndTime, readTime, zoneLabel } from '../session/times.ts';
+import { dateAndTime, readTimeInTrace, zoneLabel } from '../session/times.ts';
 import { hintOf } from '../ui/keys.ts';
 import { COMMANDS } from './commands.ts';
 
@@ -50,15 +49,5 @@ export function TimeBox() {
       </button>
       {error && <p role="alert">{error}</p>}
     </form>
-  );
-}
-
-function readTimeInTrace(text: string, { start, end }: { start: number; end: number }): number {
-  const time = readTime(text, { start, end });
-  // Times are shown to the second, so the one shown for the first snapshot may lie just before it.
-  if (time > start - SECOND && time <= end) return time;
-  const side = time < start ? 'before' : 'after';
-  throw new UserError(
-    `That is ${side} this trace, which runs from ${dateAndTime(start)} to ${dateAndTime(end)} ${zoneLabel(end)}.`,
   );
 }

@@ -11,12 +11,12 @@ import {
   Search,
   Undo2,
 } from 'lucide-react';
-import { useShallow } from 'zustand/react/shallow';
 import { indexAtOrBefore } from '../../shared/text/time.ts';
 import { LiveControls } from '../features/live/LiveControls.tsx';
 import { closeTrace } from '../session/opening.ts';
-import { updateSession, useSession, useTrace } from '../session/session.ts';
+import { updateSession, useSession, useShallowSession, useTrace } from '../session/session.ts';
 import { exact } from '../ui/format.ts';
+import { Select } from '../ui/inputs.tsx';
 import { hintOf, keyOf } from '../ui/keys.ts';
 import logo from '../ui/logo.svg';
 import { CommandButton } from '../widgets/buttons.tsx';
@@ -71,14 +71,12 @@ function HistoryButtons() {
 }
 
 function Stepping() {
-  const { atFirst, atLast, noneBefore, noneAfter } = useSession(
-    useShallow((state) => ({
-      atFirst: state.cursor.time === state.range.first,
-      atLast: state.cursor.time === state.range.last && state.cursor.seq === null,
-      noneBefore: state.position === 0,
-      noneAfter: state.position === state.total,
-    })),
-  );
+  const { atFirst, atLast, noneBefore, noneAfter } = useShallowSession((state) => ({
+    atFirst: state.cursor.time === state.range.first,
+    atLast: state.cursor.time === state.range.last && state.cursor.seq === null,
+    noneBefore: state.position === 0,
+    noneAfter: state.position === state.total,
+  }));
   // aria-disabled, because a disabled button would drop the focus at the end of the trace.
   return (
     <div className="toolbar-group">
@@ -98,28 +96,29 @@ function Playback() {
   return (
     <div className="toolbar-group">
       <CommandButton command={{ ...COMMANDS.play, title: moving ? 'Pause' : 'Play' }} icon={moving ? Pause : Play} />
-      <select
-        className="field"
-        aria-label="Speed"
+      <Select
+        label="Speed"
         title="Speed, against real time"
         value={speed}
-        onChange={(event) => updateSession({ speed: Number(event.target.value) })}
+        onChange={(value) => updateSession({ speed: Number(value) })}
       >
         {SPEEDS.map((option) => (
           <option key={option} value={option}>
             {option}×
           </option>
         ))}
-      </select>
+      </Select>
     </div>
   );
 }
 
 function Position() {
   const { times } = useTrace().overview;
-  const { time, position, total } = useSession(
-    useShallow(({ cursor, position, total }) => ({ time: cursor.time, position, total })),
-  );
+  const { time, position, total } = useShallowSession(({ cursor, position, total }) => ({
+    time: cursor.time,
+    position,
+    total,
+  }));
   return (
     <p className="toolbar-position number">
       <span>

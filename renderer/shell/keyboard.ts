@@ -1,7 +1,6 @@
 import type { DesktopCommand } from '../../shared/api/desktop.ts';
 import { desktop } from '../api/desktop.ts';
-import type { Command } from '../session/commands.ts';
-import { isAvailable, isDebugging, perform } from '../session/commands.ts';
+import { type Command, isAvailable, isDebugging, perform } from '../session/commands.ts';
 import { step } from '../session/navigation.ts';
 import { openPaths } from '../session/opening.ts';
 import { sessionState } from '../session/session.ts';

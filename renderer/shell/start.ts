@@ -1,5 +1,4 @@
-import type { Connection } from '../api/client.ts';
-import { redeemCode, setServer } from '../api/client.ts';
+import { type Connection, redeemCode, setServer } from '../api/client.ts';
 import { desktop } from '../api/desktop.ts';
 import { cached } from '../api/queries.ts';
 import { showError, useApp } from '../session/app.ts';

@@ -1,8 +1,7 @@
 import { OctagonAlert } from 'lucide-react';
-import type { CaptureFailure } from '../../shared/model/recording.ts';
 
 /** The system's own words, and what to do about them. */
-export function Failure({ failure: { message, remedy } }: { failure: CaptureFailure }) {
+export function Failure({ message, remedy }: { message: string; remedy?: string | null }) {
   return (
     <div className="outcome" role="alert" data-level="error">
       <OctagonAlert size={14} className="inked" />

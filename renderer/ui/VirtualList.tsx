@@ -3,9 +3,11 @@ import { shallow } from 'zustand/shallow';
 import { onKeys } from './keys.ts';
 import { type RowsOfOneHeight, useRowsInView } from './useRowsInView.ts';
 
-/** To be spread on a row's element, beside its role. */
+/** To be spread on a row's element. */
 export interface RowProps {
   id: string;
+  role: 'option' | 'treeitem';
+  tabIndex: number;
   style: CSSProperties;
   'data-index': number;
   'aria-selected': boolean;
@@ -19,7 +21,7 @@ export function isSameRow<Props extends { row: RowProps }>(one: Props, other: Pr
 
 interface VirtualListProps extends RowsOfOneHeight {
   id?: string;
-  kind: 'listbox' | 'tree';
+  kind?: 'listbox' | 'tree';
   label: string;
   keys: Record<string, () => unknown>;
   onPick(index: number, event: MouseEvent): void;
@@ -29,17 +31,21 @@ interface VirtualListProps extends RowsOfOneHeight {
 
 /** Rows of one height. The list holds the focus itself, since its rows come and go. */
 export function VirtualList(props: VirtualListProps) {
-  const { id, kind, label, count, rowHeight, current, keys, onPick, children } = props;
+  const { id, kind = 'listbox', label, count, rowHeight, current, keys, onPick, children } = props;
   const ref = useRef<HTMLDivElement>(null);
   const prefix = useId();
   const { indices, onScroll } = useRowsInView(ref, props);
 
-  const rows = indices.map((index) => ({
-    id: `${prefix}${index}`,
-    style: { top: index * rowHeight, height: rowHeight },
-    'data-index': index,
-    'aria-selected': index === current,
-  }));
+  const rows = indices.map(
+    (index): RowProps => ({
+      id: `${prefix}${index}`,
+      role: kind === 'tree' ? 'treeitem' : 'option',
+      tabIndex: -1,
+      style: { top: index * rowHeight, height: rowHeight },
+      'data-index': index,
+      'aria-selected': index === current,
+    }),
+  );
   const widget = {
     role: kind,
     tabIndex: 0,
@@ -57,5 +63,20 @@ export function VirtualList(props: VirtualListProps) {
     <div ref={ref} id={id} className="virtual-list" {...widget}>
       <div style={{ height: count * rowHeight }}>{children(rows)}</div>
     </div>
+  );
+}
+
+type ItemListProps<Item> = Omit<VirtualListProps, 'count' | 'rowHeight' | 'children'> & {
+  items: Item[];
+  rowHeight?: number;
+  children(item: Item, row: RowProps): ReactNode;
+};
+
+/** The same, where all items are at hand. */
+export function ItemList<Item>({ items, rowHeight = 22, children, ...list }: ItemListProps<Item>) {
+  return (
+    <VirtualList count={items.length} rowHeight={rowHeight} {...list}>
+      {(rows) => rows.map((row) => children(items[row['data-index']]!, row))}
+    </VirtualList>
   );
 }

@@ -1,6 +1,5 @@
 import type { Overview } from '../../shared/api/api.ts';
-import type { Vocabulary } from '../../shared/model/vocabulary.ts';
-import { own } from '../../shared/model/vocabulary.ts';
+import { own, type Vocabulary } from '../../shared/model/vocabulary.ts';
 import { formatShare } from '../../shared/text/numbers.ts';
 import { duration } from '../../shared/text/time.ts';
 

@@ -5,9 +5,7 @@ import type { EntityId } from '../../shared/model/snapshot.ts';
 import { ask, selectAndReveal } from '../session/questions.ts';
 import { pointingAt, useHealth, useSession } from '../session/session.ts';
 import { HealthTag } from '../ui/signs.tsx';
-import { VirtualList } from '../ui/VirtualList.tsx';
-
-const ROW_HEIGHT = 22;
+import { ItemList } from '../ui/VirtualList.tsx';
 
 export interface Column<Row> {
   title: string;
@@ -65,39 +63,24 @@ export function Table<Row extends { entity: EntityId }>({
           </span>
         ))}
       </div>
-      <VirtualList
-        kind="listbox"
-        label={label}
-        count={rows.length}
-        rowHeight={ROW_HEIGHT}
-        current={current}
-        keys={keys}
-        onPick={pick}
-      >
-        {(shown) =>
-          shown.map(({ style, ...props }) => {
-            const row = rows[props['data-index']]!;
-            return (
-              <div
-                key={row.entity}
-                role="option"
-                tabIndex={-1}
-                className="diagnostic-row"
-                style={{ ...style, gridTemplateColumns }}
-                {...props}
-                {...pointingAt(row.entity)}
-              >
-                {columns.map(({ title, numeric, cell }) => (
-                  <span key={title} data-numeric={numeric}>
-                    {numeric && <span className="spoken">{title}: </span>}
-                    {cell(row)}
-                  </span>
-                ))}
-              </div>
-            );
-          })
-        }
-      </VirtualList>
+      <ItemList label={label} items={rows} current={current} keys={keys} onPick={pick}>
+        {(row, { style, ...props }) => (
+          <div
+            key={row.entity}
+            className="diagnostic-row"
+            style={{ ...style, gridTemplateColumns }}
+            {...props}
+            {...pointingAt(row.entity)}
+          >
+            {columns.map(({ title, numeric, cell }) => (
+              <span key={title} data-numeric={numeric}>
+                {numeric && <span className="spoken">{title}: </span>}
+                {cell(row)}
+              </span>
+            ))}
+          </div>
+        )}
+      </ItemList>
     </div>
   );
 }

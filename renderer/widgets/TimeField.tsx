@@ -1,7 +1,7 @@
 import { useState } from 'react';
 import { messageOf } from '../../shared/text/errors.ts';
-import { type Millis, SECOND } from '../../shared/text/time.ts';
-import { clockTime, dateAndTime, readTime } from '../session/times.ts';
+import type { Millis } from '../../shared/text/time.ts';
+import { clockTime, dateAndTime, readTimeInTrace } from '../session/times.ts';
 import { onKeys } from '../ui/keys.ts';
 
 interface TimeFieldProps {
@@ -19,10 +19,7 @@ export function TimeField({ label, time, within: { start, end }, onChange }: Tim
   const commit = (input: HTMLInputElement) => {
     if (typed === null) return;
     try {
-      const wanted = readTime(typed, { start, end });
-      if (wanted <= start - SECOND || wanted > end)
-        throw new Error(`The trace runs from ${dateAndTime(start)} to ${dateAndTime(end)}.`);
-      onChange(Math.max(start, wanted));
+      onChange(readTimeInTrace(typed, { start, end }));
       setTyped(null);
     } catch (error) {
       input.setCustomValidity(messageOf(error));

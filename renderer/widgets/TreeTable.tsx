@@ -1,10 +1,9 @@
 import './table.css';
 import { ChevronDown, ChevronRight } from 'lucide-react';
-import type { CSSProperties } from 'react';
-import { type ReactNode, useState } from 'react';
+import { type CSSProperties, type ReactNode, useState } from 'react';
 import type { EntityId } from '../../shared/model/snapshot.ts';
 import { pointingAt } from '../session/session.ts';
-import { VirtualList } from '../ui/VirtualList.tsx';
+import { ItemList } from '../ui/VirtualList.tsx';
 
 export interface TreeRow {
   key: string;
@@ -53,40 +52,29 @@ export function TreeTable({ label, className, columns, head, rows }: TreeTablePr
   return (
     <div className={`diagnostic-table tree-table ${className}`} style={{ '--columns': columns } as CSSProperties}>
       <div className="diagnostic-row diagnostic-head">{head}</div>
-      <VirtualList
-        kind="tree"
-        label={label}
-        count={rows.length}
-        rowHeight={22}
-        current={current}
-        keys={keys}
-        onPick={activate}
-      >
-        {(shown) =>
-          shown.map((props) => {
-            const { key, entity, depth, fold, title, cells } = rows[props['data-index']]!;
-            const Chevron = fold?.open ? ChevronDown : ChevronRight;
-            return (
-              <div
-                key={key}
-                role="treeitem"
-                tabIndex={-1}
-                className="diagnostic-row"
-                aria-level={depth}
-                aria-expanded={fold?.open}
-                {...props}
-                {...(entity && pointingAt(entity))}
-              >
-                <span>
-                  <span className="fold">{fold && <Chevron size={13} />}</span>
-                  {title}
-                </span>
-                {cells()}
-              </div>
-            );
-          })
-        }
-      </VirtualList>
+      <ItemList kind="tree" label={label} items={rows} current={current} keys={keys} onPick={activate}>
+        {({ key, entity, depth, fold, title, cells }, props) => {
+          const Chevron = fold?.open ? ChevronDown : ChevronRight;
+          return (
+            <div
+              key={key}
+              {...props}
+              role="treeitem"
+              tabIndex={-1}
+              className="diagnostic-row"
+              aria-level={depth}
+              aria-expanded={fold?.open}
+              {...(entity && pointingAt(entity))}
+            >
+              <span>
+                <span className="fold">{fold && <Chevron size={13} />}</span>
+                {title}
+              </span>
+              {cells()}
+            </div>
+          );
+        }}
+      </ItemList>
     </div>
   );
 }

@@ -2,8 +2,7 @@ import type { ComponentType } from 'react';
 import { flushSync } from 'react-dom';
 import type { Role } from '../../shared/model/vocabulary.ts';
 import type { Command } from '../session/commands.ts';
-import type { Panels } from '../session/session.ts';
-import { setPanels } from '../session/session.ts';
+import { type Panels, setPanels } from '../session/session.ts';
 
 /** Shows tabs, and then puts the focus on an element of theirs. */
 export function showPanels(panels: Partial<Panels>, focusId?: string): void {

@@ -4,11 +4,12 @@ import { useState } from 'react';
 import type { WatchValue } from '../../../shared/api/breakpoints.ts';
 import type { Watch } from '../../../shared/api/debugging.ts';
 import { EVENT_KINDS } from '../../../shared/filter/fields.ts';
-import { useApi } from '../../api/queries.ts';
+import { useTraceQuery } from '../../session/queries.ts';
 import { selectAndReveal } from '../../session/questions.ts';
 import { pointingAt, useSession, useTrace } from '../../session/session.ts';
 import { exact, perSecond } from '../../ui/format.ts';
 import { IconButton } from '../../ui/IconButton.tsx';
+import { Checkbox } from '../../ui/inputs.tsx';
 import { CommandButton } from '../../widgets/buttons.tsx';
 import { FilterBox } from '../../widgets/FilterBox.tsx';
 import { BREAKPOINT_COMMANDS } from './commands.ts';
@@ -61,14 +62,13 @@ function Breakpoints() {
           const text = describeBreakpoint(trace, point);
           return (
             <li key={keyOfBreakpoint(point)}>
-              <label className="check spacer">
-                <input
-                  type="checkbox"
-                  checked={point.enabled}
-                  onChange={({ target }) => setBreakpoint({ ...point, enabled: target.checked })}
-                />
+              <Checkbox
+                className="spacer"
+                checked={point.enabled}
+                onChange={(checked) => setBreakpoint({ ...point, enabled: checked })}
+              >
                 {point.on === 'condition' ? <ConditionText filter={point.filter} /> : text}
-              </label>
+              </Checkbox>
               <IconButton icon={X} label={`Remove the breakpoint ${text}`} onClick={() => toggleBreakpoint(point)} />
             </li>
           );
@@ -88,7 +88,7 @@ function Breakpoints() {
 }
 
 function ConditionText({ filter }: { filter: string }) {
-  const { data: cannotHit } = useApi('cannotHit', { trace: useTrace().path, filter });
+  const { data: cannotHit } = useTraceQuery('cannotHit', { filter });
   return (
     <span>
       <code>{filter}</code>
@@ -128,7 +128,7 @@ function Watches() {
 function Values({ watches }: { watches: Watch[] }) {
   const trace = useTrace();
   const cursor = useSession((state) => state.cursor);
-  const { data } = useApi('watchValues', { trace: trace.path, watches, cursor });
+  const { data } = useTraceQuery('watchValues', { watches, cursor });
   // The last reply stays while the next comes, but its values fit only the list that it was asked for.
   const values = data?.length === watches.length ? data : [];
   return (

@@ -1,5 +1,4 @@
-import type { Command } from '../../session/commands.ts';
-import { onSelection } from '../../session/commands.ts';
+import { type Command, onSelection } from '../../session/commands.ts';
 import { showPanels } from '../../widgets/panels.ts';
 import { continueTo } from './continuing.ts';
 import { toggleBreakpoint } from './store.ts';

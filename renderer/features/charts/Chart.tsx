@@ -6,6 +6,7 @@ import { MINUTE, type Millis } from '../../../shared/text/time.ts';
 import { useTrace } from '../../session/session.ts';
 import { clockTime } from '../../session/times.ts';
 import { amount } from '../../ui/format.ts';
+import { Select } from '../../ui/inputs.tsx';
 import { restartsIn, useStateHistory } from './history.ts';
 import { hasRates, inView, type Line, pathsOf, useCurves, valueAt } from './lines.ts';
 import { ShownTime, TimePlot, type TimeScale, ZoomButtons } from './TimePlot.tsx';
@@ -53,11 +54,10 @@ export const Chart = memo(function Chart({ charted: { title, about, unit, lines 
           <span className="muted clip spacer" title={name}>
             {name}
           </span>
-          <select
-            className="field"
-            aria-label="Moving average"
+          <Select
+            label="Moving average"
             value={average}
-            onChange={({ target }) => chartView.set({ average: Number(target.value) })}
+            onChange={(value) => chartView.set({ average: Number(value) })}
           >
             <option value={0}>No average</option>
             {AVERAGES.map((minutes) => (
@@ -65,7 +65,7 @@ export const Chart = memo(function Chart({ charted: { title, about, unit, lines 
                 {minutes} min average
               </option>
             ))}
-          </select>
+          </Select>
           <ZoomButtons />
         </div>
       </figcaption>

@@ -4,11 +4,11 @@ import { Maximize, ZoomIn, ZoomOut } from 'lucide-react';
 import { type PointerEvent, type ReactNode, useEffect, useMemo, useRef, useState } from 'react';
 import { MINUTE, type Millis } from '../../../shared/text/time.ts';
 import { goToNearest } from '../../session/navigation.ts';
-import { useSession } from '../../session/session.ts';
+import { useSession, useTrace } from '../../session/session.ts';
 import { clockTime, dateAndTime } from '../../session/times.ts';
 import { IconButton } from '../../ui/IconButton.tsx';
 import { useSize } from '../../ui/useSize.ts';
-import { chartView, hoverNear, useShownTime, useStretch, zoomBy, zoomTo } from './view.ts';
+import { chartView, chartZoom, hoverNear, unhoverOnSteps, useShownTime } from './view.ts';
 
 export type TimeScale = ScaleLinear<number, number>;
 
@@ -28,7 +28,8 @@ interface TimePlotProps {
 export function TimePlot({ label, height, left = 0, children }: TimePlotProps) {
   const frame = useRef<HTMLDivElement>(null);
   const { width } = useSize(frame);
-  const [from, to] = useStretch();
+  const { start, end } = useTrace().overview;
+  const { first: from, last: to } = chartZoom.use() ?? { first: start, last: Math.max(end, start + 1) };
   const x = useMemo(() => scaleLinear([from, to], [left, Math.max(left + 1, width - 1)]), [from, to, left, width]);
   const [picking, setPicking] = useState<[Millis, Millis] | null>(null);
 
@@ -38,12 +39,13 @@ export function TimePlot({ label, height, left = 0, children }: TimePlotProps) {
       // Without Ctrl, which a pinch also sets, the wheel scrolls the panel.
       if (!event.ctrlKey) return;
       event.preventDefault();
-      zoomBy(2 ** (-event.deltaY / 200), x.invert(event.clientX - element.getBoundingClientRect().left));
+      chartZoom.zoomBy(2 ** (-event.deltaY / 200), x.invert(event.clientX - element.getBoundingClientRect().left));
     };
     element.addEventListener('wheel', onWheel, { passive: false });
     return () => element.removeEventListener('wheel', onWheel);
   }, [x]);
   useEffect(() => () => hoverNear(null), []);
+  useEffect(unhoverOnSteps, []);
 
   const timeOf = ({ clientX, currentTarget }: PointerEvent) =>
     Math.max(from, Math.min(to, x.invert(clientX - currentTarget.getBoundingClientRect().left)));
@@ -60,7 +62,7 @@ export function TimePlot({ label, height, left = 0, children }: TimePlotProps) {
       else if (event.currentTarget.hasPointerCapture(event.pointerId)) goToNearest(timeOf(event));
     },
     onLostPointerCapture() {
-      if (picking && picking[0] !== picking[1]) zoomTo([Math.min(...picking), Math.max(...picking)]);
+      if (picking && picking[0] !== picking[1]) chartZoom.show(Math.min(...picking), Math.max(...picking));
       setPicking(null);
     },
     onPointerLeave: () => hoverNear(null),
@@ -113,22 +115,17 @@ export function ShownTime() {
 }
 
 export function ZoomButtons() {
-  const whole = chartView.use(({ zoomed }) => zoomed === null);
+  const whole = chartZoom.use() === null;
   return (
     <span className="chart-zoom">
-      <IconButton icon={ZoomOut} label="Show more time" aria-disabled={whole} onClick={() => zoomBy(1 / 2)} />
+      <IconButton icon={ZoomOut} label="Show more time" aria-disabled={whole} onClick={() => chartZoom.zoomBy(1 / 2)} />
       <IconButton
         icon={ZoomIn}
         label="Show less time"
         title="Show less time, around the cursor. Or drag with Shift, or scroll with Ctrl."
-        onClick={() => zoomBy(2)}
+        onClick={() => chartZoom.zoomBy(2)}
       />
-      <IconButton
-        icon={Maximize}
-        label="Show the whole trace"
-        aria-disabled={whole}
-        onClick={() => chartView.set({ zoomed: null })}
-      />
+      <IconButton icon={Maximize} label="Show the whole trace" aria-disabled={whole} onClick={chartZoom.showAll} />
     </span>
   );
 }

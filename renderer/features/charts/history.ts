@@ -1,19 +1,11 @@
-import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import type { Phase } from '../../../shared/api/diagnostics.ts';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
 import type { Millis } from '../../../shared/text/time.ts';
-import { call } from '../../api/client.ts';
-import { useTrace } from '../../session/session.ts';
+import { useTraceQuery } from '../../session/queries.ts';
 
 /** Undefined until it has come, and for no entity. */
 export function useStateHistory(entity: EntityId | null | undefined) {
-  const { path, overview } = useTrace();
-  return useQuery({
-    queryKey: ['history', path, overview.end, entity],
-    queryFn: () => call('history', { trace: path, entity: entity! }),
-    enabled: Boolean(entity),
-    placeholderData: keepPreviousData,
-  }).data;
+  return useTraceQuery('history', { entity: entity ?? '' }, Boolean(entity)).data;
 }
 
 /** The first snapshot of each process after the first. */

@@ -36,14 +36,14 @@ export function hasRates({ metrics }: Vocabulary, { sources }: Line): boolean {
 
 /** Pass the same array for as long as the lines are the same, and key the component by them. */
 export function useCurves(lines: Line[]) {
-  const { path, overview } = useTrace();
+  const { path } = useTrace();
   const sources = lines.map((line) => line.sources);
   const fetchCurve = async ({ entity, metric, total }: SeriesRef): Promise<Curve> => {
     const { times, values, rates } = await call('series', { trace: path, entity, metric });
     return { times, values: total ? values : (rates ?? values) };
   };
   const { data, error } = useQuery({
-    queryKey: ['curves', path, overview.end, sources],
+    queryKey: ['curves', path, sources],
     queryFn: () => Promise.all(sources.map((parts) => Promise.all(parts.map(fetchCurve)))),
     // A recording's chart stays while its newest values are on their way.
     placeholderData: keepPreviousData,

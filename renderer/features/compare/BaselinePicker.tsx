@@ -6,6 +6,7 @@ import { useApi } from '../../api/queries.ts';
 import { taskResult } from '../../api/tasks.ts';
 import { showError } from '../../session/app.ts';
 import { useTrace, whileOpen } from '../../session/session.ts';
+import { Select } from '../../ui/inputs.tsx';
 import { Modal } from '../../ui/Modal.tsx';
 import { comparing } from './store.ts';
 
@@ -46,13 +47,12 @@ export function BaselinePicker() {
   others.delete(path);
   return (
     <>
-      <select
-        className="field"
-        aria-label="Trace to compare with"
+      <Select
+        label="Trace to compare with"
         aria-busy={opening.isPending}
         title="Another trace is matched by names, since its ids differ"
         value={(opening.isPending && others.has(opening.variables) ? opening.variables : baseline?.path) ?? path}
-        onChange={(event) => choose(event.target.value)}
+        onChange={choose}
       >
         <option value={path}>This trace</option>
         {[...others].map(([other, name]) => (
@@ -61,7 +61,7 @@ export function BaselinePicker() {
           </option>
         ))}
         <option value={BY_PATH}>Another trace…</option>
-      </select>
+      </Select>
       {asking && (
         <Modal title="Compare with another trace" className="narrow" onCancel={() => setAsking(false)}>
           <form

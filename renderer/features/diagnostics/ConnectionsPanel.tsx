@@ -1,12 +1,11 @@
-import { useShallow } from 'zustand/react/shallow';
 import type { LinkOutage } from '../../../shared/api/diagnostics.ts';
 import type { Scene } from '../../../shared/model/scene.ts';
 import { statusOf } from '../../../shared/model/vocabulary.ts';
 import { plural } from '../../../shared/text/numbers.ts';
 import { capitalised } from '../../../shared/text/strings.ts';
 import { duration } from '../../../shared/text/time.ts';
-import { useApi } from '../../api/queries.ts';
-import { useSession, useTrace } from '../../session/session.ts';
+import { useCursorQuery } from '../../session/queries.ts';
+import { useSession, useShallowSession, useTrace } from '../../session/session.ts';
 import { clockTime } from '../../session/times.ts';
 import type { LinkEntry, Trace } from '../../session/trace.ts';
 import { Clipped } from '../../ui/sections.tsx';
@@ -25,12 +24,8 @@ export const CONNECTIONS_PANEL = dockPanel({
 function ConnectionsPanel() {
   const trace = useTrace();
   const time = useSession(({ cursor }) => cursor.time);
-  const down = useSession(useShallow(({ trace, scene }) => trace.links.filter((link) => isDown(trace, link, scene))));
-  const { data: outages, error } = useApi('linkOutages', {
-    trace: trace.path,
-    links: down.map(({ entity }) => entity),
-    time,
-  });
+  const down = useShallowSession(({ trace, scene }) => trace.links.filter((link) => isDown(trace, link, scene)));
+  const { data: outages, error } = useCursorQuery('linkOutages', { links: down.map(({ entity }) => entity) });
   const { noun } = trace.linkKind('items')!;
   const { start } = trace.overview;
   const ofOutage = (show: (outage: LinkOutage) => string) => (link: LinkEntry) => {

@@ -1,17 +1,15 @@
 import './diagnostics.css';
-import { keepPreviousData, useQuery } from '@tanstack/react-query';
-import type { ErrorKind, NodeErrors } from '../../../shared/api/diagnostics.ts';
-import { ERROR_KINDS } from '../../../shared/api/diagnostics.ts';
+import { ERROR_KINDS, type ErrorKind, type NodeErrors } from '../../../shared/api/diagnostics.ts';
 import { counted, sum } from '../../../shared/text/numbers.ts';
 import { capitalised } from '../../../shared/text/strings.ts';
 import type { Millis } from '../../../shared/text/time.ts';
-import { call } from '../../api/client.ts';
+import { useTraceQuery } from '../../session/queries.ts';
 import { showAt } from '../../session/questions.ts';
 import { useSession, useTrace } from '../../session/session.ts';
 import { clockTime, timeWithin } from '../../session/times.ts';
 import type { Trace } from '../../session/trace.ts';
 import { exact } from '../../ui/format.ts';
-import { Clipped } from '../../ui/sections.tsx';
+import { Clipped, Pending } from '../../ui/sections.tsx';
 import { dockPanel } from '../../widgets/panels.ts';
 import { type Column, Table } from '../../widgets/Table.tsx';
 
@@ -43,12 +41,8 @@ export const ERRORS_PANEL = dockPanel({ id: 'errors', title: 'Errors', keys: ['3
 /** Errors and restarts of each node, over the whole trace. */
 function ErrorsPanel() {
   const trace = useTrace();
-  const { data: rows, error } = useQuery({
-    queryKey: ['errors', trace.path, trace.overview.end],
-    queryFn: () => call('errors', { trace: trace.path }),
-    placeholderData: keepPreviousData,
-  });
-  if (!rows) return <p className={error ? 'empty' : 'empty pending'}>{error?.message ?? 'Working…'}</p>;
+  const { data: rows, error } = useTraceQuery('errors', {});
+  if (!rows) return <Pending error={error} />;
 
   const words = wordsFor(trace);
   const node = trace.noun('node');

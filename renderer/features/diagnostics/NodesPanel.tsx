@@ -1,14 +1,14 @@
-import { useShallow } from 'zustand/react/shallow';
 import type { CatalogEntry } from '../../../shared/model/scene.ts';
 import { own } from '../../../shared/model/vocabulary.ts';
 import { plural } from '../../../shared/text/numbers.ts';
 import { capitalised } from '../../../shared/text/strings.ts';
-import { useSession, useTrace } from '../../session/session.ts';
+import { useCursorQuery } from '../../session/queries.ts';
+import { useShallowSession, useTrace } from '../../session/session.ts';
 import { Clipped } from '../../ui/sections.tsx';
 import { dockPanel } from '../../widgets/panels.ts';
 import { type Column, StateCell, Table } from '../../widgets/Table.tsx';
 import { widthOf } from '../graph/labels.ts';
-import { ParameterValue, useParameters } from './parameters.tsx';
+import { ParameterValue } from './parameters.tsx';
 
 /** Columns share the room by what their figures and the words of their titles need, in pixels. */
 const [BYTES_WIDTH, NUMBER_WIDTH] = [62, 40];
@@ -25,10 +25,8 @@ export const NODES_PANEL = dockPanel({
 /** The main parameters of all nodes at the cursor, side by side. */
 function NodesPanel() {
   const trace = useTrace();
-  const nodes = useSession(
-    useShallow(({ trace, scene }) => trace.withRole('node').filter(({ entity }) => scene[entity])),
-  );
-  const { data, error } = useParameters();
+  const nodes = useShallowSession(({ trace, scene }) => trace.withRole('node').filter(({ entity }) => scene[entity]));
+  const { data, error } = useCursorQuery('parameters', {});
   const noun = trace.noun('node');
   const columns: Column<CatalogEntry>[] = [
     { title: capitalised(noun), width: 'minmax(52px, 56fr)', cell: ({ name }) => <Clipped text={name} /> },

@@ -1,15 +1,8 @@
 import type { ParameterValues } from '../../../shared/api/diagnostics.ts';
 import type { CatalogEntry } from '../../../shared/model/scene.ts';
 import { own, type Parameter } from '../../../shared/model/vocabulary.ts';
-import { useApi } from '../../api/queries.ts';
-import { useSession, useTrace } from '../../session/session.ts';
+import { useTrace } from '../../session/session.ts';
 import { amount, exact, unitOf } from '../../ui/format.ts';
-
-export function useParameters() {
-  const { path } = useTrace();
-  const time = useSession(({ cursor }) => cursor.time);
-  return useApi('parameters', { trace: path, time });
-}
 
 interface ValueProps {
   node: CatalogEntry;

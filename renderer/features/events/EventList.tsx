@@ -1,17 +1,16 @@
 import './events.css';
 import { useQueries } from '@tanstack/react-query';
 import { useState } from 'react';
-import { useShallow } from 'zustand/react/shallow';
 import { EVENTS_PER_PAGE, eventPage, listedEvent } from '../../api/queries.ts';
 import { setPreferences, showError } from '../../session/app.ts';
-import type { Command } from '../../session/commands.ts';
-import { ASKING } from '../../session/commands.ts';
+import { ASKING, type Command } from '../../session/commands.ts';
 import { continueJump } from '../../session/history.ts';
 import { changeQuery, type Direction, step } from '../../session/navigation.ts';
 import type { Place } from '../../session/place.ts';
 import { selectAndReveal, showEvent } from '../../session/questions.ts';
-import { sessionState, useSession, useTrace, whileOpen } from '../../session/session.ts';
+import { sessionState, useSession, useShallowSession, useTrace, whileOpen } from '../../session/session.ts';
 import { aboutGap } from '../../ui/format.ts';
+import { Checkbox } from '../../ui/inputs.tsx';
 import { hintOf } from '../../ui/keys.ts';
 import { type RowProps, VirtualList } from '../../ui/VirtualList.tsx';
 import { FilterBox } from '../../widgets/FilterBox.tsx';
@@ -71,10 +70,13 @@ function EventBar() {
         }}
       />
       <Scope />
-      <label title="Also list what was over by the next snapshot and is part of no incident">
-        <input type="checkbox" checked={query.blips ?? false} onChange={({ target }) => showBlips(target.checked)} />
+      <Checkbox
+        title="Also list what was over by the next snapshot and is part of no incident"
+        checked={query.blips ?? false}
+        onChange={showBlips}
+      >
         Blips
-      </label>
+      </Checkbox>
       {searching ? <Searched /> : <Caveat />}
       {(['why', 'impact'] as const).map((question) => {
         const command = ASKING[`${question}OfEvent`];
@@ -122,8 +124,8 @@ function Caveat() {
 
 function List() {
   const { path } = useTrace();
-  const { listed, total, position, earlier, atListed } = useSession(
-    useShallow(({ listed, total, position, earlier, atListed }) => ({ listed, total, position, earlier, atListed })),
+  const { listed, total, position, earlier, atListed } = useShallowSession(
+    ({ listed, total, position, earlier, atListed }) => ({ listed, total, position, earlier, atListed }),
   );
   const pick = async (index: number, inGutter: boolean) => {
     const event = await whileOpen(listedEvent(path, listed, index));
@@ -137,7 +139,6 @@ function List() {
       )}
       <VirtualList
         id="event-rows"
-        kind="listbox"
         label="Events"
         count={total}
         rowHeight={22}

@@ -34,8 +34,6 @@ export const EventRow = memo(function EventRow({ event, place, last, opensSnapsh
     <div
       {...row}
       className="event"
-      role="option"
-      tabIndex={-1}
       data-place={place}
       data-last={last}
       data-tone={tone}

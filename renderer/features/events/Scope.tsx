@@ -2,6 +2,7 @@ import { MOVING } from '../../session/commands.ts';
 import { stepWithin } from '../../session/navigation.ts';
 import { useSession, useTrace } from '../../session/session.ts';
 import { clockTime } from '../../session/times.ts';
+import { Select } from '../../ui/inputs.tsx';
 import { hintOf } from '../../ui/keys.ts';
 
 /** Keeps stepping and the list to an incident or to an entity. */
@@ -13,13 +14,12 @@ export function Scope() {
   const choose = (value: string) =>
     /^\d+$/.test(value) ? stepWithin(Number(value)) : stepWithin(undefined, value || undefined);
   return (
-    <select
-      className="field"
-      aria-label="Step through"
+    <Select
+      label="Step through"
       title={`What to list and step through. ${hintOf(MOVING.within)}`}
       data-narrowed={(incident ?? within) !== undefined}
       value={incident ?? within ?? ''}
-      onChange={({ target }) => choose(target.value)}
+      onChange={choose}
     >
       <option value="">The whole trace</option>
       {entities.map(({ entity, name }) => (
@@ -32,6 +32,6 @@ export function Scope() {
           {clockTime(start)} {root.name} {root.headline}
         </option>
       ))}
-    </select>
+    </Select>
   );
 }

@@ -1,15 +1,14 @@
 import './explorer.css';
 import { ChevronDown, ChevronRight, MoveRight } from 'lucide-react';
 import { type MouseEvent, useMemo, useState } from 'react';
-import type { EntityId } from '../../../shared/model/snapshot.ts';
-import { ROOT } from '../../../shared/model/snapshot.ts';
+import { type EntityId, ROOT } from '../../../shared/model/snapshot.ts';
 import type { Command } from '../../session/commands.ts';
 import { selectAndReveal } from '../../session/questions.ts';
 import { pointingAt, useHealth, useSession, useTrace } from '../../session/session.ts';
 import { exact } from '../../ui/format.ts';
 import { hintOf, onKeys } from '../../ui/keys.ts';
 import { LEVEL_ICONS, RoleIcon, SIGN_ICONS } from '../../ui/signs.tsx';
-import { type RowProps, VirtualList } from '../../ui/VirtualList.tsx';
+import { ItemList, type RowProps } from '../../ui/VirtualList.tsx';
 import { FilterBox } from '../../widgets/FilterBox.tsx';
 import { showPanels } from '../../widgets/panels.ts';
 import { type OutlineRow, outlineOf } from './outline.ts';
@@ -76,19 +75,9 @@ export function Explorer() {
       </div>
       {outline.length === 0 && !pending && <p className="empty">Nothing matches.</p>}
       {outline.length > 0 && (
-        <VirtualList
-          kind="tree"
-          label="Entities"
-          count={outline.length}
-          rowHeight={22}
-          current={current}
-          keys={treeKeys}
-          onPick={click}
-        >
-          {(rows) =>
-            rows.map((each) => <Row key={each.id} {...outline[each['data-index']]!} searching={searching} row={each} />)
-          }
-        </VirtualList>
+        <ItemList kind="tree" label="Entities" items={outline} current={current} keys={treeKeys} onPick={click}>
+          {(item, each) => <Row key={each.id} {...item} searching={searching} row={each} />}
+        </ItemList>
       )}
       {total > entries.length && (
         <p className="panel-foot">
@@ -113,9 +102,9 @@ function Row({ entry, depth, open, searching, row }: OutlineRow & { searching: b
       {...row}
       className="entity-row"
       role="treeitem"
+      tabIndex={-1}
       aria-level={depth + 1}
       aria-expanded={open}
-      tabIndex={-1}
       data-sign={health.sign}
       data-level={own ? health.level : under}
       title={[entry.name, health.label].filter(Boolean).join(': ')}

@@ -1,15 +1,16 @@
 import './export.css';
 import { useMutation } from '@tanstack/react-query';
-import { type ReactNode, useEffect, useRef, useState } from 'react';
+import { type ComponentProps, useEffect, useRef, useState } from 'react';
 import type { ImportProgress } from '../../../shared/api/api.ts';
 import type { Export } from '../../../shared/api/review.ts';
 import type { Incident } from '../../../shared/model/incidents.ts';
 import { MINUTE } from '../../../shared/text/time.ts';
-import { useApi } from '../../api/queries.ts';
 import { remark, showDialog } from '../../session/app.ts';
 import type { Command } from '../../session/commands.ts';
+import { useTraceQuery } from '../../session/queries.ts';
 import { sessionState, useTrace } from '../../session/session.ts';
 import { clockTime, zone, zoneLabel } from '../../session/times.ts';
+import { Checkbox, Segments, Select } from '../../ui/inputs.tsx';
 import { Modal } from '../../ui/Modal.tsx';
 import { TimeField } from '../../widgets/TimeField.tsx';
 import { saveGraphSvg } from '../graph/export.ts';
@@ -18,14 +19,12 @@ import { download } from './download.ts';
 /** A slice needs calm before an incident, for the analysis to learn the usual rates from. */
 const MARGINS = { before: 5 * MINUTE, after: 2 * MINUTE };
 
-const CHOICES = {
-  report: {
-    title: 'Post-mortem',
-    about: 'Cause, evidence, charts, notes and next steps, in one file that anyone can read.',
-  },
-  metrics: { title: 'Metrics', about: 'A row for each sample, as CSV that is safe to open in a spreadsheet.' },
-  slice: { title: 'Smaller trace', about: 'A stretch of this trace with its notes, to open in Headwater.' },
-  graph: { title: 'Graph', about: 'The whole graph as it stands at the cursor, as an SVG picture.' },
+const CHOICES = { report: 'Post-mortem', metrics: 'Metrics', slice: 'Smaller trace', graph: 'Graph' };
+const ABOUT = {
+  report: 'Cause, evidence, charts, notes and next steps, in one file that anyone can read.',
+  metrics: 'A row for each sample, as CSV that is safe to open in a spreadsheet.',
+  slice: 'A stretch of this trace with its notes, to open in Headwater.',
+  graph: 'The whole graph as it stands at the cursor, as an SVG picture.',
 };
 
 export const EXPORT: Command = {
@@ -44,13 +43,12 @@ export function ExportDialog({ onClose }: { onClose(): void }) {
   const [entity, setEntity] = useState('');
   const [range, setRange] = useState({ from: overview.start, to: overview.end });
   const [recordFields, setRecordFields] = useState(false);
-  const batches = useApi('batches', { trace: trace.path }).data;
+  const batches = useTraceQuery('batches', {}).data;
   const [progress, setProgress] = useState<ImportProgress>();
 
   const controller = useRef<AbortController>(null);
   useEffect(() => () => controller.current?.abort(), []);
   const saving = useMutation({
-    networkMode: 'always',
     async mutationFn() {
       if (choice === 'graph') return saveGraphSvg().then(onClose);
       const what: Record<typeof choice, Export> = {
@@ -66,6 +64,10 @@ export function ExportDialog({ onClose }: { onClose(): void }) {
     },
   });
 
+  const choose = (chosen: typeof choice) => {
+    setChoice(chosen);
+    if (!saving.isPending) saving.reset();
+  };
   const around = ({ start, end }: Incident) => ({
     from: Math.max(overview.start, start - MARGINS.before),
     to: Math.min(overview.end, (end ?? overview.end) + MARGINS.after),
@@ -94,48 +96,33 @@ export function ExportDialog({ onClose }: { onClose(): void }) {
         }}
       >
         <div className="modal-body">
-          <div className="segments" role="radiogroup" aria-label="What to export">
-            {Object.entries(CHOICES).map(([id, { title }]) => (
-              <label key={id}>
-                <input
-                  type="radio"
-                  name="choice"
-                  checked={id === choice}
-                  onChange={() => {
-                    setChoice(id as typeof choice);
-                    if (!saving.isPending) saving.reset();
-                  }}
-                />
-                {title}
-              </label>
-            ))}
-          </div>
-          <p className="muted">{CHOICES[choice].about}</p>
+          <Segments label="What to export" titles={CHOICES} value={choice} onChange={choose} />
+          <p className="muted">{ABOUT[choice]}</p>
           <div className="form-grid">
             {choice === 'report' && (
               <>
-                <Choice label="Incident" value={incident} onChange={setIncident}>
+                <LabelledSelect label="Incident" value={incident} onChange={setIncident}>
                   <option value="">{overview.incidents.length > 0 ? 'All incidents' : 'None was found'}</option>
                   {overview.incidents.map((each) => (
                     <option key={each.id} value={each.id}>
                       {nameOf(each)}
                     </option>
                   ))}
-                </Choice>
-                <Choice label="Format" value={format} onChange={(value) => setFormat(value as typeof format)}>
+                </LabelledSelect>
+                <LabelledSelect label="Format" value={format} onChange={(value) => setFormat(value as typeof format)}>
                   <option value="html">HTML, to read or print</option>
                   <option value="markdown">Markdown, for a ticket or a wiki</option>
-                </Choice>
+                </LabelledSelect>
               </>
             )}
             {(choice === 'metrics' || choice === 'slice') && (
               <>
-                <Choice label="Stretch" value={stretch?.name ?? ''} onChange={pickStretch}>
+                <LabelledSelect label="Stretch" value={stretch?.name ?? ''} onChange={pickStretch}>
                   {stretches.map(({ name }) => (
                     <option key={name}>{name}</option>
                   ))}
                   {!stretch && <option value="">The times below</option>}
-                </Choice>
+                </LabelledSelect>
                 {(['from', 'to'] as const).map((side) => (
                   <div key={side} className="labelled">
                     <span>{`${side === 'from' ? 'From' : 'To'} (${zoneLabel(range[side])})`}</span>
@@ -150,24 +137,19 @@ export function ExportDialog({ onClose }: { onClose(): void }) {
               </>
             )}
             {choice === 'slice' && batches?.some(({ type }) => type === 'errors') && (
-              <label className="check wide">
-                <input
-                  type="checkbox"
-                  checked={recordFields}
-                  onChange={({ target }) => setRecordFields(target.checked)}
-                />
+              <Checkbox className="wide" checked={recordFields} onChange={setRecordFields}>
                 Keep the fields of error records <span className="muted">which hold real data</span>
-              </label>
+              </Checkbox>
             )}
             {choice === 'metrics' && (
-              <Choice label="Of" value={entity} onChange={setEntity}>
+              <LabelledSelect label="Of" value={entity} onChange={setEntity}>
                 <option value="">Everything</option>
                 {[...new Set([...trace.lineage(selection).slice(0, -1), ...trace.withRole('group')])].map((entry) => (
                   <option key={entry.entity} value={entry.entity}>
                     {entry.name}
                   </option>
                 ))}
-              </Choice>
+              </LabelledSelect>
             )}
           </div>
           {saving.error && (
@@ -192,20 +174,12 @@ export function ExportDialog({ onClose }: { onClose(): void }) {
   );
 }
 
-interface ChoiceProps {
-  label: string;
-  value: string;
-  onChange(value: string): void;
-  children: ReactNode;
-}
-
-function Choice({ label, value, onChange, children }: ChoiceProps) {
+function LabelledSelect({ label, ...select }: ComponentProps<typeof Select>) {
   return (
+    // biome-ignore lint/a11y/noLabelWithoutControl: Select is one.
     <label className="labelled wide">
       <span>{label}</span>
-      <select className="field" value={value} onChange={(event) => onChange(event.target.value)}>
-        {children}
-      </select>
+      <Select {...select} />
     </label>
   );
 }

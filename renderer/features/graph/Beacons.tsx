@@ -1,7 +1,6 @@
 import { useLayoutEffect } from 'react';
-import { useShallow } from 'zustand/react/shallow';
 import type { Level } from '../../../shared/model/health.ts';
-import { useSession } from '../../session/session.ts';
+import { useShallowSession } from '../../session/session.ts';
 import { Exclamation } from '../../ui/signs.tsx';
 import { IconBadge } from './badges.tsx';
 import { BEACON_SCALE, type Camera } from './camera.ts';
@@ -16,7 +15,7 @@ const BADGE = 18;
 
 /** The groups that hold trouble, those with errors first. */
 export function useTroubledGroups({ groups }: Layout): { group: GroupShape; level: Level }[] {
-  const levels = useSession(useShallow((state) => groups.map((group) => levelOfGroup(state, group))));
+  const levels = useShallowSession((state) => groups.map((group) => levelOfGroup(state, group)));
   return (['error', 'warning'] as const).flatMap((level) =>
     groups.filter((_, index) => levels[index] === level).map((group) => ({ group, level })),
   );

@@ -1,9 +1,8 @@
-import { useQuery } from '@tanstack/react-query';
 import { X } from 'lucide-react';
 import { useLayoutEffect, useMemo } from 'react';
 import { own } from '../../../shared/model/vocabulary.ts';
 import { capitalised } from '../../../shared/text/strings.ts';
-import { apiQuery } from '../../api/queries.ts';
+import { useCursorQuery } from '../../session/queries.ts';
 import { useSession, useTrace } from '../../session/session.ts';
 import { amount, unitOf } from '../../ui/format.ts';
 import { IconButton } from '../../ui/IconButton.tsx';
@@ -18,13 +17,8 @@ export function HeatScale({ layout, colouring }: { layout: Layout; colouring: Co
   const trace = useTrace();
   const { vocabulary } = trace;
   const flows = useSession((state) => state.flows);
-  const time = useSession(({ cursor }) => cursor.time);
   const metric = colouring.by === 'metric' ? colouring.metric : undefined;
-  const { data: readings, error } = useQuery({
-    ...apiQuery('readings', { trace: trace.path, time, metrics: [metric ?? ''] }),
-    enabled: metric !== undefined,
-    placeholderData: (previous) => previous,
-  });
+  const { data: readings, error } = useCursorQuery('readings', { metrics: [metric ?? ''] }, metric !== undefined);
   const unit = metric ? unitOf(vocabulary, metric) : colouring.by === 'rate' ? '/s' : '%';
   const { heat, top } = useMemo(() => {
     if (colouring.by === 'rate') return heatOf(ratesOf(layout, flows), unit, layout);

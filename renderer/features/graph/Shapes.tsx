@@ -1,10 +1,8 @@
 import { useMemo } from 'react';
-import { useShallow } from 'zustand/react/shallow';
 import type { CatalogEntry } from '../../../shared/model/scene.ts';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
 import { useFiringAlerts } from '../../session/live.ts';
-import type { SessionState } from '../../session/session.ts';
-import { sessionState, useSession } from '../../session/session.ts';
+import { type SessionState, sessionState, useShallowSession } from '../../session/session.ts';
 import type { Detail } from './camera.ts';
 import { attentionIn, standIn } from './drawn.ts';
 import { GroupFrame, GroupTitle } from './Group.tsx';
@@ -32,13 +30,11 @@ export function Shapes({ layout, spotlight, detail, titled, area }: ShapesProps)
   const sketched = large && detail === 'far';
   // Between hosts links run every way, and all of them would hide all else.
   const fewLinks = sketched || layout.placement !== null;
-  const placed = useSession(
-    useShallow(({ trace, selection, scene }) => {
-      const host = trace.enclosing(spotlight?.host ?? selection, 'host');
-      return host ? trace.nodesOn(host, scene).map(({ entity }) => entity) : [];
-    }),
-  );
-  const notable = useSession(useShallow((state) => (fewLinks ? notableIn(state, layout) : [])));
+  const placed = useShallowSession(({ trace, selection, scene }) => {
+    const host = trace.enclosing(spotlight?.host ?? selection, 'host');
+    return host ? trace.nodesOn(host, scene).map(({ entity }) => entity) : [];
+  });
+  const notable = useShallowSession((state) => (fewLinks ? notableIn(state, layout) : []));
   const alerting = useAlerting(layout);
   const involvedGroups = useMemo(
     () => new Map(layout.groups.map((group) => [group.entry.entity, involvementOf(group, spotlight)])),

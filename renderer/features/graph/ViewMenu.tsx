@@ -13,8 +13,8 @@ import { Check, ChevronRight, Palette } from 'lucide-react';
 import type { ReactNode } from 'react';
 import { own } from '../../../shared/model/vocabulary.ts';
 import { capitalised } from '../../../shared/text/strings.ts';
-import { useApi } from '../../api/queries.ts';
-import { useSession, useTrace } from '../../session/session.ts';
+import { useCursorQuery } from '../../session/queries.ts';
+import { useTrace } from '../../session/session.ts';
 import { saveGraphSvg } from './export.ts';
 import { colourBy, graphView, groupBy, toggleMinimap } from './view.ts';
 
@@ -81,9 +81,8 @@ function Choices() {
 }
 
 function Metrics({ chosen }: { chosen?: string }) {
-  const { path, vocabulary } = useTrace();
-  const time = useSession(({ cursor }) => cursor.time);
-  const { data: metrics, error } = useApi('flowMetrics', { trace: path, time });
+  const { vocabulary } = useTrace();
+  const { data: metrics, error } = useCursorQuery('flowMetrics', {});
   if (!metrics?.length)
     return <MenuItem disabled>{error?.message ?? (metrics ? 'None was captured' : 'Working…')}</MenuItem>;
   return metrics.map((metric) => (

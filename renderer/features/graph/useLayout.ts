@@ -1,7 +1,6 @@
 import { useEffect, useMemo, useState } from 'react';
-import { useShallow } from 'zustand/react/shallow';
 import { messageOf } from '../../../shared/text/errors.ts';
-import { sessionState, useSession } from '../../session/session.ts';
+import { sessionState, useSession, useShallowSession } from '../../session/session.ts';
 import type { Trace } from '../../session/trace.ts';
 import { type Layout, layOut, type Plan } from './layout.ts';
 import { currentRuns } from './reruns.ts';
@@ -33,7 +32,7 @@ export function useLayout() {
   const [{ drawn, drawnStructure }, setDrawn] = useState({ drawn: trace, drawnStructure: structure });
   if (structure !== drawnStructure) setDrawn({ drawn: trace, drawnStructure: structure });
   const toggled = useSession((state) => state.toggled);
-  const runs = useSession(useShallow(({ cursor }) => currentRuns(drawn, cursor.time)));
+  const runs = useShallowSession(({ cursor }) => currentRuns(drawn, cursor.time));
   const placement = graphView.use((view) => view.placement);
   const arrangement = graphView.use((view) => view.arrangement);
   const [result, setResult] = useState<{ layout?: Layout; error?: string }>({});

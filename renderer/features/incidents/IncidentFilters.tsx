@@ -1,7 +1,6 @@
 import type { ChangeEvent } from 'react';
 import type { Overview } from '../../../shared/api/api.ts';
-import type { Incident } from '../../../shared/model/incidents.ts';
-import { SEVERITIES } from '../../../shared/model/incidents.ts';
+import { type Incident, SEVERITIES } from '../../../shared/model/incidents.ts';
 import { messageOf } from '../../../shared/text/errors.ts';
 import { capitalised } from '../../../shared/text/strings.ts';
 import { useTrace } from '../../session/session.ts';

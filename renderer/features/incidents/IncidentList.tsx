@@ -12,7 +12,7 @@ import { timeWithin } from '../../session/times.ts';
 import { lasted } from '../../ui/format.ts';
 import { walking } from '../../ui/keys.ts';
 import { LEVEL_ICONS, SEVERITY_LEVELS } from '../../ui/signs.tsx';
-import { type RowProps, VirtualList } from '../../ui/VirtualList.tsx';
+import { ItemList, type RowProps } from '../../ui/VirtualList.tsx';
 import { showPanels } from '../../widgets/panels.ts';
 import { type Filter, IncidentFilters, matching } from './IncidentFilters.tsx';
 
@@ -58,18 +58,17 @@ function Rows({ incidents }: { incidents: Incident[] }) {
   const current = incidents.findIndex(({ id }) => id === currentId);
   const show = (index: number) => incidents[index] && showIncident(incidents[index]);
   return (
-    <VirtualList
+    <ItemList
       id="incident-rows"
-      kind="listbox"
       label="Incidents"
-      count={incidents.length}
+      items={incidents}
       rowHeight={60}
       current={current}
       keys={walking(current, show)}
       onPick={show}
     >
-      {(rows) => rows.map((row) => <Row key={row.id} incident={incidents[row['data-index']]!} row={row} />)}
-    </VirtualList>
+      {(incident, row) => <Row key={row.id} incident={incident} row={row} />}
+    </ItemList>
   );
 }
 
@@ -79,14 +78,7 @@ function Row({ incident, row }: { incident: Incident; row: RowProps }) {
   const level = SEVERITY_LEVELS[severity];
   const Icon = level === 'ok' ? CircleAlert : LEVEL_ICONS[level];
   return (
-    <div
-      className="incident"
-      role="option"
-      tabIndex={-1}
-      data-level={level}
-      title={`${capitalised(severity)}. ${root.summary}`}
-      {...row}
-    >
+    <div className="incident" data-level={level} title={`${capitalised(severity)}. ${root.summary}`} {...row}>
       <Icon size={14} className="inked" role="img" aria-label={severity} />
       <strong className="clip">{trace.briefName(root)}</strong>
       <span className="clip">

@@ -1,8 +1,7 @@
 import './inspector.css';
 import './answers.css';
 import { BellRing, Maximize2, Minimize2 } from 'lucide-react';
-import type { ReactNode } from 'react';
-import { type ComponentType, useEffect } from 'react';
+import { type ComponentType, type ReactNode, useEffect } from 'react';
 import type { CatalogEntry } from '../../../shared/model/scene.ts';
 import { hasRole } from '../../../shared/model/vocabulary.ts';
 import { ASKING } from '../../session/commands.ts';
@@ -14,8 +13,8 @@ import { IconButton } from '../../ui/IconButton.tsx';
 import { HealthTag, RoleIcon } from '../../ui/signs.tsx';
 import { CopyButton } from '../../widgets/buttons.tsx';
 import { EntityLink } from '../../widgets/EntityLink.tsx';
-import { TabStrip } from '../../widgets/TabStrip.tsx';
-import { followCursor } from '../charts/view.ts';
+import { TabStrip } from '../../widgets/tabs.tsx';
+import { chartZoom } from '../charts/view.ts';
 import { graphView, isExpanded } from '../graph/view.ts';
 import { ControlButtons } from '../live/ControlButtons.tsx';
 import { RecordAnswer } from '../records/RecordAnswer.tsx';
@@ -41,7 +40,7 @@ export function Inspector({ nothingSelected }: { nothingSelected: ReactNode }) {
   const Panel = PANELS[tab];
   const tabs = TABS.map((id) => ({ id, title: ASKING[id].title, command: ASKING[id] }));
   const record = useShownRecord();
-  useEffect(followCursor, []);
+  useEffect(chartZoom.followCursor, []);
   return (
     <section className="inspector panel" aria-label="Inspector">
       <div className="panel-bar">

@@ -1,10 +1,9 @@
-import { useShallow } from 'zustand/react/shallow';
 import { metricNames } from '../../../shared/model/metrics.ts';
 import type { CatalogEntry } from '../../../shared/model/scene.ts';
 import { counted } from '../../../shared/text/numbers.ts';
 import { capitalised } from '../../../shared/text/strings.ts';
 import { useReadings } from '../../session/readings.ts';
-import { useSession, useTrace } from '../../session/session.ts';
+import { useSession, useShallowSession, useTrace } from '../../session/session.ts';
 import { processorShare } from '../../ui/format.ts';
 import { Section } from '../../ui/sections.tsx';
 import { AmountCell, NameCell } from './table-parts.tsx';
@@ -15,13 +14,11 @@ const MOST_ROWS = 30;
 export function Members({ entry }: { entry: CatalogEntry }) {
   const trace = useTrace();
   const flows = useSession((state) => state.flows);
-  const nodes = useSession(
-    useShallow(({ scene }) => {
-      if (entry.role === 'host') return trace.nodesOn(entry, scene);
-      const all = entry.role === 'root' ? trace.withRole('node') : trace.children(entry.entity, 'node');
-      return all.filter(({ entity }) => scene[entity]);
-    }),
-  );
+  const nodes = useShallowSession(({ scene }) => {
+    if (entry.role === 'host') return trace.nodesOn(entry, scene);
+    const all = entry.role === 'root' ? trace.withRole('node') : trace.children(entry.entity, 'node');
+    return all.filter(({ entity }) => scene[entity]);
+  });
   const [cpu, memory] = [useReadings('cpuTime'), useReadings('memory')];
   const noun = trace.noun('node');
   if (nodes.length === 0) return <p className="empty">It has no {noun} at the cursor.</p>;

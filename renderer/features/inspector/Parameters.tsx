@@ -1,12 +1,13 @@
 import type { CatalogEntry } from '../../../shared/model/scene.ts';
+import { useCursorQuery } from '../../session/queries.ts';
 import { useTrace } from '../../session/session.ts';
 import { Section } from '../../ui/sections.tsx';
-import { ParameterValue, useParameters } from '../diagnostics/parameters.tsx';
+import { ParameterValue } from '../diagnostics/parameters.tsx';
 
 /** Every figure that the system's own console has for a node, those that were not captured included. */
 export function Parameters({ entry }: { entry: CatalogEntry }) {
   const { parameters = [] } = useTrace().vocabulary;
-  const values = useParameters().data?.[entry.entity];
+  const values = useCursorQuery('parameters', {}).data?.[entry.entity];
   return [...Map.groupBy(parameters, ({ section }) => section)].map(([section, those]) => (
     <Section key={section} title={section}>
       <dl className="attributes parameters">

@@ -1,8 +1,7 @@
-import { useShallow } from 'zustand/react/shallow';
 import { reportIn } from '../../../shared/model/reports.ts';
 import type { CatalogEntry } from '../../../shared/model/scene.ts';
 import { capitalised } from '../../../shared/text/strings.ts';
-import { useSession, useTrace } from '../../session/session.ts';
+import { useShallowSession, useTrace } from '../../session/session.ts';
 import { dateAndTime } from '../../session/times.ts';
 import { Section } from '../../ui/sections.tsx';
 import { StackTrace } from '../../widgets/StackTrace.tsx';
@@ -12,7 +11,7 @@ export function Reports({ entry }: { entry: CatalogEntry }) {
   const trace = useTrace();
   const isOwn = entry.role === 'report';
   const entries = isOwn ? [entry] : trace.children(entry.entity, 'report');
-  const present = useSession(useShallow(({ scene }) => entries.map(({ entity }) => scene[entity]?.attributes)));
+  const present = useShallowSession(({ scene }) => entries.map(({ entity }) => scene[entity]?.attributes));
   return entries
     .flatMap((each, index) => (present[index] ? [{ ...each, ...reportIn(present[index]) }] : []))
     .sort((one, other) => other.time - one.time)

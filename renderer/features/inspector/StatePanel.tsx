@@ -1,12 +1,11 @@
-import { useShallow } from 'zustand/react/shallow';
 import { LEVELS } from '../../../shared/model/health.ts';
 import type { CatalogEntry } from '../../../shared/model/scene.ts';
 import { own } from '../../../shared/model/vocabulary.ts';
 import { plural } from '../../../shared/text/numbers.ts';
 import { capitalised } from '../../../shared/text/strings.ts';
 import { SECOND } from '../../../shared/text/time.ts';
-import { useApi } from '../../api/queries.ts';
-import { useHealth, useRate, useSession, useTrace } from '../../session/session.ts';
+import { useTraceQuery } from '../../session/queries.ts';
+import { useHealth, useRate, useSession, useShallowSession, useTrace } from '../../session/session.ts';
 import { dateAndTime } from '../../session/times.ts';
 import type { Trace } from '../../session/trace.ts';
 import { Change } from '../../ui/Change.tsx';
@@ -21,7 +20,7 @@ import { Reports } from './Reports.tsx';
 export function StatePanel({ entry }: { entry: CatalogEntry }) {
   const trace = useTrace();
   const present = useSession(({ scene }) => scene[entry.entity] !== undefined);
-  const hosted = useSession(useShallow(({ scene }) => (entry.role === 'host' ? trace.nodesOn(entry, scene) : [])));
+  const hosted = useShallowSession(({ scene }) => (entry.role === 'host' ? trace.nodesOn(entry, scene) : []));
   const history = own(trace.vocabulary.kinds, entry.kind)?.states && <HistorySection entry={entry} />;
   return (
     <>
@@ -92,15 +91,13 @@ function Attributes({ entry }: { entry: CatalogEntry }) {
   const { sign } = useHealth(entry);
   const trace = useTrace();
   const { fields } = trace.vocabulary;
-  const { time, now, settled, event } = useSession(
-    useShallow(({ cursor, scene, settled, event }) => ({
-      time: cursor.time,
-      now: scene[entity],
-      settled: settled[entity],
-      event: event?.entity === entity ? event : null,
-    })),
-  );
-  const captured = useApi('inspect', { trace: trace.path, entity, time });
+  const { time, now, settled, event } = useShallowSession(({ cursor, scene, settled, event }) => ({
+    time: cursor.time,
+    now: scene[entity],
+    settled: settled[entity],
+    event: event?.entity === entity ? event : null,
+  }));
+  const captured = useTraceQuery('inspect', { entity, time });
   // A scene leaves out the attributes that merely advance with time.
   const timestamps = Object.entries(captured.data?.[0]?.attributes ?? {}).filter(
     ([name]) =>

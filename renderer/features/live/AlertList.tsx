@@ -6,12 +6,8 @@ import { useSession, useTrace } from '../../session/session.ts';
 import { clockTime } from '../../session/times.ts';
 import { lasted } from '../../ui/format.ts';
 import { walking } from '../../ui/keys.ts';
-import { type RowProps, VirtualList } from '../../ui/VirtualList.tsx';
+import { ItemList, type RowProps } from '../../ui/VirtualList.tsx';
 import { askToNotify, permissionToNotify } from './notifications.ts';
-
-export function showAlert({ start, subject }: Alert): void {
-  showAt(subject?.entity, start);
-}
 
 /** Those that still fire first, and the newest first. */
 export function AlertList() {
@@ -24,24 +20,23 @@ export function AlertList() {
   const show = (index: number) => {
     if (!alerts[index]) return;
     setPicked(alerts[index].id);
-    showAlert(alerts[index]);
+    showAt(alerts[index].subject?.entity, alerts[index].start);
   };
   return (
     <>
       {alerts.length === 0 && <p className="empty">No alert has fired.</p>}
       {alerts.length > 0 && (
-        <VirtualList
+        <ItemList
           id="alert-rows"
-          kind="listbox"
           label="Alerts"
-          count={alerts.length}
+          items={alerts}
           rowHeight={60}
           current={current}
           keys={walking(current, show)}
           onPick={show}
         >
-          {(rows) => rows.map((row) => <Row key={row.id} alert={alerts[row['data-index']]!} row={row} />)}
-        </VirtualList>
+          {(alert, row) => <Row key={row.id} alert={alert} row={row} />}
+        </ItemList>
       )}
       {recording && permission !== 'granted' && (
         <p className="panel-foot">
@@ -67,14 +62,7 @@ function Row({ alert, row }: { alert: Alert; row: RowProps }) {
   const { rule, subject, message, start, end } = alert;
   const Icon = end === null ? BellRing : BellOff;
   return (
-    <div
-      className="incident"
-      role="option"
-      tabIndex={-1}
-      data-level={end === null ? 'error' : 'ok'}
-      title={message}
-      {...row}
-    >
+    <div className="incident" data-level={end === null ? 'error' : 'ok'} title={message} {...row}>
       <Icon size={14} className="inked" />
       <strong className="clip">{rule}</strong>
       <span className="clip">{subject ? trace.at(start).briefName(subject) : message}</span>

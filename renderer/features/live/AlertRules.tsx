@@ -1,8 +1,8 @@
 import { Plus, X } from 'lucide-react';
-import type { Severity } from '../../../shared/model/incidents.ts';
-import { SEVERITIES } from '../../../shared/model/incidents.ts';
+import { SEVERITIES, type Severity } from '../../../shared/model/incidents.ts';
 import type { AlertRule } from '../../../shared/model/recording.ts';
 import { IconButton } from '../../ui/IconButton.tsx';
+import { Select } from '../../ui/inputs.tsx';
 import { FilterBox } from '../../widgets/FilterBox.tsx';
 import { type FormRule, keyed } from './attach-form.ts';
 
@@ -57,18 +57,18 @@ function Rule({ rule, onChange }: { rule: FormRule; onChange(rule: FormRule): vo
     return (
       <>
         {name}
-        <select
-          className="field rule-severity"
-          aria-label="Least severity"
+        <Select
+          className="rule-severity"
+          label="Least severity"
           value={rule.severity ?? 'minor'}
-          onChange={({ target }) => onChange({ ...rule, severity: target.value as Severity })}
+          onChange={(value) => onChange({ ...rule, severity: value as Severity })}
         >
           {SEVERITIES.toReversed().map((severity) => (
             <option key={severity} value={severity}>
               {{ critical: 'A critical', major: 'A major or critical', minor: 'Any' }[severity]} incident begins
             </option>
           ))}
-        </select>
+        </Select>
       </>
     );
   }

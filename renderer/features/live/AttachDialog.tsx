@@ -6,6 +6,7 @@ import { call } from '../../api/client.ts';
 import { apiQuery } from '../../api/queries.ts';
 import { closeDialog } from '../../session/app.ts';
 import { Failure } from '../../ui/Failure.tsx';
+import { Checkbox, Segments } from '../../ui/inputs.tsx';
 import { Modal } from '../../ui/Modal.tsx';
 import { AlertRules } from './AlertRules.tsx';
 import { type AttachForm, attachmentOf, credentialsOf, type Outcome, originOf, useAttachDraft } from './attach-form.ts';
@@ -54,7 +55,7 @@ export function AttachDialog() {
     </label>
   );
   const question = task.data?.question;
-  const failure = task.error ? { message: task.error.message, remedy: null } : task.data?.failure;
+  const failure = task.error ? { message: task.error.message } : task.data?.failure;
 
   return (
     <Modal title="Attach to a running system" className="attach" onCancel={closeDialog}>
@@ -68,19 +69,13 @@ export function AttachDialog() {
         <div className="attach-columns">
           <fieldset className="form-grid">
             <legend>Source</legend>
-            <div className="segments wide">
-              {Object.entries(ORIGINS).map(([type, label]) => (
-                <label key={type}>
-                  <input
-                    type="radio"
-                    name="origin"
-                    checked={form.type === type}
-                    onChange={() => change({ type: type as keyof typeof ORIGINS })}
-                  />
-                  {label}
-                </label>
-              ))}
-            </div>
+            <Segments
+              label="Source"
+              className="wide"
+              titles={ORIGINS}
+              value={form.type}
+              onChange={(type) => change({ type })}
+            />
             <OriginFields type={form.type} field={field} />
           </fieldset>
           <div>
@@ -89,24 +84,22 @@ export function AttachDialog() {
               {field('Seconds between captures', 'every', '', { ...SECONDS, required: true })}
               {field('Keep the last', 'keep', 'Everything; or 24h, 7d')}
               {form.type !== 'watch' && (
-                <label className="check wide">
-                  <input
-                    type="checkbox"
-                    checked={form.allowControl}
-                    onChange={({ target }) => change({ allowControl: target.checked })}
-                  />
+                <Checkbox
+                  className="wide"
+                  checked={form.allowControl}
+                  onChange={(checked) => change({ allowControl: checked })}
+                >
                   Allow control <span className="muted">such as stopping and restarting</span>
-                </label>
+                </Checkbox>
               )}
               {form.type === 'url' && (
-                <label className="check wide">
-                  <input
-                    type="checkbox"
-                    checked={form.recordFields}
-                    onChange={({ target }) => change({ recordFields: target.checked })}
-                  />
+                <Checkbox
+                  className="wide"
+                  checked={form.recordFields}
+                  onChange={(checked) => change({ recordFields: checked })}
+                >
                   Keep the fields of error records <span className="muted">which hold real data</span>
-                </label>
+                </Checkbox>
               )}
             </fieldset>
             <fieldset className="form-grid">
@@ -146,7 +139,7 @@ export function AttachDialog() {
               </button>
             </p>
           )}
-          {failure && <Failure failure={failure} />}
+          {failure && <Failure {...failure} />}
         </div>
         <footer>
           <ProfileControls profiles={data?.profiles ?? []} {...{ draft, changeDraft, perform }} />

@@ -4,8 +4,7 @@ import { type Control, statusOf } from '../../../shared/model/vocabulary.ts';
 import { capitalised } from '../../../shared/text/strings.ts';
 import { call } from '../../api/client.ts';
 import { remark, showDialog } from '../../session/app.ts';
-import type { SessionState } from '../../session/session.ts';
-import { sessionState, useSession } from '../../session/session.ts';
+import { type SessionState, sessionState, useSession } from '../../session/session.ts';
 import { IconButton } from '../../ui/IconButton.tsx';
 
 const ICONS: Record<Control['icon'], LucideIcon> = {

@@ -2,8 +2,8 @@ import { Trash2 } from 'lucide-react';
 import type { Profile } from '../../../shared/api/live.ts';
 import { call } from '../../api/client.ts';
 import { IconButton } from '../../ui/IconButton.tsx';
-import type { AttachDraft } from './attach-form.ts';
-import { attachmentOf, formOf, NEW_ATTACHMENT, type Outcome } from './attach-form.ts';
+import { Select } from '../../ui/inputs.tsx';
+import { type AttachDraft, attachmentOf, formOf, NEW_ATTACHMENT, type Outcome } from './attach-form.ts';
 
 interface ProfileControlsProps {
   profiles: Profile[];
@@ -50,17 +50,12 @@ export function ProfileControls({ profiles, draft, changeDraft, perform }: Profi
   return (
     <>
       {profiles.length > 0 && (
-        <select
-          className="field profile-field"
-          aria-label="Profile"
-          value={profile ?? ''}
-          onChange={({ target }) => load(target.value)}
-        >
+        <Select className="profile-field" label="Profile" value={profile ?? ''} onChange={load}>
           <option value="">Saved profiles</option>
           {profiles.map((each) => (
             <option key={each.name}>{each.name}</option>
           ))}
-        </select>
+        </Select>
       )}
       <input
         className="field profile-field"

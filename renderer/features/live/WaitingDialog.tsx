@@ -27,8 +27,8 @@ export function WaitingDialog({ trace }: { trace: string }) {
           {attached?.title}
           {!ended && attached?.failure && '. It keeps trying.'}
         </p>
-        {attached?.failure ? <Failure failure={attached.failure} /> : !ended && <progress aria-label="Waiting" />}
-        {attached?.warning && <Failure failure={{ message: attached.warning, remedy: null }} />}
+        {attached?.failure ? <Failure {...attached.failure} /> : !ended && <progress aria-label="Waiting" />}
+        {attached?.warning && <Failure message={attached.warning} />}
       </div>
       <footer>
         <button type="button" className="button" onClick={closeDialog}>

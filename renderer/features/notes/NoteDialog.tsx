@@ -9,8 +9,7 @@ import { Failure } from '../../ui/Failure.tsx';
 import { onKeys } from '../../ui/keys.ts';
 import { Modal } from '../../ui/Modal.tsx';
 import { readStored, writeStored } from '../../ui/window-storage.ts';
-import type { NoteDraft } from './notes.ts';
-import { deleteNote, saveNote } from './notes.ts';
+import { deleteNote, type NoteDraft, saveNote } from './notes.ts';
 
 /** It stays open when saving fails, and Esc keeps the draft, so that nothing typed is lost. */
 export function NoteDialog({ note }: { note: NoteDraft }) {
@@ -64,7 +63,7 @@ export function NoteDialog({ note }: { note: NoteDraft }) {
             A note holds up to {formatCount(MAX_NOTE_LENGTH)} characters. This one has {formatCount(excess)} more.
           </p>
         )}
-        {error && <Failure failure={{ message: error.message, remedy: null }} />}
+        {error && <Failure message={error.message} />}
       </div>
       <footer>
         {id !== undefined && (

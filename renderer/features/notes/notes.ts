@@ -1,11 +1,12 @@
 import type { Note } from '../../../shared/model/recording.ts';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
 import { call } from '../../api/client.ts';
-import { cached, queryClient, useApi } from '../../api/queries.ts';
+import { cached, queryClient } from '../../api/queries.ts';
 import { type Dialog, remark, showDialog, showError } from '../../session/app.ts';
 import type { Command } from '../../session/commands.ts';
 import { atRest } from '../../session/navigation.ts';
-import { sessionState, useTrace, whileOpen } from '../../session/session.ts';
+import { useTraceQuery } from '../../session/queries.ts';
+import { sessionState, whileOpen } from '../../session/session.ts';
 import { clockTime } from '../../session/times.ts';
 import { showPanels } from '../../widgets/panels.ts';
 
@@ -14,7 +15,7 @@ export type NoteDraft = Extract<Dialog, { name: 'note' }>['note'];
 const NO_NOTES = { notes: [], refusal: null };
 
 export function useNotes(): { notes: Note[]; refusal: string | null } {
-  return useApi('notes', { trace: useTrace().path }).data ?? NO_NOTES;
+  return useTraceQuery('notes', {}).data ?? NO_NOTES;
 }
 
 const openTrace = () => ({ trace: sessionState().trace.path });
@@ -39,7 +40,7 @@ export async function deleteNote(id: number): Promise<void> {
   );
 }
 
-export async function restoreNote(path: string): Promise<void> {
+async function restoreNote(path: string): Promise<void> {
   const index = deleted.findLastIndex(({ trace }) => trace === path);
   if (index < 0) return remark('No note has been deleted.');
   const [note] = deleted.splice(index, 1) as [(typeof deleted)[number]];
@@ -60,7 +61,7 @@ export async function writeNote(entity: EntityId | null): Promise<void> {
   else showDialog({ name: 'note', note: { time, entity, text: '' } });
 }
 
-export async function toggleBookmark(): Promise<void> {
+async function toggleBookmark(): Promise<void> {
   await atRest();
   const { cursor, selection: entity } = sessionState();
   const { time } = cursor;

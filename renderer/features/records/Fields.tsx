@@ -5,6 +5,7 @@ import { compareRecords, type FieldComparison, shownValue, summaryOfChanges } fr
 import { capitalised } from '../../../shared/text/strings.ts';
 import { cached } from '../../api/queries.ts';
 import { useTrace } from '../../session/session.ts';
+import { Checkbox, Select } from '../../ui/inputs.tsx';
 import { Pending } from '../../ui/sections.tsx';
 import { StackTrace } from '../../widgets/StackTrace.tsx';
 import { FateTag } from './RecordList.tsx';
@@ -51,12 +52,11 @@ export function Fields({ cursor: { batch, path, stop } }: { cursor: RecordCursor
                 : 'Made here'}
         </span>
         {from && (
-          <select
-            className="field"
-            aria-label="Compare with"
+          <Select
+            label="Compare with"
             value={from === baseline ? from.number : ''}
-            onChange={({ target }) =>
-              recordsView.set({ baseline: earlier.find(({ number }) => `${number}` === target.value) ?? null })
+            onChange={(value) =>
+              recordsView.set({ baseline: earlier.find(({ number }) => `${number}` === value) ?? null })
             }
           >
             <option value="">in this {trace.noun('node')}</option>
@@ -65,17 +65,12 @@ export function Fields({ cursor: { batch, path, stop } }: { cursor: RecordCursor
                 since {name}
               </option>
             ))}
-          </select>
+          </Select>
         )}
         <span className="spacer" />
-        <label>
-          <input
-            type="checkbox"
-            checked={onlyChanges}
-            onChange={({ target }) => recordsView.set({ onlyChanges: target.checked })}
-          />
+        <Checkbox checked={onlyChanges} onChange={(checked) => recordsView.set({ onlyChanges: checked })}>
           Only changes
-        </label>
+        </Checkbox>
       </header>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it. */}
       <div ref={body} tabIndex={0}>

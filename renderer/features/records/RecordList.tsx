@@ -6,7 +6,7 @@ import { FATES } from '../../../shared/records/words.ts';
 import { ask } from '../../session/questions.ts';
 import { pointingAt, useTrace } from '../../session/session.ts';
 import { Clipped } from '../../ui/sections.tsx';
-import { VirtualList } from '../../ui/VirtualList.tsx';
+import { ItemList } from '../../ui/VirtualList.tsx';
 import { showRecord, stepRecord } from './store.ts';
 
 const ID = 'record-rows';
@@ -37,44 +37,25 @@ export function RecordList({ batch, lineage, current }: RecordListProps) {
   if (rows.length === 0) return <p className="empty">This batch is empty.</p>;
   return (
     <div className="diagnostic-table record-list">
-      <VirtualList
-        id={ID}
-        kind="listbox"
-        label="Records"
-        count={rows.length}
-        rowHeight={22}
-        current={index}
-        keys={keys}
-        onPick={pick}
-      >
-        {(shown) =>
-          shown.map((props) => {
-            const stop = rows[props['data-index']]!;
-            const readers = stop.readers.map((reader) => trace.entry(reader)?.label).join(', ');
-            return (
-              <div
-                key={stop.number}
-                role="option"
-                tabIndex={-1}
-                className="diagnostic-row"
-                {...props}
-                {...pointingAt(stop.entity)}
-              >
-                <span data-numeric className="muted">
-                  {stop.number}
-                </span>
-                <span>
-                  <Clipped text={stop.name} hint={readers ? `${stop.name} → ${readers}` : stop.name} />
-                </span>
-                <span>
-                  <FateTag stop={stop} />
-                  <Clipped muted text={stop.preview} />
-                </span>
-              </div>
-            );
-          })
-        }
-      </VirtualList>
+      <ItemList id={ID} label="Records" items={rows} current={index} keys={keys} onPick={pick}>
+        {(stop, props) => {
+          const readers = stop.readers.map((reader) => trace.entry(reader)?.label).join(', ');
+          return (
+            <div key={stop.number} className="diagnostic-row" {...props} {...pointingAt(stop.entity)}>
+              <span data-numeric className="muted">
+                {stop.number}
+              </span>
+              <span>
+                <Clipped text={stop.name} hint={readers ? `${stop.name} → ${readers}` : stop.name} />
+              </span>
+              <span>
+                <FateTag stop={stop} />
+                <Clipped muted text={stop.preview} />
+              </span>
+            </div>
+          );
+        }}
+      </ItemList>
     </div>
   );
 }

@@ -1,13 +1,15 @@
 import './records.css';
-import { keepPreviousData, useQuery } from '@tanstack/react-query';
+import { useQuery } from '@tanstack/react-query';
 import { useMemo } from 'react';
 import type { BatchInfo } from '../../../shared/api/records.ts';
 import { Lineage } from '../../../shared/records/lineage.ts';
 import { BATCH_TYPES } from '../../../shared/records/words.ts';
 import { counted } from '../../../shared/text/numbers.ts';
-import { call } from '../../api/client.ts';
+import { apiQuery } from '../../api/queries.ts';
+import { useTraceQuery } from '../../session/queries.ts';
 import { useTrace } from '../../session/session.ts';
 import { clockTime } from '../../session/times.ts';
+import { Select } from '../../ui/inputs.tsx';
 import { Pending } from '../../ui/sections.tsx';
 import { dockPanel } from '../../widgets/panels.ts';
 import { CaptureButtons } from './CaptureButtons.tsx';
@@ -26,13 +28,8 @@ export const RECORDS_PANEL = dockPanel({
 
 /** The records of one captured batch, and one of them on its way from node to node. */
 function RecordsPanel() {
-  const trace = useTrace();
   const chosen = recordsView.use((state) => state.chosen);
-  const { data: batches, error } = useQuery({
-    queryKey: ['batches', trace.path, trace.overview.end],
-    queryFn: () => call('batches', { trace: trace.path }),
-    placeholderData: keepPreviousData,
-  });
+  const { data: batches, error } = useTraceQuery('batches', {});
   if (!batches) return <Pending error={error} />;
   const batch =
     batches.find(({ id }) => id === chosen) ?? batches.findLast(({ type }) => type !== 'errors') ?? batches[0];
@@ -42,8 +39,7 @@ function RecordsPanel() {
 function Batch({ batch, all }: { batch: BatchInfo; all: BatchInfo[] }) {
   const trace = useTrace();
   const { data: stops, error } = useQuery({
-    queryKey: ['stops', trace.path, batch.id],
-    queryFn: () => call('stops', { trace: trace.path, batch: batch.id }),
+    ...apiQuery('stops', { trace: trace.path, batch: batch.id }),
     // A batch never changes, so the list holds still when a recording has it fetched again.
     structuralSharing: true,
   });
@@ -53,11 +49,10 @@ function Batch({ batch, all }: { batch: BatchInfo; all: BatchInfo[] }) {
   return (
     <div className="records">
       <div className="records-bar">
-        <select
-          className="field"
-          aria-label="Batch"
+        <Select
+          label="Batch"
           value={batch.id}
-          onChange={({ target }) => recordsView.set({ chosen: Number(target.value), cursor: null, baseline: null })}
+          onChange={(value) => recordsView.set({ chosen: Number(value), cursor: null, baseline: null })}
         >
           {all.map(({ id, time, name, title, type, records }) => (
             <option key={id} value={id}>
@@ -66,7 +61,7 @@ function Batch({ batch, all }: { batch: BatchInfo; all: BatchInfo[] }) {
               {type !== 'whole' && `, ${BATCH_TYPES[type]}`})
             </option>
           ))}
-        </select>
+        </Select>
         <CaptureButtons brief />
       </div>
       {lineage ? <RecordList batch={batch} lineage={lineage} current={cursor?.stop} /> : <Pending error={error} />}

@@ -5,8 +5,7 @@ import { remark } from '../../session/app.ts';
 import type { Command } from '../../session/commands.ts';
 import { type Direction, goToTime } from '../../session/navigation.ts';
 import { select } from '../../session/questions.ts';
-import type { SessionState } from '../../session/session.ts';
-import { moveCamera, sessionState, slice, useSession } from '../../session/session.ts';
+import { moveCamera, type SessionState, sessionState, slice, useSession } from '../../session/session.ts';
 import { showPanels } from '../../widgets/panels.ts';
 
 /** Records have no time, so they have a cursor of their own. */

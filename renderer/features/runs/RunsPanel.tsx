@@ -6,17 +6,16 @@ import type { HealthSpan } from '../../../shared/model/scene.ts';
 import { hasRole } from '../../../shared/model/vocabulary.ts';
 import { counted } from '../../../shared/text/numbers.ts';
 import { capitalised } from '../../../shared/text/strings.ts';
-import type { Millis } from '../../../shared/text/time.ts';
-import { duration } from '../../../shared/text/time.ts';
-import { apiQuery, useApi } from '../../api/queries.ts';
+import { duration, type Millis } from '../../../shared/text/time.ts';
+import { apiQuery } from '../../api/queries.ts';
+import { useTraceQuery } from '../../session/queries.ts';
 import { selectAndReveal, showAt } from '../../session/questions.ts';
 import { sessionState, slice, useSession, useTrace } from '../../session/session.ts';
 import { dateAndTime, timeWithin } from '../../session/times.ts';
 import { compact, exact } from '../../ui/format.ts';
 import { Clipped, Pending } from '../../ui/sections.tsx';
 import { dockPanel } from '../../widgets/panels.ts';
-import type { TreeRow } from '../../widgets/TreeTable.tsx';
-import { NumberCell, TreeTable } from '../../widgets/TreeTable.tsx';
+import { NumberCell, type TreeRow, TreeTable } from '../../widgets/TreeTable.tsx';
 
 export const RUNS_PANEL = dockPanel({
   id: 'runs',
@@ -34,7 +33,7 @@ const idOf = ({ entity, number }: Run) => `${entity} ${number}`;
 function RunsPanel() {
   const trace = useTrace();
   const { open } = runsView.use();
-  const { data: runs, error } = useApi('runs', { trace: trace.path });
+  const { data: runs, error } = useTraceQuery('runs', {});
   const summaries = useQueries({
     queries: (runs ?? [])
       .filter((run) => open.has(idOf(run)))

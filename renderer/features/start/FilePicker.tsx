@@ -8,7 +8,7 @@ import { openPaths } from '../../session/opening.ts';
 import { fileSize } from '../../ui/format.ts';
 import { IconButton } from '../../ui/IconButton.tsx';
 import { Modal } from '../../ui/Modal.tsx';
-import { VirtualList } from '../../ui/VirtualList.tsx';
+import { ItemList } from '../../ui/VirtualList.tsx';
 
 const ICONS = { folder: Folder, trace: FileClock, file: File };
 
@@ -93,28 +93,17 @@ function Entries({ entries, onPick }: { entries: Entry[]; onPick(entry: Entry): 
     Enter: () => pick(current),
   };
   return (
-    <VirtualList
-      kind="listbox"
-      label="Files"
-      count={entries.length}
-      rowHeight={26}
-      current={current}
-      keys={keys}
-      onPick={pick}
-    >
-      {(rows) =>
-        rows.map((row) => {
-          const { path, name, type, size } = entries[row['data-index']]!;
-          const Icon = ICONS[type];
-          return (
-            <div key={path} className="file" role="option" tabIndex={-1} data-type={type} {...row}>
-              <Icon size={14} />
-              <span className="clip spacer">{name}</span>
-              {type !== 'folder' && <span className="muted number">{fileSize(size)}</span>}
-            </div>
-          );
-        })
-      }
-    </VirtualList>
+    <ItemList label="Files" items={entries} rowHeight={26} current={current} keys={keys} onPick={pick}>
+      {({ path, name, type, size }, row) => {
+        const Icon = ICONS[type];
+        return (
+          <div key={path} className="file" data-type={type} {...row}>
+            <Icon size={14} />
+            <span className="clip spacer">{name}</span>
+            {type !== 'folder' && <span className="muted number">{fileSize(size)}</span>}
+          </div>
+        );
+      }}
+    </ItemList>
   );
 }

@@ -1,11 +1,10 @@
-import { BellRing } from 'lucide-react';
+import { BellRing, type LucideIcon } from 'lucide-react';
 import { memo } from 'react';
 import type { Alert, Note } from '../../../shared/model/recording.ts';
 import type { Millis } from '../../../shared/text/time.ts';
 import { showAt } from '../../session/questions.ts';
 import { setPanels, useTrace } from '../../session/session.ts';
 import { clockTime } from '../../session/times.ts';
-import { showAlert } from '../live/AlertList.tsx';
 import { NOTE_ICONS } from '../notes/NoteList.tsx';
 import type { Scale } from './scale.ts';
 
@@ -17,7 +16,7 @@ export const Marks = memo(function Marks({ alerts, notes, scale }: { alerts: Ale
   const { start, end } = trace.overview;
   const x = (time: Millis) => scale(Math.min(end, Math.max(start, time)));
   const inView = (from: Millis, to: Millis) => x(to) >= 0 && x(from) <= scale.range()[1]!;
-  const clustered = <Mark,>(marks: Mark[], timeOf: (mark: Mark) => Millis) => [
+  const clustered = <Item,>(marks: Item[], timeOf: (mark: Item) => Millis) => [
     ...Map.groupBy(
       marks.filter((mark) => inView(timeOf(mark), timeOf(mark))),
       (mark) => Math.round(x(timeOf(mark)) / MARK_WIDTH),
@@ -31,49 +30,46 @@ export const Marks = memo(function Marks({ alerts, notes, scale }: { alerts: Ale
         <path d={spans.map((alert) => `M${x(alert.start)},8H${x(alert.end ?? end)}`).join('')} />
       </svg>
       {clustered(alerts, (alert) => alert.start).map((cluster) => {
-        const alert = cluster[0]!;
-        const label = `Alert at ${clockTime(alert.start)}: ${alert.message}${more(cluster)}`;
-        const show = () => {
-          showAlert(alert);
-          setPanels({ trouble: 'alerts' });
-        };
+        const { id, start, subject, message } = cluster[0]!;
+        const label = `Alert at ${clockTime(start)}: ${message}${more(cluster)}`;
         return (
-          <button
-            key={`alert ${alert.id}`}
-            type="button"
-            tabIndex={-1}
-            data-level="error"
-            aria-label={label}
-            title={label}
-            style={{ left: x(alert.start) }}
-            onClick={show}
-          >
-            <BellRing size={11} />
-          </button>
+          <Mark key={id} icon={BellRing} label={label} left={x(start)} time={start} entity={subject?.entity} isAlert />
         );
       })}
       {clustered(notes, (note) => note.time).map((cluster) => {
         const { id, time, entity, kind, text } = cluster[0]!;
-        const Icon = NOTE_ICONS[kind];
         const label = `${text ? 'Note' : 'Bookmark'} at ${clockTime(time)}${text && `: ${text}`}${more(cluster)}`;
-        const show = () => {
-          showAt(entity, time);
-          setPanels({ tools: 'notes' });
-        };
-        return (
-          <button
-            key={id}
-            type="button"
-            tabIndex={-1}
-            aria-label={label}
-            title={label}
-            style={{ left: x(time) }}
-            onClick={show}
-          >
-            <Icon size={11} />
-          </button>
-        );
+        return <Mark key={id} icon={NOTE_ICONS[kind]} label={label} left={x(time)} time={time} entity={entity} />;
       })}
     </>
   );
 });
+
+type MarkProps = {
+  icon: LucideIcon;
+  label: string;
+  left: number;
+  time: Millis;
+  entity?: string | null;
+  isAlert?: true;
+};
+
+function Mark({ icon: Icon, label, left, time, entity, isAlert }: MarkProps) {
+  const onClick = () => {
+    showAt(entity, time);
+    setPanels(isAlert ? { trouble: 'alerts' } : { tools: 'notes' });
+  };
+  return (
+    <button
+      type="button"
+      tabIndex={-1}
+      data-level={isAlert && 'error'}
+      aria-label={label}
+      title={label}
+      style={{ left }}
+      onClick={onClick}
+    >
+      <Icon size={11} />
+    </button>
+  );
+}

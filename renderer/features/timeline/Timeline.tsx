@@ -16,7 +16,7 @@ import { Lanes } from './Lanes.tsx';
 import { Marks } from './Marks.tsx';
 import { type Scale, useScale } from './scale.ts';
 import { scrubbing } from './scrubbing.ts';
-import { keepCursorInView, panTimeline, TIMELINE_COMMANDS, timelineView, zoomTimeline } from './view.ts';
+import { TIMELINE_COMMANDS, timelineZoom } from './view.ts';
 
 const INCIDENT_HEIGHT = 17;
 const MOST_INCIDENT_ROWS = 3;
@@ -28,10 +28,10 @@ export function Timeline() {
   const { width } = useSize(axis);
   const section = useRef<HTMLElement>(null);
   const scale = useScale(width);
-  const view = timelineView.use(({ zoomed }) => zoomed);
+  const view = timelineZoom.use();
   const alerts = useSession(({ live }) => live.alerts);
   const { notes } = useNotes();
-  useEffect(keepCursorInView, []);
+  useEffect(timelineZoom.followCursor, []);
   useWheel(section, axis, scale);
   const scrub = scrubbing((x) => goToNearest(scale.invert(x).getTime()));
 
@@ -81,8 +81,8 @@ function useWheel(section: RefObject<HTMLElement | null>, axis: RefObject<HTMLEl
       const scrolls = lanes && lanes.scrollHeight > lanes.clientHeight && !event.ctrlKey && !sideways;
       if (scrolls || event.clientX < left) return;
       event.preventDefault();
-      if (sideways) panTimeline((event.deltaX || event.deltaY) / width);
-      else zoomTimeline(2 ** (-event.deltaY / 250), scale.invert(event.clientX - left).getTime());
+      if (sideways) timelineZoom.pan((event.deltaX || event.deltaY) / width);
+      else timelineZoom.zoomBy(2 ** (-event.deltaY / 250), scale.invert(event.clientX - left).getTime());
     };
     // React's own wheel listeners are passive, and could not keep the page from zooming.
     const element = section.current!;

@@ -2,7 +2,7 @@ import { type ScaleTime, scaleTime, scaleUtc } from 'd3';
 import { useMemo } from 'react';
 import { MINUTE } from '../../../shared/text/time.ts';
 import { useSession, useTrace } from '../../session/session.ts';
-import { timelineView } from './view.ts';
+import { timelineZoom } from './view.ts';
 
 export type Scale = ScaleTime<number, number>;
 
@@ -15,7 +15,7 @@ export function useScale(width: number): Scale {
   const { overview, zone } = useTrace();
   const { start, end } = overview;
   const recording = useSession(({ live }) => live.recording !== null);
-  const { first, last } = timelineView.use(({ zoomed }) => zoomed) ?? {
+  const { first, last } = timelineZoom.use() ?? {
     first: start,
     last: recording ? Math.max(end, start + SHORTEST_LIVE) : end,
   };

@@ -1,5 +1,5 @@
 import { Tab, TabList, TabProvider } from '@ariakit/react';
-import { useId } from 'react';
+import { type ReactNode, useId } from 'react';
 import type { Command } from '../session/commands.ts';
 import { exact } from '../ui/format.ts';
 import { hintOf } from '../ui/keys.ts';
@@ -13,7 +13,7 @@ export interface PanelTab<Id> {
   alarming?: boolean;
 }
 
-export interface TabStripProps<Id> {
+interface TabStripProps<Id> {
   tabs: PanelTab<Id>[];
   current: Id;
   onChange(id: Id): void;
@@ -38,5 +38,41 @@ export function TabStrip<Id extends string>({ tabs, current, onChange }: TabStri
         ))}
       </TabList>
     </TabProvider>
+  );
+}
+
+interface TabbedPanelProps<Id> extends TabStripProps<Id> {
+  className: string;
+  /** Beside the tabs. */
+  tools?: ReactNode;
+  children: ReactNode;
+}
+
+export function TabbedPanel<Id extends string>({
+  className,
+  tabs,
+  current,
+  onChange,
+  tools,
+  children,
+}: TabbedPanelProps<Id>) {
+  const { title } = tabs.find(({ id }) => id === current)!;
+  return (
+    <div className={`panel ${className}`}>
+      <div className="panel-bar">
+        <TabStrip tabs={tabs} current={current} onChange={onChange} />
+        {tools}
+      </div>
+      <div
+        key={current}
+        id={`${className}-body`}
+        className="panel tab-body"
+        role="tabpanel"
+        aria-label={title}
+        tabIndex={-1}
+      >
+        {children}
+      </div>
+    </div>
   );
 }
