@@ -32,5 +32,3 @@ export function healthChangeOf({ before, after }: Difference): string | null {
   if (!before || !after) return after ? 'appeared' : 'disappeared';
   return before.label === after.label ? null : `${before.label || 'none'} → ${after.label || 'none'}`;
 }
-
-export { statesOf as outcomeOf } from './runs.ts';

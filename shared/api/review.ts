@@ -39,9 +39,6 @@ export interface Comparison {
   notCompared: string[];
 }
 
-export type { Run as Launch } from '../model/runs.ts';
-export type { GroupRun as Run, RunSummary, Totals } from './runs.ts';
-
 export const EXPORT_ENDINGS = { html: 'html', markdown: 'md', csv: 'csv', trace: 'hwtrace' } as const;
 
 export type Export = ApiRequest<'startExport'>['what'];

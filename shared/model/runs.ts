@@ -124,6 +124,7 @@ export function nodeRuns(
       group.end !== null && {
         end: Math.max(group.end, run.start),
         outcome: group.outcome === 'failed' ? ('stopped' as const) : group.outcome,
+        ending: group.outcome === 'gone' ? 'disappeared' : null,
       };
     const beganEarlier = group.beganEarlier && first.time === group.start && first.status !== 'new';
     return { ...run, ...withGroup, number, beganEarlier };

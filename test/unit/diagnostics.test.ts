@@ -92,3 +92,12 @@ test('a PE’s reading counts its tuples once however many operators pass them o
   expect(reading(60)).toBeLessThan(1500);
   expect(reading(150)).toBeUndefined();
 });
+
+test('breaks are those that the sender counted, although they come faster than captures', async () => {
+  const crashes = [35, 52, 69, 86].map((at) => ({ kind: 'crash', pe: 'b', at: 1000 * at, for: 12_000 }));
+  const { trace, pe, linkFrom, times } = await traced('a > b', crashes, { every: 40_000 });
+  const port = trace.reader.worldAt(times.at(-1)).get(trace.entry(linkFrom('a')).parent);
+  const counted = port.value(['nBrokenConnections']);
+  expect(counted).toBeGreaterThan(2);
+  expect(errorsOf(trace).find(({ entity }) => entity === pe('a')).counts.break).toBe(counted);
+});

@@ -9,8 +9,6 @@ import type { Trace } from '../../index/trace.ts';
 import { subtreeOf, untilChanged } from '../../index/trace-cache.ts';
 import { searchEvents } from './event-matches.ts';
 
-export { eventsAt } from '../../index/readers/events.ts';
-
 /** Each query is answered once, so that a page or a count is a look-up. */
 const listsOf = untilChanged(() => new LRUCache<string, number[]>({ max: 4 }));
 

@@ -4,6 +4,7 @@ import { type Run, restartsOf } from '../../../shared/model/runs.ts';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
 import { type MetricRole, own } from '../../../shared/model/vocabulary.ts';
 import { maxBy, sum } from '../../../shared/text/numbers.ts';
+import type { Millis } from '../../../shared/text/time.ts';
 import { eventsNumbered, troubleEvents } from '../../index/readers/events.ts';
 import type { Trace } from '../../index/trace.ts';
 import { countErrorRecords } from '../../store/batch-reader.ts';
@@ -20,7 +21,7 @@ type Mark = NodeErrors['marks'][number];
 export function errorsOf(trace: Trace): NodeErrors[] {
   const { start, end } = trace.extent();
   const slot = Math.max(1, (end - start) / SLOTS);
-  const { marks: seen, lastSeqs } = marksInEvents(trace);
+  const { marks: seen, latest } = marksInEvents(trace);
   const captured = Map.groupBy(countErrorRecords(trace.db), ({ entity }) => entity);
   const trees = runTreesOf(trace);
   const restarted = new Set(
@@ -56,7 +57,7 @@ export function errorsOf(trace: Trace): NodeErrors[] {
       .map((together) => ({ ...together[0]!, count: total(together) }))
       .filter(({ count }) => count > 0);
     const counts = ERROR_KINDS.map((wanted) => [wanted, total(found.filter(({ kind }) => kind === wanted))]);
-    const [event] = eventsNumbered(trace, lastSeqs.has(entity) ? [lastSeqs.get(entity)!] : []);
+    const [event] = eventsNumbered(trace, latest.has(entity) ? [latest.get(entity)!.seq] : []);
     const last = event ?? { time: marks.at(-1)?.time ?? start, entity, summary: 'counted, without a message' };
     return {
       entity,
@@ -123,7 +124,7 @@ function marksInCounters(
 function marksInEvents(trace: Trace) {
   const { fields, kinds } = trace.vocabulary;
   const marks = new Map<EntityId, Mark[]>();
-  const lastSeqs = new Map<EntityId, number>();
+  const latest = new Map<EntityId, { seq: number; time: Millis; isReport: boolean }>();
   for (const { seq, time, entity, subject, kind, field, before } of troubleEvents(trace)) {
     const entry = entryIn(trace, subject, time);
     const isReport = entity !== subject && (kind === 'arrived' || field === REPORT_TIME);
@@ -133,7 +134,9 @@ function marksInEvents(trace: Trace) {
     const isBreak =
       kind === 'reconnected' || (isOfState && !!entry.link && own(kinds[entry.kind]!.states, before ?? '') === 'up');
     if (isOfState && !isBreak && entry.role !== 'node') continue;
-    lastSeqs.set(holder, seq);
+    // A report says more than the change of state that comes with it.
+    const last = latest.get(holder);
+    if (isReport || !last?.isReport || last.time < time) latest.set(holder, { seq, time, isReport });
     // Runs tell of a node's states, and counters of the errors that a report only illustrates.
     if ((isOfState && !isBreak) || own(kinds, trace.entry(entity)?.kind)?.explains) continue;
     (marks.get(holder) ?? marks.set(holder, []).get(holder)!).push({
@@ -142,5 +145,5 @@ function marksInEvents(trace: Trace) {
       count: 1,
     });
   }
-  return { marks, lastSeqs };
+  return { marks, latest };
 }

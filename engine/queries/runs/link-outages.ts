@@ -17,7 +17,7 @@ export function linkOutages(trace: Trace, links: EntityId[], time: Millis): Reco
 
   // Every question is about the same time, and so about the same incidents.
   let records: IncidentRecord[] | undefined;
-  const book: IncidentSource = {
+  const source: IncidentSource = {
     vocabulary,
     entry: (entity) => trace.entry(entity),
     records: (from, to) => (records ??= trace.records(from, to)),
@@ -30,7 +30,7 @@ export function linkOutages(trace: Trace, links: EntityId[], time: Millis): Reco
       const began = history.findLast(
         (version, at) => at > 0 && version.time <= time && (isUp(at - 1) ? !isUp(at) : !history[at - 1]!.attributes),
       );
-      const [cause] = why(book, link, time).causes;
+      const [cause] = why(source, link, time).causes;
       const outage: LinkOutage = {
         since: began?.time ?? null,
         cause: cause ? { entity: cause.entity, name: cause.name, headline: cause.headline } : null,
