@@ -69,11 +69,11 @@ export function mayHaveSkipped(scope: Scope, entity: EntityId): boolean {
   return except.has(top) || partly.has(top) || (isSelective && !read.has(top));
 }
 
-/** How much of a top-level entity a scope reads: the same text for the same parts, and an empty one for all. */
-export function extentOf(scope: Scope, top: EntityId): string {
+/** How much of an entity's top-level entity a scope reads: the same text for the same parts, and an empty one for all. */
+export function extentOf(scope: Scope, entity: EntityId): string {
   const { partly, everywhere } = omissionsOf(scope);
   const lacks = ASPECTS.filter((aspect) => !scope[aspect]).join();
-  return lacks + everywhere + (partly.get(top) ?? '');
+  return lacks + everywhere + (partly.get(topOf(entity)) ?? '');
 }
 
 /** The top-level entities of one kind whose state, or metrics, later captures have settled. */

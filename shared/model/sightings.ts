@@ -1,5 +1,5 @@
 import { inNaturalOrder } from '../text/strings.ts';
-import { type Aspect, passesOver, reads, unreadOf } from './coverage.ts';
+import { type Aspect, extentOf, passesOver, reads, unreadOf } from './coverage.ts';
 import { EntityState, type Origins } from './entity-state.ts';
 import { indexOfLayout } from './layout-index.ts';
 import type { Attributes, EntityId, EntityInfo, Snapshot } from './snapshot.ts';
@@ -19,7 +19,8 @@ export interface Sighting {
 /** Puts an entity together from its sightings, newest first. The first must show it. */
 export function stateFrom(kinds: Kinds, sightings: Sighting[], parent: EntityId): EntityState {
   const { snapshot, index } = sightings[0]!;
-  if (sightings.length === 1 && !snapshot.scope.unread) {
+  const info = snapshot.layout.entities[index]!;
+  if (sightings.length === 1 && !(snapshot.scope.unread && extentOf(snapshot.scope, info.entity))) {
     const { state, metrics } = snapshot.scope;
     const origins = {
       observed: snapshot,
@@ -28,7 +29,6 @@ export function stateFrom(kinds: Kinds, sightings: Sighting[], parent: EntityId)
     };
     return shownBy(kinds, snapshot, origins, index, parent);
   }
-  const info = snapshot.layout.entities[index]!;
   const latestOf = (aspect: Aspect) => {
     const found = sightings.find((each) => reads(each.snapshot.scope, info.entity, aspect));
     return found && found.index >= 0 ? found : undefined;

@@ -59,6 +59,21 @@ test('says where each time came from', () => {
   expect(json('info', 't')).toMatchObject({ snapshots: 2, start: at(0), end: at(4) });
 });
 
+test('why and impact say when they could not see, which is not that all was well', () => {
+  const { write, headwater, json } = workspace();
+  write(filesOf(episode({}), describeText));
+  json('import', '.', '-o', 't');
+  expect(headwater(['why', 't', 'orders', '--at', at(4)]).stdout).toContain('had no trouble');
+  for (const [tick, reason] of [
+    [-9, 'before-trace'],
+    [99, 'after-trace'],
+  ])
+    for (const words of ['why', 'impact'].map((question) => [question, 't', 'orders', '--at', at(tick)])) {
+      expect(headwater(words).stdout).toMatch(/^topic orders was not observed at (?!.*no trouble)/s);
+      expect(json(...words)).toMatchObject({ observed: false, notObserved: { what: 'all', reason } });
+    }
+});
+
 test('every command speaks of a Kafka trace in Kafka’s words', () => {
   const { write, headwater, json, path } = workspace();
   const states = episode({ down: [3] });

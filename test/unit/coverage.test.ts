@@ -4,10 +4,13 @@ import { askImpact, askWhy } from '../../engine/queries/overview/answers.ts';
 import { gapsOf } from '../../engine/queries/overview/gaps.ts';
 import { captures, scenario } from '../../engine/simulator/index.ts';
 import { HOUR, SECOND } from '../../shared/text/time.ts';
+import { snapshotsOf } from '../support/analyse.ts';
+import { workspace } from '../support/command.ts';
 import { dataCollector } from '../support/data-collector.ts';
 import { replayFlink } from '../support/flink-replay.ts';
 import * as flink from '../support/flink-stand-in.ts';
 import * as kafka from '../support/kafka.ts';
+import { record } from '../support/recording.ts';
 import { appended, polled, storyOf } from '../support/sittings.ts';
 import * as sdc from '../support/streamsets.ts';
 
@@ -21,16 +24,16 @@ describe('Streams', () => {
   const TOPOLOGY = 'A: src > parse > sink\nB: feed > out';
   const { start } = scenario(TOPOLOGY);
   const at = (seconds) => start + seconds * SECOND;
-  /** `optionsAt(index)` gives the level and the jobs of a capture, several of those a second apart, or none. */
+  /** `optionsAt(index)` gives the level and the jobs of a capture and whether it is `bare` of submit times, several of those a second apart, or none. */
   function imported(optionsAt, disturbances = []) {
     const taken = captures(scenario(TOPOLOGY, { disturbances }), { every: 10_000, until: 400_000 });
     const files = taken.flatMap(({ xml, time }, index) =>
-      [optionsAt(index)]
-        .flat()
-        .map((options, later) => [
-          `${index}-${later}.xml`,
-          xml(options).replace(/requestTime="\d+"/, `requestTime="${time / SECOND + later}"`),
-        ]),
+      [optionsAt(index)].flat().map((options, later) => [
+        `${index}-${later}.xml`,
+        xml(options)
+          .replaceAll(/ submitTime="\d+"/g, options.bare ? '' : '$&')
+          .replace(/requestTime="\d+"/, `requestTime="${time / SECOND + later}"`),
+      ]),
     );
     return appended(Object.fromEntries(files));
   }
@@ -64,6 +67,19 @@ describe('Streams', () => {
     expect(sightOf(trace, 'job:1/pe:2', at(100))).toBe(expected);
   });
 
+  test.for(['imported', 'asked for'])('one empty document that is %s does not split an incident', async (way) => {
+    const disturbances = [{ kind: 'hang', operator: 'sink', at: 95_000, for: 200_000 }];
+    const taken = captures(scenario(TOPOLOGY, { disturbances }), { every: 10_000, until: 400_000 });
+    const optionsAt = (index) => (index === 18 ? { jobs: [] } : {});
+    const path = way === 'imported' ? await imported(optionsAt, disturbances) : workspace().path('t');
+    if (way === 'asked for')
+      await record(
+        path,
+        taken.map((capture, index) => [...snapshotsOf([capture], optionsAt(index))]),
+      );
+    expect(storyOf(path).incidents).toEqual([expect.stringContaining('hung')]);
+  });
+
   const both = (options) => [
     { ...options, level: 'state' },
     { ...options, level: 'metrics' },
@@ -73,6 +89,11 @@ describe('Streams', () => {
     'one empty document': [() => ({}), (index) => (index === 18 ? { jobs: [] } : {})],
     'a minute of empty documents': [() => ({}), (index) => (index >= 16 && index < 22 ? { jobs: [] } : {})],
     'an empty one among state and metrics': [() => both({}), (index) => (index === 18 ? { jobs: [] } : both({}))],
+    'one empty document, without submit times': [
+      () => ({}),
+      (index) => ({ bare: true, ...(index === 18 && { jobs: [] }) }),
+    ],
+    'two filters in turn, without submit times': [() => ({}), (index) => ({ bare: true, ...inTurn(index) })],
     'two filters in turn': [() => ({}), inTurn],
     'two filters a second apart': [() => ({}), (index) => (index === 0 ? {} : [{ jobs: [1] }, { jobs: [2] }])],
     'two filters in turn, with state and metrics apart': [() => both({}), (index) => both(inTurn(index))],

@@ -1,11 +1,11 @@
 import { ASPECTS, type Aspect, type NotObserved } from '../../../shared/model/coverage.ts';
 import type { EntityState } from '../../../shared/model/entity-state.ts';
-import type { EntityId } from '../../../shared/model/snapshot.ts';
+import type { EntityId, Snapshot } from '../../../shared/model/snapshot.ts';
 import { type Role, roleOf, statusOf } from '../../../shared/model/vocabulary.ts';
 import type { World } from '../../../shared/model/world.ts';
 import { dateAndTime, indexAtOrBefore, type Millis } from '../../../shared/text/time.ts';
 import type { Trace } from '../../index/trace.ts';
-import { isOverdue, lastWithFilter, paceOf, seriesWith } from './pace.ts';
+import { type CaptureSeries, isOverdue, lastWithFilter, paceOf, seriesWith } from './pace.ts';
 
 type Lack = Omit<NotObserved, 'summary'>;
 
@@ -64,30 +64,25 @@ const both = (one: Lack, other: Lack): Lack => ({
 function lackOf({ vocabulary }: Trace, state: EntityState, what: Aspect, lapse: Lapse): Lack | undefined {
   const { kind, attributes } = state;
   const status = statusOf(vocabulary, kind, attributes) ?? 'up';
-  const capture = what === 'state' ? state.stated : state.measured;
   const lack = (reason: Lack['reason'], lastObserved: Millis | null = null) => ({ what, reason, lastObserved });
   if (state.isReconstructed) return lack('reconstructed');
-  // What is not running has no metrics to miss.
-  if (what === 'metrics' && !['up', 'degraded', 'unknown'].includes(status)) return lackOfState();
+  // What is not running has no metrics to miss, for as long as that is known to hold.
+  const isAtRest = what === 'metrics' && !['up', 'degraded', 'unknown'].includes(status);
+  const capture = what === 'state' || isAtRest ? state.stated : state.measured;
   if (!capture) return lack(state.observed!.scope[what] ? 'unread' : 'not-captured');
-  const reason = lapse(capture, what);
+  const reason = lapse(capture, isAtRest ? 'state' : what);
   if (reason) return lack(reason, capture.time);
   if (status === 'unknown') return lack('unread');
-  if (what === 'state') return undefined;
+  if (what === 'state' || isAtRest) return undefined;
   const isBare = roleOf(vocabulary, kind) === 'node' && !state.subtree().some((each) => each.metrics().length > 0);
   return isBare || attributes[vocabulary.fields.stale] === 'true' ? lack('unread') : undefined;
-
-  function lackOfState() {
-    const reason = state.stated && lapse(state.stated, 'state');
-    return reason && lack(reason, state.stated!.time);
-  }
 }
 
 /** Why a capture no longer holds, if it does not. */
-type Lapse = (capture: NonNullable<EntityState['observed']>, what: Aspect) => Lack['reason'] | undefined;
+type Lapse = (capture: Snapshot, what: Aspect) => Lack['reason'] | undefined;
 
 function lapses(trace: Trace, world: World, time: Millis, end: Millis): Lapse {
-  const series = new Map<object, ReturnType<typeof seriesWith>>();
+  const series = new Map<object, CaptureSeries>();
   return ({ scope, time: taken }, what) => {
     if (!series.has(scope)) series.set(scope, seriesWith(trace, scope));
     const { times, interval } = series.get(scope)!;
@@ -102,6 +97,7 @@ function lapses(trace: Trace, world: World, time: Millis, end: Millis): Lapse {
       const isOtherwise = time > times.at(-1)! && !isOverdue(time - world.time, interval) && !!scope.within;
       return time > end ? 'after-trace' : isOtherwise ? 'filtered' : 'gap';
     }
+    // Loops that each look at some of the jobs may run a second apart.
     if (latest - taken <= (interval ?? 0) / 4) return undefined;
     return world.parts.get(scope.kinds[0]!)![what]!.scope.except ? 'filtered' : 'unread';
   };

@@ -1,8 +1,7 @@
 import { basename } from 'node:path';
 import type { Overview } from '../../../shared/api/api.ts';
 import type { CatalogEntry, HealthSpan } from '../../../shared/model/scene.ts';
-import type { EntityId } from '../../../shared/model/snapshot.ts';
-import { groupRole } from '../../../shared/model/vocabulary.ts';
+import { type EntityId, ROOT } from '../../../shared/model/snapshot.ts';
 import type { Millis } from '../../../shared/text/time.ts';
 import { arrivalsAndDepartures, timesInIncidents } from '../../index/readers/presence.ts';
 import type { Trace } from '../../index/trace.ts';
@@ -41,9 +40,11 @@ interface Edge {
 
 /** A job is in error while it holds a cause or a node that was brought down, and warned while it holds victims. */
 function lanesOf(trace: Trace, catalog: CatalogEntry[], start: Millis): Overview['lanes'] {
-  const edges = new Map<EntityId, Edge[]>(
-    catalog.filter(({ role }) => role === groupRole(trace.vocabulary)).map(({ entity }) => [entity, []]),
+  // The root stands in for nodes that are in no group.
+  const holders = catalog.flatMap(({ entity, role, parent }) =>
+    role === 'group' ? entity : role === 'node' && parent === ROOT ? ROOT : [],
   );
+  const edges = new Map<EntityId, Edge[]>(holders.map((entity) => [entity, []]));
   const laneOf = (entity: EntityId | null | undefined): Edge[] | undefined =>
     entity ? (edges.get(entity) ?? laneOf(trace.entry(entity)?.parent)) : undefined;
 
