@@ -1,5 +1,6 @@
+import { EntityState } from '../model/entity-state.ts';
 import type { Vocabulary } from '../model/vocabulary.ts';
-import { EntityState, type World } from '../model/world.ts';
+import type { World } from '../model/world.ts';
 import { Analyzer } from './analyzer.ts';
 import { Finding } from './detectors/finding.ts';
 import { allDetectors, CausalModel } from './incidents/causal-model.ts';

@@ -1,8 +1,9 @@
+import type { EntityState } from '../model/entity-state.ts';
 import type { Condition, TraceEvent } from '../model/events.ts';
 import type { CatalogEntry } from '../model/scene.ts';
 import { childId, type EntityId, ROOT } from '../model/snapshot.ts';
 import { kindWithRole, own, roleOf, statusOf, type Vocabulary } from '../model/vocabulary.ts';
-import type { EntityState, World } from '../model/world.ts';
+import type { World } from '../model/world.ts';
 import { sum } from '../text/numbers.ts';
 import { meaningOf } from './fields.ts';
 import { wholeSeconds } from './parser.ts';

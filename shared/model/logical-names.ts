@@ -1,7 +1,7 @@
+import type { EntityState } from './entity-state.ts';
 import type { CatalogEntry } from './scene.ts';
 import type { EntityId } from './snapshot.ts';
 import { own, type Vocabulary } from './vocabulary.ts';
-import type { EntityState } from './world.ts';
 
 /**
  * For each of `states`, which has parents first, a name that stays across runs, deploys and traces although ids do

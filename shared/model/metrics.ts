@@ -1,6 +1,6 @@
 import { type Millis, SECOND } from '../text/time.ts';
+import type { EntityState } from './entity-state.ts';
 import type { MetricRole, Vocabulary } from './vocabulary.ts';
-import type { EntityState } from './world.ts';
 
 export type MetricNames = (role: MetricRole) => readonly string[];
 

@@ -6,8 +6,6 @@ import { attributesIn, inSteadyOrder, type Sighting, stateFrom } from './sightin
 import { type Attributes, type EntityId, ROOT, type Snapshot } from './snapshot.ts';
 import type { Vocabulary } from './vocabulary.ts';
 
-export { EntityState };
-
 type Kinds = Vocabulary['kinds'];
 
 /** What is known of a top-level entity. */

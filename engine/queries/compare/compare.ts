@@ -1,11 +1,12 @@
 import { subjectOf } from '../../../shared/analysis/signals/catalog.ts';
 import type { Comparison, Difference, FieldChange } from '../../../shared/api/review.ts';
+import type { EntityState } from '../../../shared/model/entity-state.ts';
 import { healthOf } from '../../../shared/model/health.ts';
 import { logicalNames } from '../../../shared/model/logical-names.ts';
 import { type CatalogEntry, entryAt, type Scene } from '../../../shared/model/scene.ts';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
 import { own, type Vocabulary } from '../../../shared/model/vocabulary.ts';
-import type { EntityState, World } from '../../../shared/model/world.ts';
+import type { World } from '../../../shared/model/world.ts';
 import { UserError } from '../../../shared/text/errors.ts';
 import type { Millis } from '../../../shared/text/time.ts';
 import type { Trace } from '../../index/trace.ts';

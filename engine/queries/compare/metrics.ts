@@ -1,8 +1,9 @@
 import { countersOf } from '../../../shared/analysis/signals/catalog.ts';
 import type { FieldChange } from '../../../shared/api/review.ts';
+import type { EntityState } from '../../../shared/model/entity-state.ts';
 import { metricNames } from '../../../shared/model/metrics.ts';
 import { type MetricMeaning, own } from '../../../shared/model/vocabulary.ts';
-import type { EntityState, World } from '../../../shared/model/world.ts';
+import type { World } from '../../../shared/model/world.ts';
 import { median, sum } from '../../../shared/text/numbers.ts';
 import { indexAtOrBefore, type Millis, SECOND } from '../../../shared/text/time.ts';
 import type { Trace } from '../../index/trace.ts';

@@ -5,12 +5,13 @@ import {
   type FilterContext,
   type FilterSubject,
 } from '../../../shared/filter/subjects.ts';
+import type { EntityState } from '../../../shared/model/entity-state.ts';
 import type { Condition, TraceEvent } from '../../../shared/model/events.ts';
 import { applyEvent, reversed } from '../../../shared/model/replay.ts';
 import { type CatalogEntry, entryAt, type SceneEntity } from '../../../shared/model/scene.ts';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
 import { own, type Vocabulary } from '../../../shared/model/vocabulary.ts';
-import type { EntityState, World } from '../../../shared/model/world.ts';
+import type { World } from '../../../shared/model/world.ts';
 import { HOUR, type Millis } from '../../../shared/text/time.ts';
 import { type ConditionSpan, conditionsDuring, holdingAt } from '../../index/readers/conditions.ts';
 import { eventsAt } from '../../index/readers/events.ts';

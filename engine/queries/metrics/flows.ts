@@ -1,9 +1,9 @@
 import { childrenWithRole } from '../../../shared/analysis/signals/catalog.ts';
+import type { EntityState } from '../../../shared/model/entity-state.ts';
 import { metricNames } from '../../../shared/model/metrics.ts';
 import type { Flow } from '../../../shared/model/scene.ts';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
 import { roleOf } from '../../../shared/model/vocabulary.ts';
-import type { EntityState } from '../../../shared/model/world.ts';
 import { type Millis, SECOND } from '../../../shared/text/time.ts';
 import type { Trace } from '../../index/trace.ts';
 import { entryIn } from '../entities/entries.ts';

@@ -1,7 +1,7 @@
 import type { ParameterValues } from '../../../shared/api/diagnostics.ts';
+import type { EntityState } from '../../../shared/model/entity-state.ts';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
 import { own, roleOf } from '../../../shared/model/vocabulary.ts';
-import type { EntityState } from '../../../shared/model/world.ts';
 import type { Millis } from '../../../shared/text/time.ts';
 import type { Trace } from '../../index/trace.ts';
 import { Rates } from './rates.ts';

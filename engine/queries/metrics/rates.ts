@@ -1,10 +1,10 @@
 import { Counter, isNewCollection, LONGEST_DIP } from '../../../shared/model/counters.ts';
 import { mayHaveSkipped } from '../../../shared/model/coverage.ts';
+import type { EntityState } from '../../../shared/model/entity-state.ts';
 import { indexOfLayout, seriesIn } from '../../../shared/model/layout-index.ts';
 import { mayBeAnotherRun, type Version } from '../../../shared/model/runs.ts';
 import type { EntityInfo, Layout, Snapshot } from '../../../shared/model/snapshot.ts';
 import { isCollected } from '../../../shared/model/vocabulary.ts';
-import type { EntityState } from '../../../shared/model/world.ts';
 import { type Millis, SECOND } from '../../../shared/text/time.ts';
 import type { Trace } from '../../index/trace.ts';
 

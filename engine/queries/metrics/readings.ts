@@ -1,6 +1,6 @@
+import type { EntityState } from '../../../shared/model/entity-state.ts';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
 import { own, type Role, roleOf } from '../../../shared/model/vocabulary.ts';
-import type { EntityState } from '../../../shared/model/world.ts';
 import { sum } from '../../../shared/text/numbers.ts';
 import type { Millis } from '../../../shared/text/time.ts';
 import type { Trace } from '../../index/trace.ts';

@@ -1,8 +1,8 @@
+import type { EntityState } from '../../model/entity-state.ts';
 import { metricNames } from '../../model/metrics.ts';
 import type { CatalogEntry } from '../../model/scene.ts';
 import { type EntityId, ROOT } from '../../model/snapshot.ts';
 import { kindWithRole, own, type Role, roleOf, type Vocabulary } from '../../model/vocabulary.ts';
-import type { EntityState } from '../../model/world.ts';
 import { cutShort } from '../../text/strings.ts';
 import type { Millis } from '../../text/time.ts';
 import { visible } from '../../text/visible.ts';

@@ -1,9 +1,9 @@
 import { sameAttributes } from '../../model/builder.ts';
+import type { EntityState } from '../../model/entity-state.ts';
 import type { Tone, TraceEvent } from '../../model/events.ts';
 import { REPORT_TIME, reportIn } from '../../model/reports.ts';
 import type { Attributes } from '../../model/snapshot.ts';
 import { own, type Status, statusOf, type Vocabulary } from '../../model/vocabulary.ts';
-import type { EntityState } from '../../model/world.ts';
 import type { Millis } from '../../text/time.ts';
 import type { Catalog } from './catalog.ts';
 

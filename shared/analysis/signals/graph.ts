@@ -1,8 +1,8 @@
+import type { EntityState } from '../../model/entity-state.ts';
 import type { Condition } from '../../model/events.ts';
 import type { Report } from '../../model/reports.ts';
 import type { Attributes, EntityId } from '../../model/snapshot.ts';
 import type { Status, StopReason } from '../../model/vocabulary.ts';
-import type { EntityState } from '../../model/world.ts';
 import type { Millis } from '../../text/time.ts';
 import { Meter, type Reading } from './meter.ts';
 import type { Probes } from './probes.ts';

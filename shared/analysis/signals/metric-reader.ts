@@ -1,9 +1,9 @@
 import { isNewCollection, keepsTime } from '../../model/counters.ts';
+import type { EntityState } from '../../model/entity-state.ts';
 import { collectionOf, type MetricNames, metricNames } from '../../model/metrics.ts';
 import { isOver } from '../../model/runs.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import type { MetricRole, Vocabulary } from '../../model/vocabulary.ts';
-import type { EntityState } from '../../model/world.ts';
 import { HOUR, type Millis } from '../../text/time.ts';
 import { type Host, isSource, isUp, type Link, type Node, type Step } from './graph.ts';
 import type { Reading } from './meter.ts';

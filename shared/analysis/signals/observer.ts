@@ -1,7 +1,8 @@
+import type { EntityState } from '../../model/entity-state.ts';
 import { reportIn } from '../../model/reports.ts';
 import type { EntityId } from '../../model/snapshot.ts';
 import { type Cargo, hasRole, own, type Role, roleOf, statusOf, type Vocabulary } from '../../model/vocabulary.ts';
-import type { EntityState, Part } from '../../model/world.ts';
+import type { Part } from '../../model/world.ts';
 import { median } from '../../text/numbers.ts';
 import { HOUR, type Millis, SECOND } from '../../text/time.ts';
 import { type Catalog, childrenWithRole, headSteps } from './catalog.ts';

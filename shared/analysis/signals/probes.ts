@@ -1,8 +1,8 @@
 import { UNREAD } from '../../model/counters.ts';
+import type { EntityState } from '../../model/entity-state.ts';
 import type { MetricNames } from '../../model/metrics.ts';
 import { changedAtIn, type Layout, type Snapshot } from '../../model/snapshot.ts';
 import type { MetricRole, Vocabulary } from '../../model/vocabulary.ts';
-import type { EntityState } from '../../model/world.ts';
 import { countersOf } from './catalog.ts';
 import { isSource, type Node } from './graph.ts';
 import type { Reading } from './meter.ts';
