@@ -137,3 +137,11 @@ test('a large cluster is asked in turns, with a bounded number of requests in ea
   expect(subtasks.filter(({ observedAt }) => observedAt === world.time)).toHaveLength(300);
   expect(Math.min(...subtasks.map(({ observedAt }) => observedAt))).toBe(world.time - 3 * EVERY);
 });
+
+test('a slow vertex is found although its job waits its turn at most ticks', async () => {
+  const chain = `src > ${Array.from({ length: 8 }, (_, index) => `v${index}`).join(' > ')} > sink`;
+  const graphs = Object.fromEntries(Array.from({ length: 40 }, (_, index) => [`job${index}-`, chain]));
+  const fault = { all: { rate: 20 }, src: HELD, v0: SLOW };
+  const script = (seconds, job) => (job === 'job7-' && seconds >= 30 ? fault : {});
+  expect(await causes(graphs, script, 70)).toEqual(['v0: slow, 9 victims']);
+});
