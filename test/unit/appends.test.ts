@@ -1,8 +1,10 @@
 // However the same input is divided among appends and runs of the recorder, the trace tells the same story.
+import { readFileSync } from 'node:fs';
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { importCaptures } from '../../engine/import/import.ts';
-import { workspace } from '../support/command.ts';
+import { Trace } from '../../engine/index/trace.ts';
+import { ROOT, workspace } from '../support/command.ts';
 import { dataCollector } from '../support/data-collector.ts';
 import { replayFlink } from '../support/flink-replay.ts';
 import * as flink from '../support/flink-stand-in.ts';
@@ -79,6 +81,21 @@ describe('Kafka', () => {
       write(files);
       const again = { inputs: Object.keys(files).map(path), output: await appended(files), mode: 'append' };
       expect(await importCaptures(again)).toMatchObject({ imported: 0, duplicates: 9 });
+    });
+  });
+
+  test('files that a trace of format 1 holds already add nothing', async () => {
+    const { write, path } = workspace();
+    write({ t: readFileSync(`${ROOT}/test/fixtures/format-1/kafka.hwtrace`) });
+    const lastTime = () => {
+      using trace = new Trace(path('t'));
+      return trace.extent().end;
+    };
+    const name = `topics-${lastTime()}.txt`;
+    write({ [name]: describeText(kafka.cluster()) });
+    expect(await importCaptures({ inputs: [path(name)], output: path('t'), mode: 'append' })).toMatchObject({
+      imported: 0,
+      duplicates: 1,
     });
   });
 

@@ -55,10 +55,13 @@ export function* snapshotsOf<Fresh extends Visit>(
   let previous: Snapshot | undefined;
   for (const [index, { entries, overdue, stored, time: given }] of rounds.entries().drop(begin)) {
     if (index > last && given - world.time > FAR) return;
-    takeStoredUntil(stored[0] ? stored[0] - 1 : given);
+    const before = takeStoredUntil(stored[0] ? stored[0] - 1 : given);
     const [base, seen] = [world, entries.flatMap(read)];
     const visits = entries.flatMap(({ fresh }) => fresh ?? []);
-    if (seen.length === 0) continue;
+    // One that cannot be read again is taken to be of the same files.
+    const isRepeat = before?.time === given && !before.scope.unread;
+    if (isRepeat && visits.length > 0) yield { snapshot: before, visits };
+    if (isRepeat || seen.length === 0) continue;
     for (const time of stored.length > 0 ? stored : [Math.max(given, world.time + 1)]) {
       const latest = takeStoredUntil(time);
       const shown = world;
