@@ -1,13 +1,19 @@
 import { useLayoutEffect } from 'react';
+import { ExportDialog } from '../features/export/ExportDialog.tsx';
+import { AttachDialog } from '../features/live/AttachDialog.tsx';
+import { WaitingDialog } from '../features/live/WaitingDialog.tsx';
+import { NoteDialog } from '../features/notes/NoteDialog.tsx';
 import { StartPage } from '../features/start/StartPage.tsx';
-import { useApp } from '../session/app.ts';
+import { closeDialog, useApp } from '../session/app.ts';
 import { SessionContext } from '../session/session.ts';
+import { ConfirmDialog } from './ConfirmDialog.tsx';
 import { LostServer, Refused } from './ConnectionTrouble.tsx';
 import { Crashed } from './Crashed.tsx';
 import { Debugger } from './Debugger.tsx';
-import { Dialogs } from './Dialogs.tsx';
 import { DropTarget } from './DropTarget.tsx';
+import { KeySheet } from './KeySheet.tsx';
 import { OpeningDialog } from './OpeningDialog.tsx';
+import { Palette } from './Palette.tsx';
 import { ErrorToast, RemarkToast } from './Toasts.tsx';
 
 export function App() {
@@ -39,4 +45,27 @@ export function App() {
       <ErrorToast />
     </div>
   );
+}
+
+/** The one that a command has asked for. */
+function Dialogs() {
+  const dialog = useApp((app) => app.dialog);
+  switch (dialog?.name) {
+    case 'attach':
+      return <AttachDialog />;
+    case 'waiting':
+      return <WaitingDialog trace={dialog.trace} />;
+    case 'confirm':
+      return <ConfirmDialog question={dialog} />;
+    case 'note':
+      return <NoteDialog note={dialog.note} />;
+    case 'palette':
+      return <Palette />;
+    case 'keys':
+      return <KeySheet />;
+    case 'export':
+      return <ExportDialog onClose={closeDialog} />;
+    default:
+      return null;
+  }
 }

@@ -2,6 +2,7 @@ import { useMutation } from '@tanstack/react-query';
 import { useState } from 'react';
 import { closeDialog, type Dialog, showError, useApp } from '../session/app.ts';
 import { Failure } from '../ui/Failure.tsx';
+import { Button } from '../ui/inputs.tsx';
 import { Modal } from '../ui/Modal.tsx';
 
 /** The focus starts on the way out, so that a stray Enter does nothing. One dialog acts once, however it is clicked. */
@@ -23,12 +24,8 @@ export function ConfirmDialog({ question }: { question: Extract<Dialog, { name: 
         {error && <Failure message={error.message} />}
       </div>
       <footer>
-        <button type="button" className="button" onClick={closeDialog}>
-          {isPending || error ? 'Close' : 'Leave it as it is'}
-        </button>
-        <button type="button" className="button danger" disabled={isPending || !!error} onClick={() => mutate()}>
-          {verb}
-        </button>
+        <Button label={isPending || error ? 'Close' : 'Leave it as it is'} onClick={closeDialog} />
+        <Button label={verb} className="button danger" disabled={isPending || !!error} onClick={() => mutate()} />
       </footer>
     </Modal>
   );

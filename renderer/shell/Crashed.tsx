@@ -1,6 +1,7 @@
 import { Component, type ReactNode } from 'react';
 import { messageOf } from '../../shared/text/errors.ts';
 import { closeTrace } from '../session/opening.ts';
+import { Button } from '../ui/inputs.tsx';
 
 /** Says so when drawing throws, where React would leave an empty window. */
 export class Crashed extends Component<{ children: ReactNode }, { message: string | null }> {
@@ -16,9 +17,7 @@ export class Crashed extends Component<{ children: ReactNode }, { message: strin
       <main className="dead-end" role="alert">
         <h1>Headwater ran into a fault of its own</h1>
         <code>{this.state.message}</code>
-        <button type="button" className="button" onClick={closeTrace}>
-          Back to the start page
-        </button>
+        <Button label="Back to the start page" onClick={closeTrace} />
       </main>
     );
   }

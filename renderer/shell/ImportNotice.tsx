@@ -3,6 +3,7 @@ import { counted } from '../../shared/text/numbers.ts';
 import { openPaths } from '../session/opening.ts';
 import { updateSession, useSession } from '../session/session.ts';
 import { IconButton } from '../ui/IconButton.tsx';
+import { Button } from '../ui/inputs.tsx';
 import { LEVEL_ICONS } from '../ui/signs.tsx';
 import { CopyButton } from '../widgets/buttons.tsx';
 
@@ -37,9 +38,7 @@ export function ImportNotice() {
           {annotated.map(({ path, notes }) => (
             <li key={path}>
               You have {counted(notes, 'note')} on this time in <code>{path}</code>.{' '}
-              <button type="button" className="link" onClick={() => openPaths([path])}>
-                Open that trace
-              </button>
+              <Button label="Open that trace" className="link" onClick={() => openPaths([path])} />
             </li>
           ))}
         </ul>

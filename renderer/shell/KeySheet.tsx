@@ -1,5 +1,6 @@
 import './palette.css';
 import { closeDialog } from '../session/app.ts';
+import { Button } from '../ui/inputs.tsx';
 import { keyLabel } from '../ui/keys.ts';
 import { Modal } from '../ui/Modal.tsx';
 import { COMMAND_GROUPS } from './commands.ts';
@@ -30,9 +31,7 @@ export function KeySheet() {
       </div>
       <footer>
         <span className="muted spacer">In a list, ↑ and ↓ move. In a filter, Tab completes and Esc leaves.</span>
-        <button type="button" className="button" onClick={closeDialog}>
-          Close
-        </button>
+        <Button label="Close" onClick={closeDialog} />
       </footer>
     </Modal>
   );

@@ -1,5 +1,6 @@
 import { type Progress, useApp } from '../session/app.ts';
 import { exact } from '../ui/format.ts';
+import { Button } from '../ui/inputs.tsx';
 import { Modal } from '../ui/Modal.tsx';
 
 const TITLES: Record<Progress['phase'], string> = {
@@ -21,9 +22,7 @@ export function OpeningDialog() {
         <span className="muted number spacer">
           {total ? `${Math.floor((100 * done) / total)}%` : done > 0 && exact(done)}
         </span>
-        <button type="button" className="button" onClick={opening.cancel}>
-          Cancel
-        </button>
+        <Button label="Cancel" onClick={opening.cancel} />
       </footer>
     </Modal>
   );

@@ -2,6 +2,7 @@ import { CircleAlert, X } from 'lucide-react';
 import { useEffect } from 'react';
 import { showError, useApp } from '../session/app.ts';
 import { IconButton } from '../ui/IconButton.tsx';
+import { Button } from '../ui/inputs.tsx';
 
 export function ErrorToast() {
   const error = useApp((app) => app.error);
@@ -30,11 +31,7 @@ export function RemarkToast() {
       {remark && (
         <p className="remark">
           {remark.text}
-          {remark.undo && (
-            <button type="button" className="link" onClick={() => remark.undo!().catch(showError)}>
-              Undo
-            </button>
-          )}
+          {remark.undo && <Button label="Undo" className="link" onClick={() => remark.undo!().catch(showError)} />}
         </p>
       )}
     </div>

@@ -1,8 +1,16 @@
-import type { ComponentProps } from 'react';
+import type { ComponentProps, ReactNode } from 'react';
 
 type Input<Tag extends 'select' | 'label' | 'div', Value> = Omit<ComponentProps<Tag>, 'onChange'> & {
   onChange(value: Value): void;
 };
+
+export function Button({ label, ...rest }: ComponentProps<'button'> & { label: ReactNode }) {
+  return (
+    <button type="button" className="button" {...rest}>
+      {label}
+    </button>
+  );
+}
 
 export function Select({ label, className = '', onChange, ...rest }: Input<'select', string> & { label?: string }) {
   return (

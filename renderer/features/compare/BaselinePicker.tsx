@@ -6,7 +6,7 @@ import { useApi } from '../../api/queries.ts';
 import { taskResult } from '../../api/tasks.ts';
 import { showError } from '../../session/app.ts';
 import { useTrace, whileOpen } from '../../session/session.ts';
-import { Select } from '../../ui/inputs.tsx';
+import { Button, Select } from '../../ui/inputs.tsx';
 import { Modal } from '../../ui/Modal.tsx';
 import { comparing } from './store.ts';
 
@@ -80,12 +80,13 @@ export function BaselinePicker() {
               )}
             </div>
             <footer>
-              <button type="button" className="button" onClick={() => setAsking(false)}>
-                Cancel
-              </button>
-              <button type="submit" className="button primary" aria-disabled={opening.isPending}>
-                {opening.isPending ? 'Opening…' : 'Compare'}
-              </button>
+              <Button label="Cancel" onClick={() => setAsking(false)} />
+              <Button
+                label={opening.isPending ? 'Opening…' : 'Compare'}
+                type="submit"
+                className="button primary"
+                aria-disabled={opening.isPending}
+              />
             </footer>
           </form>
         </Modal>

@@ -10,7 +10,7 @@ import type { Place } from '../../session/place.ts';
 import { selectAndReveal, showEvent } from '../../session/questions.ts';
 import { sessionState, useSession, useShallowSession, useTrace, whileOpen } from '../../session/session.ts';
 import { aboutGap } from '../../ui/format.ts';
-import { Checkbox } from '../../ui/inputs.tsx';
+import { Button, Checkbox } from '../../ui/inputs.tsx';
 import { hintOf } from '../../ui/keys.ts';
 import { type RowProps, VirtualList } from '../../ui/VirtualList.tsx';
 import { FilterBox } from '../../widgets/FilterBox.tsx';
@@ -81,17 +81,15 @@ function EventBar() {
       {(['why', 'impact'] as const).map((question) => {
         const command = ASKING[`${question}OfEvent`];
         return (
-          <button
+          <Button
+            label={ASKING[question].title}
             key={question}
-            type="button"
             className="button small"
             aria-label={command.title}
             title={hintOf(command)}
             disabled={!atEvent}
             onClick={command.run}
-          >
-            {ASKING[question].title}
-          </button>
+          />
         );
       })}
     </div>

@@ -10,7 +10,7 @@ import type { Command } from '../../session/commands.ts';
 import { useTraceQuery } from '../../session/queries.ts';
 import { sessionState, useTrace } from '../../session/session.ts';
 import { clockTime, zone, zoneLabel } from '../../session/times.ts';
-import { Checkbox, Segments, Select } from '../../ui/inputs.tsx';
+import { Button, Checkbox, Segments, Select } from '../../ui/inputs.tsx';
 import { Modal } from '../../ui/Modal.tsx';
 import { TimeField } from '../../widgets/TimeField.tsx';
 import { saveGraphSvg } from '../graph/export.ts';
@@ -162,12 +162,8 @@ export function ExportDialog({ onClose }: { onClose(): void }) {
           {saving.isPending && (
             <progress aria-label="Exporting" value={progress?.done} max={progress?.total ?? undefined} />
           )}
-          <button type="button" className="button" onClick={onClose}>
-            Cancel
-          </button>
-          <button type="submit" className="button primary" aria-disabled={saving.isPending}>
-            Download
-          </button>
+          <Button label="Cancel" onClick={onClose} />
+          <Button label="Download" type="submit" className="button primary" aria-disabled={saving.isPending} />
         </footer>
       </form>
     </Modal>

@@ -4,6 +4,7 @@ import { counted, plural } from '../../../shared/text/numbers.ts';
 import type { HostedNodes } from '../../session/placement.ts';
 import { useSession, useTrace } from '../../session/session.ts';
 import { IconButton } from '../../ui/IconButton.tsx';
+import { Button } from '../../ui/inputs.tsx';
 import { CommandButton } from '../../widgets/buttons.tsx';
 import type { Camera } from './camera.ts';
 import { GRAPH_COMMANDS } from './commands.ts';
@@ -74,9 +75,11 @@ function Regroup({ placement }: { placement: HostedNodes[] }) {
   );
   if (moved === 0) return null;
   return (
-    <button type="button" className="button small" onClick={() => groupBy('host')}>
-      Regroup: {counted(moved, trace.noun('node'))} elsewhere now
-    </button>
+    <Button
+      label={`Regroup: ${counted(moved, trace.noun('node'))} elsewhere now`}
+      className="button small"
+      onClick={() => groupBy('host')}
+    />
   );
 }
 

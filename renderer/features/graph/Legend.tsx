@@ -8,27 +8,14 @@ import { AlertBadge, EventPointer, HopBadge, IconBadge } from './badges.tsx';
 import { linkWidth } from './Link.tsx';
 import { graphView } from './view.ts';
 
-const FLOW_SIGNS: Sign[] = [
-  'failed',
-  'stopped',
-  'broken',
-  'unknown',
-  'starting',
-  'degraded',
-  'stalled',
-  'slowed',
-  'congested',
-  'backlogged',
-  'dropping',
-  'finished',
-];
-const PEER_SIGNS: Sign[] = ['failed', 'unknown', 'degraded', 'saturated'];
+const FLOW_SIGNS: Sign[] = ['stalled', 'slowed', 'congested', 'backlogged', 'dropping', 'finished'];
+const SIGNS: Sign[] = ['failed', 'stopped', 'broken', 'unknown', 'starting', 'degraded'];
 
 export function Legend() {
   const trace = useTrace();
   const byHost = graphView.use(({ placement }) => placement !== null);
   const [flow, replication] = [trace.linkKind('items'), trace.linkKind('replicas')];
-  const signs = new Set([...(flow ? FLOW_SIGNS : []), ...(replication ? PEER_SIGNS : [])]);
+  const signs = SIGNS.concat(flow ? FLOW_SIGNS : [], replication ? 'saturated' : []);
   const node = trace.noun('node');
   const steps = trace.withRole('step');
   const hints = [
@@ -41,7 +28,7 @@ export function Legend() {
   return (
     <aside className="legend" aria-label="Legend">
       <ul>
-        {[...signs].map((sign) => (
+        {signs.map((sign) => (
           <Key key={sign} meaning={sign}>
             <IconBadge at={[0, 0]} icon={SIGN_ICONS[sign]} level={LEVELS[sign]} />
           </Key>

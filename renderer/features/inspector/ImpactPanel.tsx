@@ -8,6 +8,7 @@ import { useAnswer } from '../../session/answers.ts';
 import { askAt, showEvidence } from '../../session/questions.ts';
 import { pointingAt, useTrace } from '../../session/session.ts';
 import { clockTime } from '../../session/times.ts';
+import { Button } from '../../ui/inputs.tsx';
 import { Pending, Section } from '../../ui/sections.tsx';
 import { AskedAt, EvidenceList, HopNumber, LossFigures, lossInWords } from './answer-parts.tsx';
 
@@ -49,9 +50,11 @@ export function ImpactPanel() {
             ))}
           </ol>
           {affected.length > rows && (
-            <button type="button" className="link" onClick={() => setRows(rows + ROWS_AT_ONCE)}>
-              Show more of the other {formatCount(affected.length - rows)}
-            </button>
+            <Button
+              label={`Show more of the other ${formatCount(affected.length - rows)}`}
+              className="link"
+              onClick={() => setRows(rows + ROWS_AT_ONCE)}
+            />
           )}
         </Section>
       )}
@@ -63,9 +66,7 @@ function Victim({ victim }: { victim: Affected }) {
   const { entity, name, effect, summary, time, recovered, hops, evidence, toll } = victim;
   const [open, setOpen] = useState(false);
   const moment = (at: number, label: string) => (
-    <button type="button" className="link" title={`Go to ${label}`} onClick={() => showEvidence(entity, at)}>
-      {clockTime(at)}
-    </button>
+    <Button label={clockTime(at)} className="link" title={`Go to ${label}`} onClick={() => showEvidence(entity, at)} />
   );
   return (
     <li className="hop" {...pointingAt(entity)}>
@@ -93,10 +94,7 @@ function Victim({ victim }: { victim: Affected }) {
       {open && (
         <>
           <p>
-            {capitalised(summary)}.{' '}
-            <button type="button" className="link" onClick={() => askAt('why', entity, time)}>
-              Why?
-            </button>
+            {capitalised(summary)}. <Button label="Why?" className="link" onClick={() => askAt('why', entity, time)} />
           </p>
           <EvidenceList evidence={evidence} about={entity} />
         </>

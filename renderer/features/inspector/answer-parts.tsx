@@ -8,6 +8,7 @@ import { pointingAt, updateSession, useSession, useTrace } from '../../session/s
 import { clockTime } from '../../session/times.ts';
 import { Change } from '../../ui/Change.tsx';
 import { compact, exact } from '../../ui/format.ts';
+import { Button } from '../../ui/inputs.tsx';
 import { StackTrace } from '../../widgets/StackTrace.tsx';
 
 /** An answer stays while the cursor moves, and says so. One with nothing to lose follows the cursor instead. */
@@ -32,9 +33,7 @@ export function AskedAt({ question, follows, observed }: { question: Question; f
         </span>
       )}
       {askedAt !== time && !follows && (
-        <button type="button" className="link" onClick={() => ask(question)}>
-          Ask at {clockTime(time)}
-        </button>
+        <Button label={`Ask at ${clockTime(time)}`} className="link" onClick={() => ask(question)} />
       )}
     </p>
   );

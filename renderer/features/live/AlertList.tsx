@@ -5,6 +5,7 @@ import { showAt } from '../../session/questions.ts';
 import { useSession, useTrace } from '../../session/session.ts';
 import { clockTime } from '../../session/times.ts';
 import { lasted } from '../../ui/format.ts';
+import { Button } from '../../ui/inputs.tsx';
 import { walking } from '../../ui/keys.ts';
 import { ItemList, type RowProps } from '../../ui/VirtualList.tsx';
 import { askToNotify, permissionToNotify } from './notifications.ts';
@@ -43,13 +44,11 @@ export function AlertList() {
           {permission === 'denied' ? (
             'This browser blocks notifications.'
           ) : (
-            <button
-              type="button"
+            <Button
+              label="Show desktop notifications"
               className="link"
               onClick={() => askToNotify().then(() => setPermission(permissionToNotify()))}
-            >
-              Show desktop notifications
-            </button>
+            />
           )}
         </p>
       )}

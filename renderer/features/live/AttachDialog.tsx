@@ -6,7 +6,7 @@ import { call } from '../../api/client.ts';
 import { apiQuery } from '../../api/queries.ts';
 import { closeDialog } from '../../session/app.ts';
 import { Failure } from '../../ui/Failure.tsx';
-import { Checkbox, Segments } from '../../ui/inputs.tsx';
+import { Button, Checkbox, Segments } from '../../ui/inputs.tsx';
 import { Modal } from '../../ui/Modal.tsx';
 import { AlertRules } from './AlertRules.tsx';
 import { type AttachForm, attachmentOf, credentialsOf, type Outcome, originOf, useAttachDraft } from './attach-form.ts';
@@ -108,9 +108,7 @@ export function AttachDialog() {
               {form.webhook === HIDDEN_WEBHOOK ? (
                 <p className="wide">
                   The profile’s webhook is used, and not shown.{' '}
-                  <button type="button" className="link" onClick={() => change({ webhook: '' })}>
-                    Replace or remove it
-                  </button>
+                  <Button label="Replace or remove it" className="link" onClick={() => change({ webhook: '' })} />
                 </p>
               ) : (
                 field('Webhook', 'webhook', 'Optional: a URL that gets each alert as JSON', {
@@ -131,12 +129,8 @@ export function AttachDialog() {
           {question && (
             <p className="outcome question" data-level="warning">
               <span className="spacer">{question.text}</span>
-              <button type="button" className="button" onClick={() => task.reset()}>
-                Keep it
-              </button>
-              <button type="button" className="button danger" onClick={() => task.mutate(question.act)}>
-                {question.verb}
-              </button>
+              <Button label="Keep it" onClick={() => task.reset()} />
+              <Button label={question.verb} className="button danger" onClick={() => task.mutate(question.act)} />
             </p>
           )}
           {failure && <Failure {...failure} />}
@@ -144,20 +138,13 @@ export function AttachDialog() {
         <footer>
           <ProfileControls profiles={data?.profiles ?? []} {...{ draft, changeDraft, perform }} />
           <span className="spacer" />
-          <button type="button" className="button" onClick={closeDialog}>
-            Cancel
-          </button>
-          <button
-            type="button"
-            className="button"
+          <Button label="Cancel" onClick={closeDialog} />
+          <Button
+            label="Test connection"
             aria-disabled={task.isPending}
             onClick={task.isPending ? undefined : () => perform(test, true)}
-          >
-            Test connection
-          </button>
-          <button type="submit" className="button primary" aria-disabled={task.isPending}>
-            Attach
-          </button>
+          />
+          <Button label="Attach" type="submit" className="button primary" aria-disabled={task.isPending} />
         </footer>
       </form>
     </Modal>

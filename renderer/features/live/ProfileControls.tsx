@@ -2,7 +2,7 @@ import { Trash2 } from 'lucide-react';
 import type { Profile } from '../../../shared/api/live.ts';
 import { call } from '../../api/client.ts';
 import { IconButton } from '../../ui/IconButton.tsx';
-import { Select } from '../../ui/inputs.tsx';
+import { Button, Select } from '../../ui/inputs.tsx';
 import { type AttachDraft, attachmentOf, formOf, NEW_ATTACHMENT, type Outcome } from './attach-form.ts';
 
 interface ProfileControlsProps {
@@ -64,9 +64,7 @@ export function ProfileControls({ profiles, draft, changeDraft, perform }: Profi
         value={typed}
         onChange={({ target }) => changeDraft({ name: target.value })}
       />
-      <button type="button" className="button" disabled={!name} onClick={() => perform(save, true)}>
-        Save
-      </button>
+      <Button label="Save" disabled={!name} onClick={() => perform(save, true)} />
       {profile && (
         <IconButton icon={Trash2} label={`Delete the profile ${profile}`} onClick={() => perform(askToForget)} />
       )}

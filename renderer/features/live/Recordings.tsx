@@ -1,6 +1,7 @@
 import { CircleDot, OctagonAlert } from 'lucide-react';
 import { capitalised } from '../../../shared/text/strings.ts';
 import { useApp } from '../../session/app.ts';
+import { Button } from '../../ui/inputs.tsx';
 import { Item, Shelf } from '../../ui/Shelf.tsx';
 import { confirmStop, showRecording } from './attaching.ts';
 
@@ -22,14 +23,12 @@ export function Recordings() {
               onClick={() => showRecording(attached)}
               action={
                 state !== 'ended' && (
-                  <button
-                    type="button"
+                  <Button
+                    label="Stop…"
                     className="button shelf-action"
                     aria-label={`Stop recording ${title}`}
                     onClick={() => confirmStop(attached)}
-                  >
-                    Stop…
-                  </button>
+                  />
                 )
               }
             >

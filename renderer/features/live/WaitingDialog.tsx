@@ -2,6 +2,7 @@ import { useEffect } from 'react';
 import { closeDialog, showError, useApp } from '../../session/app.ts';
 import { openPaths } from '../../session/opening.ts';
 import { Failure } from '../../ui/Failure.tsx';
+import { Button } from '../../ui/inputs.tsx';
 import { Modal } from '../../ui/Modal.tsx';
 import { detach } from './attaching.ts';
 
@@ -31,14 +32,8 @@ export function WaitingDialog({ trace }: { trace: string }) {
         {attached?.warning && <Failure message={attached.warning} />}
       </div>
       <footer>
-        <button type="button" className="button" onClick={closeDialog}>
-          {ended ? 'Close' : 'Wait in the background'}
-        </button>
-        {!ended && (
-          <button type="button" className="button" onClick={() => detach(trace).then(closeDialog, showError)}>
-            Stop recording
-          </button>
-        )}
+        <Button label={ended ? 'Close' : 'Wait in the background'} onClick={closeDialog} />
+        {!ended && <Button label="Stop recording" onClick={() => detach(trace).then(closeDialog, showError)} />}
       </footer>
     </Modal>
   );

@@ -6,6 +6,7 @@ import { closeDialog, remark } from '../../session/app.ts';
 import { setPanels, useTrace } from '../../session/session.ts';
 import { dateAndTime, zoneLabel } from '../../session/times.ts';
 import { Failure } from '../../ui/Failure.tsx';
+import { Button } from '../../ui/inputs.tsx';
 import { onKeys } from '../../ui/keys.ts';
 import { Modal } from '../../ui/Modal.tsx';
 import { readStored, writeStored } from '../../ui/window-storage.ts';
@@ -66,18 +67,10 @@ export function NoteDialog({ note }: { note: NoteDraft }) {
         {error && <Failure message={error.message} />}
       </div>
       <footer>
-        {id !== undefined && (
-          <button type="button" className="button" onClick={() => mutate(() => deleteNote(id))}>
-            Delete
-          </button>
-        )}
+        {id !== undefined && <Button label="Delete" onClick={() => mutate(() => deleteNote(id))} />}
         <span className="spacer" />
-        <button type="button" className="button" onClick={discard}>
-          {text === note.text ? 'Cancel' : 'Discard'}
-        </button>
-        <button type="button" className="button primary" aria-disabled={excess > 0} onClick={save}>
-          Save
-        </button>
+        <Button label={text === note.text ? 'Cancel' : 'Discard'} onClick={discard} />
+        <Button label="Save" className="button primary" aria-disabled={excess > 0} onClick={save} />
       </footer>
     </Modal>
   );

@@ -7,6 +7,7 @@ import { showAt } from '../../session/questions.ts';
 import { useTrace } from '../../session/session.ts';
 import { clockTime } from '../../session/times.ts';
 import { IconButton } from '../../ui/IconButton.tsx';
+import { Button } from '../../ui/inputs.tsx';
 import { hintOf } from '../../ui/keys.ts';
 import { deleteNote, NOTE_COMMANDS, useNotes } from './notes.ts';
 
@@ -20,15 +21,13 @@ export function NoteList() {
       {!refusal && (
         <div className="tool-row">
           {[NOTE_COMMANDS.note, NOTE_COMMANDS.bookmark].map((command) => (
-            <button
+            <Button
+              label={command.title}
               key={command.title}
-              type="button"
               className="button small"
               title={hintOf(command)}
               onClick={() => perform(command)}
-            >
-              {command.title}
-            </button>
+            />
           ))}
         </div>
       )}

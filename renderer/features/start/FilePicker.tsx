@@ -7,6 +7,7 @@ import { apiQuery } from '../../api/queries.ts';
 import { openPaths } from '../../session/opening.ts';
 import { fileSize } from '../../ui/format.ts';
 import { IconButton } from '../../ui/IconButton.tsx';
+import { Button } from '../../ui/inputs.tsx';
 import { Modal } from '../../ui/Modal.tsx';
 import { ItemList } from '../../ui/VirtualList.tsx';
 
@@ -48,9 +49,7 @@ export function FilePicker({ onClose }: { onClose(): void }) {
           value={path}
           onChange={(event) => setTyped(event.target.value)}
         />
-        <button type="submit" className="button">
-          Go
-        </button>
+        <Button label="Go" type="submit" />
         <IconButton
           icon={ArrowUp}
           label="Parent folder"
@@ -70,12 +69,8 @@ export function FilePicker({ onClose }: { onClose(): void }) {
       </div>
       <footer>
         <span className="muted spacer">Pick a trace, a capture or an archive.</span>
-        <button type="button" className="button" onClick={onClose}>
-          Cancel
-        </button>
-        <button type="button" className="button" disabled={!path.trim()} onClick={() => open(path.trim())}>
-          Import this folder
-        </button>
+        <Button label="Cancel" onClick={onClose} />
+        <Button label="Import this folder" disabled={!path.trim()} onClick={() => open(path.trim())} />
       </footer>
     </Modal>
   );
