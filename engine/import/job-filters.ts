@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { indexOfLayout } from '../../shared/model/layout-index.ts';
 import { type EntityId, type Scope, type Snapshot, statedScopeKey } from '../../shared/model/snapshot.ts';
-import { kindWithRole, type Vocabulary } from '../../shared/model/vocabulary.ts';
+import { kindWithRole, roleOf, type Vocabulary } from '../../shared/model/vocabulary.ts';
 import { inNaturalOrder } from '../../shared/text/strings.ts';
 import { DAY, type Millis } from '../../shared/text/time.ts';
 import type { Segment, SnapshotReader, SnapshotRow } from '../store/snapshot-reader.ts';
@@ -9,8 +9,9 @@ import type { Segment, SnapshotReader, SnapshotRow } from '../store/snapshot-rea
 export const FILTER_REMARK =
   'Some captures leave out jobs that went on running, as with a job filter. Those count as unobserved, not as gone.';
 
-/** The groups that a capture shows, each with when it was submitted. */
-export type Listing = [entity: EntityId, submitted: string][];
+/** When a group was submitted, and its name. A capture may leave out either. */
+type Marks = (string | undefined)[];
+export type Listing = [entity: EntityId, marks: Marks][];
 
 /** Not a capture of something else, nor one that says what it looked at. */
 const listsGroups = (vocabulary: Vocabulary, { within, unread, kinds }: Scope) =>
@@ -22,8 +23,9 @@ export function listingOf(
 ): Listing | undefined {
   if (!listsGroups(vocabulary, scope)) return undefined;
   return indexOfLayout(layout).children[0]!.flatMap((index): Listing => {
-    const submitted = attributes[index]?.[vocabulary.fields.submitted];
-    return submitted ? [[layout.entities[index]!.entity, submitted]] : [];
+    const [held, { entity, kind }] = [attributes[index], layout.entities[index]!];
+    const { submitted, name } = vocabulary.fields;
+    return held && roleOf(vocabulary, kind) === 'group' ? [[entity, [held[submitted], held[name]]]] : [];
   });
 }
 
@@ -69,7 +71,7 @@ export class StoredListings {
 }
 
 interface Sighting {
-  submitted: string;
+  marks: Marks;
   /** The last capture that showed it. */
   index: number;
   /** The longest that it has been out of sight and then come back. */
@@ -92,16 +94,17 @@ export function inferScopes<Capture extends Listed>(captures: Capture[]): Map<Ca
     passedOver.push(new Set(scope.except?.filter((entity) => !everListed.has(entity))));
     for (const [entity, known] of sightings) {
       const absence = time - inOrder[known.index]!.time;
-      if (listed.get(entity) === known.submitted) {
+      const marks = listed.get(entity);
+      if (marks?.every((mark, at) => !mark || mark === (known.marks[at] ?? mark))) {
         for (let at = known.index + 1; at < index; at++) passedOver[at]!.add(entity);
         if (index > known.index + 1) known.longestAbsence = Math.max(known.longestAbsence, absence);
-        known.index = index;
-      } else if (listed.has(entity) || absence > LONGEST_ABSENCE) sightings.delete(entity);
+        [known.index, known.marks] = [index, marks.map((mark, at) => mark ?? known.marks[at])];
+      } else if (marks || absence > LONGEST_ABSENCE) sightings.delete(entity);
       else if (known.longestAbsence > 0 && absence <= 2 * known.longestAbsence) passedOver[index]!.add(entity);
     }
-    for (const [entity, submitted] of listed) {
+    for (const [entity, marks] of listed) {
       everListed.add(entity);
-      if (!sightings.has(entity)) sightings.set(entity, { submitted, index, longestAbsence: 0 });
+      if (!sightings.has(entity)) sightings.set(entity, { marks, index, longestAbsence: 0 });
     }
   }
   const changed = new Map<Capture, Scope>();

@@ -14,7 +14,7 @@ test('no text of a deleted or edited note stays in the file, however its pages w
     repeats: fc.oneof(fc.nat(40), fc.nat(900)),
     fate: fc.constantFrom('keep', 'edit', 'delete'),
   });
-  fc.assert(
+  return fc.assert(
     fc.property(fc.array(notes, { minLength: 20, maxLength: 60 }), (all) => {
       copyFileSync(listSamples()[0].path, path('t'));
       const kept = withTraceFile(path('t'), (db) => {
