@@ -84,7 +84,9 @@ function addQuestion<Answer>(
 function latestTrouble(trace: Trace, entity: string): number {
   const { end } = trace.extent();
   const [match] = matchesFor(trace, entity, end);
-  return match && match.through?.spell.effect !== 'reporting' ? end : (nearestTrouble(trace, entity, end)?.time ?? end);
+  return match && match.through?.symptom.effect !== 'reporting'
+    ? end
+    : (nearestTrouble(trace, entity, end)?.time ?? end);
 }
 
 function describeIncident({ id, start, end, severity, root, stage, outcome }: Incident, index: number): string[] {

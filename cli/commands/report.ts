@@ -3,7 +3,7 @@ import type { Command } from '@commander-js/extra-typings';
 import { writeExport } from '../../engine/export/write-export.ts';
 import type { Trace } from '../../engine/index/trace.ts';
 import { resolveEntity } from '../../engine/queries/entities/resolve.ts';
-import { subjectIn } from '../../shared/analysis/answers/incident-source.ts';
+import { subjectIn } from '../../shared/analysis/answers/lookup.ts';
 import { own } from '../../shared/model/vocabulary.ts';
 import { UserError } from '../../shared/text/errors.ts';
 import { dateAndTime } from '../../shared/text/time.ts';

@@ -1,7 +1,7 @@
 import type { Database, Statement } from 'better-sqlite3';
 import { ANALYSIS_VERSION } from '../../shared/analysis/analyzer.ts';
-import type { IncidentSource } from '../../shared/analysis/answers/incident-source.ts';
 import { toIncident } from '../../shared/analysis/answers/incidents.ts';
+import type { IncidentLookup } from '../../shared/analysis/answers/lookup.ts';
 import type { Thresholds } from '../../shared/analysis/signals/thresholds.ts';
 import type { ImportProgress } from '../../shared/api/api.ts';
 import type { IncidentRecord } from '../../shared/model/incident-record.ts';
@@ -39,7 +39,7 @@ export interface OpenOptions {
 }
 
 /** An open trace with an index that fits this version of the analysis. Opening runs no command and contacts no host. */
-export class Trace implements IncidentSource, Disposable {
+export class Trace implements IncidentLookup, Disposable {
   readonly path: string;
   readonly db: Database;
   readonly reader: SnapshotReader;

@@ -1,7 +1,7 @@
 import type { Database } from 'better-sqlite3';
 import { Analyzer } from '../../shared/analysis/analyzer.ts';
-import { isOrigin } from '../../shared/analysis/answers/incident-source.ts';
 import { toIncident } from '../../shared/analysis/answers/incidents.ts';
+import { isOrigin } from '../../shared/analysis/answers/lookup.ts';
 import type { LoggedEvent } from '../../shared/analysis/incidents/event-log.ts';
 import type { Change } from '../../shared/analysis/signals/changes.ts';
 import type { Thresholds } from '../../shared/analysis/signals/thresholds.ts';
@@ -139,8 +139,8 @@ export class IndexWriter {
     uninvolve.run(id);
     for (const { entity } of record.origins)
       for (const span of record.spans) involve.run(id, entity, 'cause', span.start, span.end);
-    for (const { entity, spells } of record.victims)
-      for (const spell of spells) involve.run(id, entity, spell.effect, spell.start, spell.end);
+    for (const { entity, symptoms } of record.victims)
+      for (const symptom of symptoms) involve.run(id, entity, symptom.effect, symptom.start, symptom.end);
   }
 
   #withBeginning(record: IncidentRecord): IncidentRecord {

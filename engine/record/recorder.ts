@@ -24,7 +24,7 @@ import {
 import { Alerter } from './alerts/alerter.ts';
 import { control } from './control.ts';
 import type { Past } from './feeds/feeds.ts';
-import { type Group, inGroups } from './placement/groups.ts';
+import { type Delivery, inGroups } from './placement/groups.ts';
 import { type Placement, place, withFilters } from './placement/placement.ts';
 import type { RecorderReport } from './progress/reports.ts';
 import { Sight, showsFlow } from './progress/sight.ts';
@@ -188,7 +188,7 @@ export class Recorder {
   }
 
   /** A stray file must not end a recording. A system that answers as another instance was misnamed. */
-  #ofThisInstance(arrival: Group): Group {
+  #ofThisInstance(arrival: Delivery): Delivery {
     if ('failure' in arrival || !this.#live) return arrival;
     const [own, arrived] = [readIdentity(this.#live.trace.db), arrival.identity];
     if (isSameInstance(own, arrived)) return arrival;

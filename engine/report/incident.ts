@@ -1,6 +1,6 @@
 import type { Graphviz } from '@hpcc-js/wasm-graphviz';
-import { harmed, mainSpell, spanOfHarm } from '../../shared/analysis/answers/incident-source.ts';
 import { factorsOf } from '../../shared/analysis/answers/incidents.ts';
+import { harmed, mainSymptom, spanOfHarm } from '../../shared/analysis/answers/lookup.ts';
 import { howMany, outcomeOf } from '../../shared/analysis/answers/sentences.ts';
 import type { IncidentRecord, Victim } from '../../shared/model/incident-record.ts';
 import type { Evidence, Incident } from '../../shared/model/incidents.ts';
@@ -139,16 +139,16 @@ function evidenceBlocks({ when }: Setting, record: IncidentRecord, { confidence 
 /** Those that lost items or went down come first, and then the nearest. Parts would crowd out the rest. */
 function victimBlocks({ trace, when }: Setting, record: IncidentRecord): Block[] {
   const isGrave = (victim: Victim) =>
-    Number(victim.toll.dropped > 0 || ['down', 'failed', 'offline'].includes(mainSpell(victim).effect));
+    Number(victim.toll.dropped > 0 || ['down', 'failed', 'offline'].includes(mainSymptom(victim).effect));
   const rows = harmed(record)
     .sort(
       (a, b) =>
         Number(a.role === 'part') - Number(b.role === 'part') ||
         isGrave(b) - isGrave(a) ||
-        mainSpell(a).depth - mainSpell(b).depth,
+        mainSymptom(a).depth - mainSymptom(b).depth,
     )
     .map((victim): Text[] => {
-      const { effect, summary, depth, evidence } = mainSpell(victim);
+      const { effect, summary, depth, evidence } = mainSymptom(victim);
       const shown = evidence.findLast(({ entity }) => entity === victim.entity) ?? evidence[0];
       const { start, end: recovered } = spanOfHarm(victim);
       return [

@@ -1,4 +1,4 @@
-import { harmed, mainSpell, subjectIn } from '../../shared/analysis/answers/incident-source.ts';
+import { harmed, mainSymptom, subjectIn } from '../../shared/analysis/answers/lookup.ts';
 import { outcomeOf } from '../../shared/analysis/answers/sentences.ts';
 import type { IncidentRecord } from '../../shared/model/incident-record.ts';
 import type { Named } from '../../shared/model/incidents.ts';
@@ -57,14 +57,14 @@ export function measuresOf(trace: Trace, record: IncidentRecord): Series[] {
 
   const root = entryIn(trace, subjectIn(trace, record.root.entity), record.start);
   const reported = harmed(record).flatMap((victim) =>
-    mainSpell(victim).effect === 'reporting' ? mainSpell(victim).evidence : [],
+    mainSymptom(victim).effect === 'reporting' ? mainSymptom(victim).evidence : [],
   );
   const gauges = [...record.evidence, ...reported].filter(
     ({ field }) => own(vocabulary.metrics, field)?.type !== 'counter',
   );
-  const byEffect = Map.groupBy(harmed(record), (victim) => mainSpell(victim).effect);
+  const byEffect = Map.groupBy(harmed(record), (victim) => mainSymptom(victim).effect);
   const victims = (['dropping', 'starved', 'blocked', 'backpressured', 'failed', 'down'] as const).flatMap((effect) => {
-    const [nearest] = (byEffect.get(effect) ?? []).toSorted((a, b) => mainSpell(a).depth - mainSpell(b).depth);
+    const [nearest] = (byEffect.get(effect) ?? []).toSorted((a, b) => mainSymptom(a).depth - mainSymptom(b).depth);
     return nearest
       ? (effect === 'dropping' ? drops : flow)(`${nearest.name}, which ${outcomeOf(effect)}`, nearest.entity)
       : [];

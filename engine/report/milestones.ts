@@ -1,4 +1,4 @@
-import { harmed, spanOfHarm, subjectIn } from '../../shared/analysis/answers/incident-source.ts';
+import { harmed, spanOfHarm, subjectIn } from '../../shared/analysis/answers/lookup.ts';
 import { howMany, whatFollowed, whatHappened } from '../../shared/analysis/answers/sentences.ts';
 import type { IncidentRecord } from '../../shared/model/incident-record.ts';
 import { counted } from '../../shared/text/numbers.ts';
@@ -21,15 +21,15 @@ export function milestonesOf(trace: Trace, record: IncidentRecord, zone: string)
   const { vocabulary } = trace;
   const victims = harmed(record);
   const stages = victims.flatMap((victim) => {
-    const milder = victim.spells.filter(({ start }) => start < spanOfHarm(victim).start);
-    const worst = { ...victim, spells: victim.spells.slice(milder.length) };
-    return milder.length > 0 ? [{ ...victim, spells: milder }, worst] : [worst];
+    const milder = victim.symptoms.filter(({ start }) => start < spanOfHarm(victim).start);
+    const worst = { ...victim, symptoms: victim.symptoms.slice(milder.length) };
+    return milder.length > 0 ? [{ ...victim, symptoms: milder }, worst] : [worst];
   });
-  const onsets = [...Map.groupBy(stages, ({ spells }) => spells[0]!.start)].map(([time, those]) => ({
+  const onsets = [...Map.groupBy(stages, ({ symptoms }) => symptoms[0]!.start)].map(([time, those]) => ({
     time,
     text: `${whatFollowed(vocabulary, those)}.`,
   }));
-  const recoveries = [...Map.groupBy(victims, ({ spells }) => spells.at(-1)!.end)].flatMap(([time, those]) =>
+  const recoveries = [...Map.groupBy(victims, ({ symptoms }) => symptoms.at(-1)!.end)].flatMap(([time, those]) =>
     time === null
       ? []
       : { time, text: `${those.length === 1 ? those[0]!.name : howMany(vocabulary, those)} recovered.` },

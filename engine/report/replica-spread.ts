@@ -1,4 +1,4 @@
-import { harmed, mainSpell } from '../../shared/analysis/answers/incident-source.ts';
+import { harmed, mainSymptom } from '../../shared/analysis/answers/lookup.ts';
 import { outcomeOf } from '../../shared/analysis/answers/sentences.ts';
 import type { IncidentRecord, Victim } from '../../shared/model/incident-record.ts';
 import { kindWithRole, type Role, type Vocabulary } from '../../shared/model/vocabulary.ts';
@@ -19,10 +19,10 @@ export function replicaSpreadOf(vocabulary: Vocabulary, record: IncidentRecord):
   };
   const cause: Box = { title: record.root.name, detail: 'the cause', look: 'cause' };
   const leaders = boxesOf(node, 'node', () => ({ detail: outcomeOf('reporting'), look: 'victim' }));
-  const gravestFirst = collection.toSorted((a, b) => mainSpell(b).loss - mainSpell(a).loss);
+  const gravestFirst = collection.toSorted((a, b) => mainSymptom(b).loss - mainSymptom(a).loss);
   const collections = boxesOf(gravestFirst, 'collection', (victim) => {
-    const { effect } = mainSpell(victim);
-    const { length } = part.filter((each) => each.group === victim.entity && mainSpell(each).effect === effect);
+    const { effect } = mainSymptom(victim);
+    const { length } = part.filter((each) => each.group === victim.entity && mainSymptom(each).effect === effect);
     return { detail: `${counted(length, nounOf('part'))} ${effect}`, look: effect === 'offline' ? 'down' : 'victim' };
   });
   return {

@@ -1,4 +1,4 @@
-import { harmed, mainSpell, subjectIn } from '../../shared/analysis/answers/incident-source.ts';
+import { harmed, mainSymptom, subjectIn } from '../../shared/analysis/answers/lookup.ts';
 import { outcomeOf } from '../../shared/analysis/answers/sentences.ts';
 import type { IncidentRecord, Victim } from '../../shared/model/incident-record.ts';
 import type { Effect } from '../../shared/model/incidents.ts';
@@ -34,7 +34,7 @@ export function spreadOf(trace: Trace, record: IncidentRecord): { boxes: Box[]; 
   const boxes = new Map<EntityId, Box>();
   const add = (entity: EntityId) => {
     const entry = entryIn(trace, entity, record.start);
-    const effect = victims.has(entity) ? mainSpell(victims.get(entity)!).effect : undefined;
+    const effect = victims.has(entity) ? mainSymptom(victims.get(entity)!).effect : undefined;
     const isCause = entity === root || (!effect && origins.has(entity));
     const meaning = entry?.role === 'node' || entry?.role === 'group' ? own(vocabulary.kinds, entry.kind) : undefined;
     const id = meaning?.hasOpaqueKey ? meaning.noun : meaning && `${meaning.noun} ${entry!.key}`;
@@ -47,9 +47,9 @@ export function spreadOf(trace: Trace, record: IncidentRecord): { boxes: Box[]; 
     const link = entryIn(trace, entity, record.start)?.link;
     for (const end of link ? [link.from, link.to] : [entity]) if (end) add(end);
   }
-  const nearest = [...victims.values()].sort((a, b) => mainSpell(a).depth - mainSpell(b).depth);
+  const nearest = [...victims.values()].sort((a, b) => mainSymptom(a).depth - mainSymptom(b).depth);
   // Whole rings, so that no victim is named while its like is only counted.
-  for (const [hops, ring] of Map.groupBy(nearest, (victim) => mainSpell(victim).depth)) {
+  for (const [hops, ring] of Map.groupBy(nearest, (victim) => mainSymptom(victim).depth)) {
     const undrawn = ({ entity }: Victim) => !boxes.has(entity);
     const isLastOne = nearest.filter(undrawn).length === 1;
     if (hops > 1 && !isLastOne && (hops > MOST_HOPS || boxes.size + ring.filter(undrawn).length > MOST_NAMED)) break;
@@ -66,13 +66,13 @@ export function spreadOf(trace: Trace, record: IncidentRecord): { boxes: Box[]; 
   const isPlace = !['node', 'link'].includes(trace.entry(root)?.role ?? '');
   for (const [entity, to] of isPlace ? boxes : []) {
     const victim = victims.get(entity);
-    if (victim && !victims.has(mainSpell(victim).via)) arrows.push({ from: first, to, look: 'placed' });
+    if (victim && !victims.has(mainSymptom(victim).via)) arrows.push({ from: first, to, look: 'placed' });
   }
 
   const unnamed = nearest.filter(({ entity }) => !boxes.has(entity));
-  const rest = [...Map.groupBy(unnamed, (victim) => isDownstream(mainSpell(victim).effect))].map(
+  const rest = [...Map.groupBy(unnamed, (victim) => isDownstream(mainSymptom(victim).effect))].map(
     ([after, those]): Box => {
-      const effects = new Set(those.map((victim) => outcomeOf(mainSpell(victim).effect)));
+      const effects = new Set(those.map((victim) => outcomeOf(mainSymptom(victim).effect)));
       const title =
         those.length === 1 ? those[0]!.name : counted(those.length, `more ${kindWithRole(vocabulary, 'node').noun}`);
       const box: Box = {
@@ -97,7 +97,7 @@ function borderOf(victim: Victim, victims: Map<EntityId, Victim>, drawn: Map<Ent
   let at = victim.entity;
   while (!drawn.has(at) && victims.has(at) && !passed.has(at)) {
     passed.add(at);
-    at = mainSpell(victims.get(at)!).via;
+    at = mainSymptom(victims.get(at)!).via;
   }
   return at;
 }

@@ -84,7 +84,7 @@ let lastId = 0;
 export function createSession(first: Place & Pick<SessionState, 'live' | 'report'> & Partial<SessionState>): Session {
   const { overview } = first.trace;
   // A lone batch of records has no events, and is all that there is to see.
-  const dock = overview.snapshots === 1 && first.trace.withRole('sample').length > 0 ? 'records' : 'events';
+  const dock = overview.snapshots === 1 && first.trace.withRole('recordSet').length > 0 ? 'records' : 'events';
   const store = createStore<SessionState>(() => ({
     query: first.listed,
     searched: null,

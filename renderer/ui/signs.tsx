@@ -80,7 +80,7 @@ const ROLE_ICONS: Record<Role, LucideIcon> = {
   collection: Database,
   part: Rows3,
   report: MessageSquareWarning,
-  sample: Camera,
+  recordSet: Camera,
 };
 
 export function RoleIcon({ of, size = 13 }: { of: Role | null; size?: number }) {

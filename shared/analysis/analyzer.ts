@@ -7,7 +7,7 @@ import { type Part, World } from '../model/world.ts';
 import type { Millis } from '../text/time.ts';
 import type { Finding } from './detectors/finding.ts';
 import { CausalModel, type Judgement } from './incidents/causal-model.ts';
-import { type Batch, type Distances, EventLog, type LoggedEvent } from './incidents/event-log.ts';
+import { type Distances, EventLog, type LoggedEvent, type ScopeChanges } from './incidents/event-log.ts';
 import { toRecord } from './incidents/to-record.ts';
 import { updateBaseline } from './signals/baseline.ts';
 import { Catalog } from './signals/catalog.ts';
@@ -117,7 +117,7 @@ export class Analyzer {
     ];
   }
 
-  private compare(before: Part | undefined, after: Part): Batch {
+  private compare(before: Part | undefined, after: Part): ScopeChanges {
     const changes: Change[] = [];
     const seen = this.captures.get(after.kind) ?? 0;
     this.captures.set(after.kind, seen + 1);

@@ -8,11 +8,11 @@ import { sum } from '../text/numbers.ts';
 import { meaningOf } from './fields.ts';
 import { wholeSeconds } from './parser.ts';
 import type { Field, Numeric } from './syntax.ts';
-import { add, larger, type Reading } from './values.ts';
+import { add, larger, type Values } from './values.ts';
 
 /** What a filter is tested on: an entity at a time, or an event. */
 export interface FilterSubject {
-  read(field: Field): Reading;
+  read(field: Field): Values;
   /** What bare words search, in lower case. */
   text(): string;
 }
@@ -74,11 +74,11 @@ export function eventSubject(event: TraceEvent, context: FilterContext): FilterS
 }
 
 /** Events show measurements as people read them, such as `5,238/s`, which is also the number 5238. */
-export function eventValue(text: string | null): Reading {
+export function eventValue(text: string | null): Values {
   return text === null ? [] : [text, text.replace(/(?<=\d),(?=\d{3})|(?<=\d)\/s$/g, '')];
 }
 
-function readEntity(subject: EntityId, field: Field, context: FilterContext): Reading {
+function readEntity(subject: EntityId, field: Field, context: FilterContext): Values {
   const { owner, source, name } = meaningOf(field, context.vocabulary);
   const entry = owner ? ownerOf(subject, owner, context) : context.entryOf(subject);
   if (!entry) return entry === null && source === 'identity' ? [] : null;

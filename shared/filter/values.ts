@@ -9,7 +9,7 @@ export type Value = string | Numeric;
  * What a field holds: one value, all that it goes by (a PE's id and its name), or none at all (a host's job).
  * Null when that is unknown.
  */
-export type Reading = readonly Value[] | null;
+export type Values = readonly Value[] | null;
 
 const NUMBER = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
 const INTEGER = /^[+-]?\d+$/;
@@ -20,7 +20,7 @@ export function numberIn(text: string): Numeric | undefined {
   return Number.isSafeInteger(number) || !INTEGER.test(text) ? number : BigInt(text);
 }
 
-export function compare({ operator, literals }: Comparison, reading: Reading): Truth {
+export function compare({ operator, literals }: Comparison, reading: Values): Truth {
   if (reading === null) return null;
   if (operator === '=') return reading.some((value) => literals.some((literal) => equals(value, literal)));
   const { lower, number: limit } = literals[0]!;

@@ -1,5 +1,5 @@
 import type { Millis } from '../text/time.ts';
-import type { CauseKind, Effect, Evidence, Named, NextStep, Outcome, Severity, Stage, Toll } from './incidents.ts';
+import type { CauseKind, Effect, Evidence, Losses, Named, NextStep, Outcome, Severity, Stage } from './incidents.ts';
 import type { EntityId } from './snapshot.ts';
 import type { Cargo } from './vocabulary.ts';
 
@@ -12,7 +12,7 @@ export interface Span {
 }
 
 /** A stretch of time in which a victim suffered in one way. */
-export interface Spell extends Span {
+export interface Symptom extends Span {
   effect: Effect;
   summary: string;
   via: EntityId;
@@ -29,8 +29,8 @@ export interface Victim extends Named {
   role?: 'collection' | 'part';
   /** Of a part, its collection. */
   group: EntityId;
-  spells: Spell[];
-  toll: Toll;
+  symptoms: Symptom[];
+  toll: Losses;
 }
 
 /** Confidence is the sum of these weights. */
@@ -74,7 +74,7 @@ export interface IncidentRecord {
   victims: Victim[];
   groups: Named[];
   affects: Cargo;
-  toll: Toll;
+  toll: Losses;
   severity: Severity;
   /** The typical time between captures while it lasted. */
   interval: Millis;

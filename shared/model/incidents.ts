@@ -86,7 +86,7 @@ export interface Evidence extends Named {
 }
 
 /** Tuples, counted apart because they are known to different degrees. Null where there is no baseline to tell. */
-export interface Toll {
+export interface Losses {
   /** Counted by the system. */
   dropped: number;
   /** Estimated: sent past a broken optional link, which nothing counts. */
@@ -134,7 +134,7 @@ export interface Incident {
   victimRole?: 'part';
   /** Only trouble with items has a toll: peers do not know what their clients failed to send. */
   affects: Cargo;
-  toll: Toll;
+  toll: Losses;
 }
 
 export interface Hop extends Named {
@@ -193,7 +193,7 @@ export interface Affected extends Named {
   /** Distance from the entity asked about; its neighbours are at 1. */
   hops: number;
   evidence: Evidence[];
-  toll: Toll;
+  toll: Losses;
 }
 
 export interface ImpactAnswer extends Named {
@@ -205,5 +205,5 @@ export interface ImpactAnswer extends Named {
   affected: Affected[];
   /** Null if it had no trouble. */
   affects: Cargo | null;
-  toll: Toll;
+  toll: Losses;
 }

@@ -25,7 +25,7 @@ export type Role =
   /** Something that the system says has happened to the node or group above it. See reports.ts. */
   | 'report'
   /** Records of a group that the system has captured and keeps. */
-  | 'sample';
+  | 'recordSet';
 
 /** What a link carries: items from one stage to the next, or replicas between peers. */
 export type Cargo = 'items' | 'replicas';

@@ -67,7 +67,7 @@ describe('one sentence names', () => {
   const evidenceOf = (name) =>
     run(...cases[name])
       .records()
-      .flatMap((record) => [record, ...record.victims.flatMap(({ spells }) => spells)])
+      .flatMap((record) => [record, ...record.victims.flatMap(({ symptoms }) => symptoms)])
       .flatMap((part) => part.evidence);
 
   test.each(Object.keys(cases))('%s, and what its evidence calls observed is in the capture of that time', (name) => {

@@ -2,7 +2,7 @@ import { EVENT_KINDS, meaningOf, TONES } from '../../../shared/filter/fields.ts'
 import { wholeSeconds } from '../../../shared/filter/parser.ts';
 import { eventValue, type FilterSubject } from '../../../shared/filter/subjects.ts';
 import type { Comparison, Expression } from '../../../shared/filter/syntax.ts';
-import { compare, type Reading } from '../../../shared/filter/values.ts';
+import { compare, type Values } from '../../../shared/filter/values.ts';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
 import { roleOf } from '../../../shared/model/vocabulary.ts';
 import type { Trace } from '../trace.ts';
@@ -55,8 +55,8 @@ export class FilterSql {
   #comparison(comparison: Comparison, wanted: boolean): string {
     const { vocabulary } = this.#trace;
     const { source, owner } = meaningOf(comparison.field, vocabulary);
-    const passes = (reading: Reading) => compare(comparison, reading) === wanted;
-    const among = <Value>(column: string, values: Iterable<Value>, read: (value: Value) => Reading) => {
+    const passes = (reading: Values) => compare(comparison, reading) === wanted;
+    const among = <Value>(column: string, values: Iterable<Value>, read: (value: Value) => Values) => {
       this.parameters.push(JSON.stringify([...values].filter((value) => passes(read(value)))));
       return `${column} ${AMONG}`;
     };

@@ -1,5 +1,5 @@
 import { impact } from '../../../shared/analysis/answers/impact.ts';
-import { inZone } from '../../../shared/analysis/answers/incident-source.ts';
+import { inZone } from '../../../shared/analysis/answers/lookup.ts';
 import { why } from '../../../shared/analysis/answers/why.ts';
 import type { WithCoverage } from '../../../shared/model/coverage.ts';
 import type { ImpactAnswer, WhyAnswer } from '../../../shared/model/incidents.ts';

@@ -1,4 +1,4 @@
-import type { IncidentSource } from '../../../shared/analysis/answers/incident-source.ts';
+import type { IncidentLookup } from '../../../shared/analysis/answers/lookup.ts';
 import { why } from '../../../shared/analysis/answers/why.ts';
 import type { LinkOutage } from '../../../shared/api/diagnostics.ts';
 import type { IncidentRecord } from '../../../shared/model/incident-record.ts';
@@ -17,7 +17,7 @@ export function linkOutages(trace: Trace, links: EntityId[], time: Millis): Reco
 
   // Every question is about the same time, and so about the same incidents.
   let records: IncidentRecord[] | undefined;
-  const source: IncidentSource = {
+  const source: IncidentLookup = {
     vocabulary,
     entry: (entity) => trace.entry(entity),
     records: (from, to) => (records ??= trace.records(from, to)),

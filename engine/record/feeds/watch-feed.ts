@@ -4,7 +4,7 @@ import type { Arrival, Feed } from '../../sources/feed.ts';
 import { MixedReader } from '../../sources/registry/mixed-reader.ts';
 import { sourceNamed } from '../../sources/registry/sources.ts';
 import { stopIfAsked } from '../../stopping.ts';
-import { type Reading, readNewCaptures } from './watch-file.ts';
+import { type FileOutlet, readNewCaptures } from './watch-file.ts';
 import { forgetSettledFiles, type Scan, scanFolders } from './watch-folder.ts';
 import { Sorter } from './watch-sorter.ts';
 
@@ -21,7 +21,7 @@ export function watchFeed(folder: string, position?: string, reader = new MixedR
     using cleanup = new DisposableStack();
     const sorters = new Map<string, Sorter>();
     const { problems } = scan;
-    const reading: Reading = {
+    const reading: FileOutlet = {
       reader,
       signal,
       capture({ system, snapshot, file, remark = [] }) {

@@ -33,7 +33,7 @@ export interface FileMemory extends Stamp {
   reported?: boolean;
 }
 
-export interface Reading {
+export interface FileOutlet {
   reader: MixedReader;
   signal: AbortSignal;
   /** Throws only a UserError. */
@@ -50,7 +50,7 @@ function hasWaitedEnough({ waitingSince }: FileMemory): boolean {
 }
 
 /** Reads what is new in a file, given what may be known of it. */
-export async function readNewCaptures(path: string, stamp: Stamp, earlier: FileMemory[], reading: Reading) {
+export async function readNewCaptures(path: string, stamp: Stamp, earlier: FileMemory[], reading: FileOutlet) {
   const { inode, size, changed } = stamp;
   const now = { inode, size, changed, readAt: Date.now() };
   const memory: FileMemory = { ...now, fingerprint: '', captures: 0, offset: 0, capturesBeforeOffset: 0 };

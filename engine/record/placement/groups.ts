@@ -10,10 +10,10 @@ import { isSameInstance, type TraceIdentity } from '../../store/trace-file.ts';
 const PATIENCE = SECOND;
 
 type Captures = { identity: TraceIdentity; snapshots: Snapshot[] };
-export type Group = Captures | { failure: CaptureFailure };
+export type Delivery = Captures | { failure: CaptureFailure };
 
 /** Puts together the snapshots of one time, which are analysed as one. */
-export async function* inGroups(arrivals: AsyncIterable<Arrival>): AsyncGenerator<Group> {
+export async function* inGroups(arrivals: AsyncIterable<Arrival>): AsyncGenerator<Delivery> {
   const upcoming = arrivals[Symbol.asyncIterator]();
   const held: Captures[] = [];
   try {

@@ -88,7 +88,7 @@ export const vocabulary: Vocabulary = {
     errorRecord: { role: 'report', noun: 'error record', prefix: 'errorRecord', explains: 'rejected' },
     stageError: { role: 'report', noun: 'stage error', prefix: 'stageError', explains: 'faults' },
     alert: { role: 'report', noun: 'alert', prefix: 'alert' },
-    snapshot: { role: 'sample', noun: 'snapshot', prefix: 'snapshot', states: { capturing: 'new', captured: 'up' } },
+    snapshot: { role: 'recordSet', noun: 'snapshot', prefix: 'snapshot', states: { capturing: 'new', captured: 'up' } },
   },
   fields: { ...PLAIN_FIELDS, reason: 'state', stream: 'lane' },
   summaries: [],

@@ -1,6 +1,6 @@
 import { EyeOff } from 'lucide-react';
 import { useEffect } from 'react';
-import type { Evidence, Toll } from '../../../shared/model/incidents.ts';
+import type { Evidence, Losses } from '../../../shared/model/incidents.ts';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
 import { atRest } from '../../session/navigation.ts';
 import { ask, type Question, showEvidence } from '../../session/questions.ts';
@@ -76,17 +76,17 @@ export function EvidenceList({ evidence, about }: { evidence: Evidence[]; about:
   );
 }
 
-const LOSSES: { part: keyof Toll; name: string; meaning: string }[] = [
+const LOSSES: { part: keyof Losses; name: string; meaning: string }[] = [
   { part: 'dropped', name: 'dropped', meaning: 'Counted by the system.' },
   { part: 'lost', name: 'lost', meaning: 'Estimated: sent where no one received, which nothing counts.' },
   { part: 'delayed', name: 'delayed', meaning: 'Estimated: held back against the usual rate.' },
 ];
 
-function lossCount(part: keyof Toll, count: number): string {
+function lossCount(part: keyof Losses, count: number): string {
   return part === 'dropped' || count === 0 ? exact(count) : `≈ ${compact(count)}`;
 }
 
-export function LossFigures({ toll }: { toll: Toll }) {
+export function LossFigures({ toll }: { toll: Losses }) {
   const { items } = useTrace().vocabulary;
   return (
     <dl className="figures" aria-label={`Lost and delayed ${items}`}>
@@ -101,6 +101,6 @@ export function LossFigures({ toll }: { toll: Toll }) {
 }
 
 /** "120 dropped · ≈ 4.1k delayed". */
-export function lossInWords(toll: Toll): string {
+export function lossInWords(toll: Losses): string {
   return LOSSES.flatMap(({ part, name }) => (toll[part] ? `${lossCount(part, toll[part])} ${name}` : [])).join(' · ');
 }

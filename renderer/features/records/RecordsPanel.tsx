@@ -82,8 +82,8 @@ function NoRecords() {
   return (
     <div className="no-records">
       <p className="empty">
-        This trace holds no {trace.vocabulary.items}. Import a {trace.noun('sample')}, or attach with control allowed to
-        capture and download one.
+        This trace holds no {trace.vocabulary.items}. Import a {trace.noun('recordSet')}, or attach with control allowed
+        to capture and download one.
       </p>
       <CaptureButtons />
     </div>

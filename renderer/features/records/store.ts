@@ -67,7 +67,7 @@ export function useShownRecord(): RecordCursor | null {
   return isInView && isSelected ? cursor : null;
 }
 
-export const hasRecords = ({ trace }: SessionState) => hasRole(trace.vocabulary, 'sample');
+export const hasRecords = ({ trace }: SessionState) => hasRole(trace.vocabulary, 'recordSet');
 
 const stepShownRecord = (direction: 1 | -1) => () => {
   showPanels({ dock: 'records' });

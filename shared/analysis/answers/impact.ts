@@ -1,17 +1,17 @@
 import { type IncidentRecord, largestEstimate, type Victim } from '../../model/incident-record.ts';
-import type { Affected, ImpactAnswer, Toll } from '../../model/incidents.ts';
+import type { Affected, ImpactAnswer, Losses } from '../../model/incidents.ts';
 import type { EntityId } from '../../model/snapshot.ts';
 import { sum } from '../../text/numbers.ts';
 import type { Millis } from '../../text/time.ts';
-import { harmed, type IncidentSource, mainSpell, nameIn, spanOfHarm, subjectIn } from './incident-source.ts';
+import { harmed, type IncidentLookup, mainSymptom, nameIn, spanOfHarm, subjectIn } from './lookup.ts';
 import { sentence, whatFollowed, whatHappened, whatItCost } from './sentences.ts';
 import { matchesFor } from './why.ts';
 
 /** What an entity's trouble at about `time` reached, over the whole of its incident. */
-export function impact(source: IncidentSource, entity: EntityId, time: Millis): ImpactAnswer {
-  const { vocabulary } = source;
-  const name = nameIn(source, entity);
-  const [match] = matchesFor(source, entity, time);
+export function impact(lookup: IncidentLookup, entity: EntityId, time: Millis): ImpactAnswer {
+  const { vocabulary } = lookup;
+  const name = nameIn(lookup, entity);
+  const [match] = matchesFor(lookup, entity, time);
   if (!match) {
     const toll = { dropped: 0, lost: 0, delayed: 0 };
     return {
@@ -27,22 +27,22 @@ export function impact(source: IncidentSource, entity: EntityId, time: Millis): 
   }
   const { record } = match;
   // Another reading of the same incident has the same effects.
-  const through = record.alternatives.some((other) => other.entity === subjectIn(source, entity))
+  const through = record.alternatives.some((other) => other.entity === subjectIn(lookup, entity))
     ? undefined
     : match.through;
   const reached = through
-    ? beyond(source, record, subjectIn(source, entity), through.victim)
-    : harmed(record).map((victim) => ({ victim, hops: mainSpell(victim).depth }));
+    ? beyond(lookup, record, subjectIn(lookup, entity), through.victim)
+    : harmed(record).map((victim) => ({ victim, hops: mainSymptom(victim).depth }));
   const affected = reached
     .map(({ victim, hops }) => toAffected(victim, hops))
     .sort((a, b) => a.hops - b.hops || a.time - b.time);
-  const toll = through ? tollOf(affected) : record.toll;
+  const toll = through ? lossesOf(affected) : record.toll;
   const followed =
     whatFollowed(
       vocabulary,
       reached.map(({ victim }) => victim),
     ) || 'it reached nothing else';
-  const lead = through ? `${name} was itself a victim of ${record.root.name}` : whatHappened(source, record);
+  const lead = through ? `${name} was itself a victim of ${record.root.name}` : whatHappened(lookup, record);
   const summary = sentence(
     lead,
     through && reached.length > 0 ? `through it, ${followed}` : followed,
@@ -61,15 +61,15 @@ export function impact(source: IncidentSource, entity: EntityId, time: Millis): 
 }
 
 /** The victims to which the trouble came by way of a victim, a link, or a job that it entered. */
-function beyond(source: IncidentSource, record: IncidentRecord, subject: EntityId, matched: Victim) {
+function beyond(lookup: IncidentLookup, record: IncidentRecord, subject: EntityId, matched: Victim) {
   const victims = harmed(record);
-  const overLink = victims.filter(({ spells }) => spells.some(({ link }) => link === subject));
+  const overLink = victims.filter(({ symptoms }) => symptoms.some(({ link }) => link === subject));
   const inside = victims.filter(({ group }) => group === subject);
-  const first = source.entry(subject)?.link ? overLink : inside;
+  const first = lookup.entry(subject)?.link ? overLink : inside;
   const hops = new Map<Victim, number>(first.length > 0 ? first.map((victim) => [victim, 1]) : [[matched, 0]]);
   for (const [from, distance] of hops) {
     for (const victim of victims) {
-      if (!hops.has(victim) && victim.entity !== subject && mainSpell(victim).via === from.entity)
+      if (!hops.has(victim) && victim.entity !== subject && mainSymptom(victim).via === from.entity)
         hops.set(victim, distance + 1);
     }
   }
@@ -79,7 +79,7 @@ function beyond(source: IncidentSource, record: IncidentRecord, subject: EntityI
 function toAffected(victim: Victim, hops: number): Affected {
   const { entity, name, toll } = victim;
   const { start, end } = spanOfHarm(victim);
-  const { effect, summary, via, link, evidence } = mainSpell(victim);
+  const { effect, summary, via, link, evidence } = mainSymptom(victim);
   return {
     entity,
     name,
@@ -95,7 +95,7 @@ function toAffected(victim: Victim, hops: number): Affected {
   };
 }
 
-function tollOf(affected: Affected[]): Toll {
+function lossesOf(affected: Affected[]): Losses {
   return {
     dropped: sum(affected, ({ toll }) => toll.dropped),
     lost: largestEstimate(affected.map(({ toll }) => toll.lost)),

@@ -1,7 +1,7 @@
 import type { Factor, IncidentRecord } from '../../model/incident-record.ts';
 import type { Incident } from '../../model/incidents.ts';
 import { sum } from '../../text/numbers.ts';
-import { harmed, type Wording } from './incident-source.ts';
+import { harmed, type Wording } from './lookup.ts';
 import { sentence, whatFollowed, whatHappened } from './sentences.ts';
 
 export function factorsOf({ factors, alternatives, confirmed }: IncidentRecord): Factor[] {

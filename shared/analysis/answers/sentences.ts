@@ -1,10 +1,10 @@
 import type { IncidentRecord, Victim } from '../../model/incident-record.ts';
-import type { Effect, Toll } from '../../model/incidents.ts';
+import type { Effect, Losses } from '../../model/incidents.ts';
 import { kindWithRole, type Role, type Vocabulary } from '../../model/vocabulary.ts';
 import { counted, formatCount } from '../../text/numbers.ts';
 import { list } from '../../text/strings.ts';
 import { clockTime, DAY, dateAndTime } from '../../text/time.ts';
-import { mainSpell, type Wording } from './incident-source.ts';
+import { mainSymptom, type Wording } from './lookup.ts';
 
 const LINK_KINDS = ['link-broken', 'link-never-connected', 'link-flapping', 'network', 'unseen-receiver'];
 
@@ -50,7 +50,7 @@ export function whatFollowed(vocabulary: Vocabulary, victims: Victim[]): string 
   const told = victims.some(({ role }) => role === 'part')
     ? victims.filter(({ role }) => role !== 'collection')
     : victims;
-  const byEffect = Map.groupBy(told, (victim) => mainSpell(victim).effect);
+  const byEffect = Map.groupBy(told, (victim) => mainSymptom(victim).effect);
   const subject = (those: Victim[]) => {
     const { name, role, group } = those[0]!;
     if (those.length === 1) return name;
@@ -85,7 +85,7 @@ export function whatBefell(victims: { name: string; effect: Effect }[]): string 
 }
 
 /** "1,200 tuples were dropped and about 40,000 delayed", or nothing. */
-export function whatItCost({ items }: Vocabulary, { dropped, lost, delayed }: Toll): string {
+export function whatItCost({ items }: Vocabulary, { dropped, lost, delayed }: Losses): string {
   const about = (count: number) => `about ${formatCount(Number(count.toPrecision(2)))}`;
   const parts = [
     [dropped && formatCount(dropped), 'dropped'],

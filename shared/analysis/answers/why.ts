@@ -1,25 +1,16 @@
-import type { Alternative, Factor, IncidentRecord, Spell, Victim } from '../../model/incident-record.ts';
+import type { Alternative, Factor, IncidentRecord, Symptom, Victim } from '../../model/incident-record.ts';
 import type { Cause, Hop, WhyAnswer } from '../../model/incidents.ts';
 import type { EntityId } from '../../model/snapshot.ts';
 import type { Millis } from '../../text/time.ts';
-import {
-  harmed,
-  type IncidentSource,
-  isOrigin,
-  nameIn,
-  pathTo,
-  recentSpan,
-  subjectIn,
-  WIDEST_LOOK,
-} from './incident-source.ts';
 import { confidenceOf, factorsOf } from './incidents.ts';
+import { harmed, type IncidentLookup, isOrigin, nameIn, pathTo, recentSpan, subjectIn, WIDEST_LOOK } from './lookup.ts';
 import { sentence, whatBefell, whatFollowed, whatHappened } from './sentences.ts';
 
 /** How one incident bears on the entity asked about. */
 export interface Match {
   record: IncidentRecord;
   /** Absent when the entity is the root. */
-  through?: { victim: Victim; spell: Spell };
+  through?: { victim: Victim; symptom: Symptom };
   /** 0 if it holds at the time asked about. */
   age: Millis;
 }
@@ -27,26 +18,26 @@ export interface Match {
 const RIVAL: Factor = { reason: 'Another cause reaches it more directly at the same time.', weight: -0.2 };
 const ALTERNATIVE_CONFIDENCE = 0.3;
 
-export function why(source: IncidentSource, entity: EntityId, time: Millis): WhyAnswer {
-  const matches = matchesFor(source, entity, time);
-  const causes = matches.map((match, rank) => toCause(source, match, time, rank > 0));
+export function why(lookup: IncidentLookup, entity: EntityId, time: Millis): WhyAnswer {
+  const matches = matchesFor(lookup, entity, time);
+  const causes = matches.map((match, rank) => toCause(lookup, match, time, rank > 0));
   // The order is by how each bears on this entity, and the numbers must not contradict it.
   causes.forEach((cause, rank) => {
     cause.confidence = Math.min(cause.confidence, causes[rank - 1]?.confidence ?? 1);
   });
-  const alternatives = matches.slice(0, 1).flatMap((match) => alternativesTo(source, match, causes[0]!));
+  const alternatives = matches.slice(0, 1).flatMap((match) => alternativesTo(lookup, match, causes[0]!));
   const all = [...causes, ...alternatives].sort((a, b) => b.confidence - a.confidence);
-  return { entity, name: nameIn(source, entity), time, causes: all };
+  return { entity, name: nameIn(lookup, entity), time, causes: all };
 }
 
 /** The incidents that touch an entity at about `time`, the one that bears on it most first. */
-export function matchesFor(source: IncidentSource, entity: EntityId, time: Millis): Match[] {
-  const subject = subjectIn(source, entity);
-  const matches = source
+export function matchesFor(lookup: IncidentLookup, entity: EntityId, time: Millis): Match[] {
+  const subject = subjectIn(lookup, entity);
+  const matches = lookup
     .records(time - WIDEST_LOOK, time + WIDEST_LOOK)
-    .flatMap((record) => matchOf(source, record, subject, time) ?? []);
+    .flatMap((record) => matchOf(lookup, record, subject, time) ?? []);
   const directness = ({ through }: Match) =>
-    !through ? 3 : through.spell.effect === 'losing' ? 0 : through.spell.effect === 'starved' ? 1 : 2;
+    !through ? 3 : through.symptom.effect === 'losing' ? 0 : through.symptom.effect === 'starved' ? 1 : 2;
   const rootHolds = ({ record }: Match) => Number(recentSpan(record.spans, time, record)?.age === 0);
   return matches.sort(
     (a, b) =>
@@ -54,22 +45,22 @@ export function matchesFor(source: IncidentSource, entity: EntityId, time: Milli
       Math.sign(a.age) - Math.sign(b.age) ||
       directness(b) - directness(a) ||
       rootHolds(b) - rootHolds(a) ||
-      (b.through?.spell.loss ?? 0) - (a.through?.spell.loss ?? 0) ||
+      (b.through?.symptom.loss ?? 0) - (a.through?.symptom.loss ?? 0) ||
       b.record.victims.length - a.record.victims.length,
   );
 }
 
-function matchOf(source: IncidentSource, record: IncidentRecord, subject: EntityId, time: Millis): Match | undefined {
-  const entry = source.entry(subject);
+function matchOf(lookup: IncidentLookup, record: IncidentRecord, subject: EntityId, time: Millis): Match | undefined {
+  const entry = lookup.entry(subject);
   const holds = (entity: EntityId | null | undefined): boolean =>
-    !!entity && (entity === subject || holds(source.entry(entity)?.parent));
-  const among = (victims: Victim[], wanted: (spell: Spell) => boolean = () => true) =>
+    !!entity && (entity === subject || holds(lookup.entry(entity)?.parent));
+  const among = (victims: Victim[], wanted: (symptom: Symptom) => boolean = () => true) =>
     victims
       .flatMap((victim) => {
-        const recent = recentSpan(victim.spells.filter(wanted), time, record);
-        return recent ? [{ record, through: { victim, spell: recent.span }, age: recent.age }] : [];
+        const recent = recentSpan(victim.symptoms.filter(wanted), time, record);
+        return recent ? [{ record, through: { victim, symptom: recent.span }, age: recent.age }] : [];
       })
-      .sort((a, b) => a.age - b.age || a.through.spell.depth - b.through.spell.depth)[0];
+      .sort((a, b) => a.age - b.age || a.through.symptom.depth - b.through.symptom.depth)[0];
   const asRoot = () => {
     // Between two failures of a loop the root looks well, but the incident has not ended.
     const whole = { start: record.start, since: record.spans[0]?.since ?? null, end: record.spans.at(-1)?.end ?? null };
@@ -95,11 +86,11 @@ function matchOf(source: IncidentSource, record: IncidentRecord, subject: Entity
   return about(subject) ?? (entry?.role === 'service' && record.kind === 'host-lost' ? about(entry.parent) : undefined);
 }
 
-function toCause(source: IncidentSource, { record, through }: Match, time: Millis, hasRival: boolean): Cause {
-  const path = through ? pathTo(record, through.victim, through.spell, time) : [];
+function toCause(lookup: IncidentLookup, { record, through }: Match, time: Millis, hasRival: boolean): Cause {
+  const path = through ? pathTo(record, through.victim, through.symptom, time) : [];
   // Of several links cut together, the one that this trouble came over.
   const root =
-    (record.kind === 'network' && record.origins.find(({ entity }) => entity === path[0]?.spell.via)) || record.root;
+    (record.kind === 'network' && record.origins.find(({ entity }) => entity === path[0]?.symptom.via)) || record.root;
   const { kind, headline, earliest, latest, confirmed, notCaptured, nextSteps } = record;
   const first: Hop = {
     ...root,
@@ -109,23 +100,25 @@ function toCause(source: IncidentSource, { record, through }: Match, time: Milli
     time: record.start,
     evidence: record.evidence,
   };
-  const hops = path.map(({ victim: { entity, name }, spell: { effect, summary, link, start, evidence } }): Hop => {
+  const hops = path.map(({ victim: { entity, name }, symptom: { effect, summary, link, start, evidence } }): Hop => {
     return { entity, name, effect, summary, link, time: start, evidence };
   });
-  const told = path.filter(({ spell }, index) => index === 0 || index === path.length - 1 || spell.effect === 'failed');
+  const told = path.filter(
+    ({ symptom }, index) => index === 0 || index === path.length - 1 || symptom.effect === 'failed',
+  );
   // A collection or a leader is not itself in the state that its effect names.
-  const isOnlooker = through?.victim.role === 'collection' || through?.spell.effect === 'reporting';
+  const isOnlooker = through?.victim.role === 'collection' || through?.symptom.effect === 'reporting';
   const followed = isOnlooker
-    ? `${through.victim.name} ${through.spell.summary}`
+    ? `${through.victim.name} ${through.symptom.summary}`
     : through
-      ? whatBefell(told.map(({ victim, spell }) => ({ name: victim.name, effect: spell.effect })))
-      : whatFollowed(source.vocabulary, harmed(record));
+      ? whatBefell(told.map(({ victim, symptom }) => ({ name: victim.name, effect: symptom.effect })))
+      : whatFollowed(lookup.vocabulary, harmed(record));
   const factors = [...factorsOf(record), ...(hasRival ? [RIVAL] : [])];
   return {
     ...root,
     kind,
     headline,
-    summary: sentence(whatHappened(source, record, root.name), followed),
+    summary: sentence(whatHappened(lookup, record, root.name), followed),
     incident: confirmed ? record.id : null,
     time: earliest === null ? latest : Math.ceil((earliest + latest) / 2000) * 1000,
     earliest,
@@ -139,11 +132,11 @@ function toCause(source: IncidentSource, { record, through }: Match, time: Milli
   };
 }
 
-function alternativesTo(source: IncidentSource, { record }: Match, cause: Cause): Cause[] {
+function alternativesTo(lookup: IncidentLookup, { record }: Match, cause: Cause): Cause[] {
   const readAs = ({ reason, ...alternative }: Alternative, rest: Hop[], evidence: Hop['evidence']): Cause => ({
     ...cause,
     ...alternative,
-    summary: sentence(whatHappened(source, record, alternative.name, alternative.headline)),
+    summary: sentence(whatHappened(lookup, record, alternative.name, alternative.headline)),
     confidence: Math.min(ALTERNATIVE_CONFIDENCE, cause.confidence),
     confidenceReasons: [reason],
     chain: [

@@ -1,5 +1,5 @@
-import type { Alternative, Factor, Span, Spell, Victim } from '../../model/incident-record.ts';
-import type { CauseKind, Evidence, Named, Outcome, Severity, Stage, Toll } from '../../model/incidents.ts';
+import type { Alternative, Factor, Span, Symptom, Victim } from '../../model/incident-record.ts';
+import type { CauseKind, Evidence, Losses, Named, Outcome, Severity, Stage } from '../../model/incidents.ts';
 import type { EntityId } from '../../model/snapshot.ts';
 import type { Cargo, MetricRole, Role, Vocabulary } from '../../model/vocabulary.ts';
 import type { Millis } from '../../text/time.ts';
@@ -17,11 +17,11 @@ export type Seed =
   /** Carries nothing, or too little. */
   | { type: 'cut'; link: Link; via?: EntityId };
 
-export type SeedVictim = Pick<Spell, 'effect' | 'summary' | 'via' | 'link' | 'depth' | 'evidence'>;
+export type SeedVictim = Pick<Symptom, 'effect' | 'summary' | 'via' | 'link' | 'depth' | 'evidence'>;
 
 /** What a detector knows a victim to suffer, where that does not follow from the flow. */
-export interface Harm extends Omit<Spell, keyof Span | 'evidence'> {
-  victim: Omit<Victim, 'spells' | 'toll'>;
+export interface Harm extends Omit<Symptom, keyof Span | 'evidence'> {
+  victim: Omit<Victim, 'symptoms' | 'toll'>;
   evidence(): Evidence[];
 }
 
@@ -32,7 +32,7 @@ export interface Onset {
 }
 
 /** Whose log to read, or between which hosts to test. */
-export interface Place {
+export interface Whereabouts {
   node?: { key: string; name: string; launch: string | null };
   hosts: string[];
   group?: Group;
@@ -50,7 +50,7 @@ export interface Diagnosis {
   factors: Factor[];
   alternatives?: Alternative[];
   notCaptured?: string[];
-  place: Place;
+  place: Whereabouts;
   /** Where its victims and its length do not tell. */
   severity?: Severity;
 }
@@ -82,7 +82,7 @@ export class Finding {
   readonly spans: Span[] = [];
   readonly victims = new Map<EntityId, Victim>();
   readonly groups = new Map<EntityId, Named>();
-  readonly toll: Toll = { dropped: 0, lost: 0, delayed: 0 };
+  readonly toll: Losses = { dropped: 0, lost: 0, delayed: 0 };
   /** What the root itself held back. */
   rootDelay = 0;
 
@@ -148,7 +148,7 @@ export class Finding {
 /** How a node was held up as of the capture before. */
 export interface Hold {
   finding: Finding;
-  spell: Pick<Spell, 'via' | 'link' | 'depth'>;
+  symptom: Pick<Symptom, 'via' | 'link' | 'depth'>;
   since: Millis;
   until: Millis;
 }
@@ -184,7 +184,7 @@ export const named = ({ entity, name }: Named): Named => ({ entity, name });
 /** Where chains from this cause begin. */
 export const originOf = ({ origins, root }: Diagnosis): EntityId => (origins?.[0] ?? root).entity;
 
-export function placeOf(node: Node, launch = node.launch, host = node.hostKey): Place {
+export function placeOf(node: Node, launch = node.launch, host = node.hostKey): Whereabouts {
   return { node: { key: node.key, name: node.name, launch }, hosts: [host], group: node.group };
 }
 

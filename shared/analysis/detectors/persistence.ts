@@ -14,14 +14,14 @@ export const REJOIN_WINDOW = 60 * SECOND;
 export function hasLasted(
   { time, thresholds }: Scan,
   start: Millis,
-  samples: number,
+  readings: number,
   ratio: number | null,
   { risen = false, timed = false } = {},
 ) {
   const unchanged = ratio !== null && ratio >= thresholds.slowShare && !risen;
   const collapsed = ratio !== null && ratio < thresholds.slowShare ** 2;
   const needed = thresholds.pressureSeconds * SECOND * (unchanged ? 3 : 1) * (timed ? 0.5 : 1);
-  return time - start >= needed && samples >= (unchanged ? 5 : collapsed ? 2 : 3);
+  return time - start >= needed && readings >= (unchanged ? 5 : collapsed ? 2 : 3);
 }
 
 /** Buffers fill before pressure shows, so it began with the fall in its rate, or at the latest one capture earlier. */

@@ -85,12 +85,12 @@ export class CausalModel {
     // A node that is failing may already have stopped pushing back in the capture before its state shows it.
     const holds = new Map([...this.holds].filter(([, { until }]) => until === this.context.graph.previous));
     for (const { finding, reached } of spreads) {
-      const holdOf = (earlier: Hold | undefined, spell: Hold['spell']): Hold => {
-        return { finding, spell, since: earlier?.finding === finding ? earlier.since : time, until: time };
+      const holdOf = (earlier: Hold | undefined, symptom: Hold['symptom']): Hold => {
+        return { finding, symptom, since: earlier?.finding === finding ? earlier.since : time, until: time };
       };
       for (const seed of finding.activeAt === time ? finding.seeds : []) {
-        const spell = { via: finding.diagnosis.root.entity, link: null, depth: 1 };
-        if (seed.type === 'slow') this.bottlenecks.set(seed.node, holdOf(this.bottlenecks.get(seed.node), spell));
+        const symptom = { via: finding.diagnosis.root.entity, link: null, depth: 1 };
+        if (seed.type === 'slow') this.bottlenecks.set(seed.node, holdOf(this.bottlenecks.get(seed.node), symptom));
       }
       for (const { node, effect, via, link, depth } of reached.values()) {
         if (effect !== 'blocked' && effect !== 'backpressured' && effect !== 'dropping') continue;

@@ -13,7 +13,7 @@ export interface LoggedEvent extends TraceEvent {
 /** How far each subject is from a cause, and whether that cause is an incident. */
 export type Distances = ReadonlyMap<EntityId, { depth: number; confirmed: boolean }>;
 
-export interface Batch {
+export interface ScopeChanges {
   changes: Change[];
   /** The capture of the same scope before this one. */
   previous: Millis;
@@ -37,7 +37,7 @@ export class EventLog {
   }
 
   /** Returns the new events, and the numbers of earlier ones that they show to have been blips. */
-  append(time: Millis, batches: Batch[], distances: Distances): { events: LoggedEvent[]; blips: number[] } {
+  append(time: Millis, batches: ScopeChanges[], distances: Distances): { events: LoggedEvent[]; blips: number[] } {
     const entries = batches.flatMap((batch) =>
       batch.changes.map((change) => ({ change, batch, subject: this.catalog.subjectOf(change.entity) })),
     );

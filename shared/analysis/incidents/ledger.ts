@@ -1,5 +1,5 @@
-import type { Span, Spell, Victim } from '../../model/incident-record.ts';
-import type { Toll } from '../../model/incidents.ts';
+import type { Span, Symptom, Victim } from '../../model/incident-record.ts';
+import type { Losses } from '../../model/incidents.ts';
 import { type Millis, SECOND } from '../../text/time.ts';
 import { type Finding, type Harm, named, type Scan } from '../detectors/finding.ts';
 import { isUp, type Node } from '../signals/graph.ts';
@@ -7,7 +7,7 @@ import type { Reach, Spread } from './spread.ts';
 
 /** Something that flaps for days keeps its first spans and its latest. */
 const SPANS_KEPT = 40;
-/** Evidence is taken again when the loss has deepened by this much, since the first sample straddles the start. */
+/** Evidence is taken again when the loss has deepened by this much, since the first reading straddles the start. */
 const DEEPER = 0.1;
 
 /** Enters one capture's spread into its finding: who suffers now, who has recovered, and what it has cost. */
@@ -20,7 +20,7 @@ export function enter(scan: Scan, finding: Finding, spread: Spread | undefined):
     if (reach.effect !== 'losing') finding.groups.set(node.group.entity, named(node.group));
     const victim = reach.effect ? enterVictim(scan, finding, harmOf(reach)) : undefined;
     if (victim && !isBack(reach, victim, time)) suffering.add(victim);
-    addToll(finding, reach, victim);
+    addLosses(finding, reach, victim);
   }
   for (const harm of scan.harms.get(finding) ?? []) suffering.add(enterVictim(scan, finding, harm));
   for (const { offered } of spread?.lossy ?? []) {
@@ -31,7 +31,7 @@ export function enter(scan: Scan, finding: Finding, spread: Spread | undefined):
   for (const victim of finding.victims.values()) {
     // One that was not looked at has not been seen to recover.
     const isCarried = finding.isUnobserved || scan.graph.nodes.get(victim.entity)?.isCarried;
-    if (!suffering.has(victim) && !(isCarried && finding.activeAt === time)) endSpan(victim.spells, time);
+    if (!suffering.has(victim) && !(isCarried && finding.activeAt === time)) endSpan(victim.symptoms, time);
   }
 
   if (finding.rootActiveAt !== time) endSpan(finding.spans, time);
@@ -45,13 +45,13 @@ export function enter(scan: Scan, finding: Finding, spread: Spread | undefined):
   finding.end = finding.activeAt === time || suffering.size > 0 ? null : (finding.end ?? time);
   if (!finding.isPast) return;
   finding.end ??= time;
-  for (const span of [...finding.spans, ...finding.victims.values().flatMap(({ spells }) => spells)])
+  for (const span of [...finding.spans, ...finding.victims.values().flatMap(({ symptoms }) => symptoms)])
     Object.assign(span, { start: finding.start, since: null, end: finding.end });
 }
 
 /** The capture that shows its new launch is the last word on an outage, not part of it. */
-function isBack({ node, effect }: Reach, { spells }: Victim, time: Millis): boolean {
-  return effect === 'down' && isUp(node) && !node.stale && spells.at(-1)!.start < time;
+function isBack({ node, effect }: Reach, { symptoms }: Victim, time: Millis): boolean {
+  return effect === 'down' && isUp(node) && !node.stale && symptoms.at(-1)!.start < time;
 }
 
 function harmOf({ node, effect, summary, via, link, depth, loss, evidence }: Reach): Harm {
@@ -63,30 +63,30 @@ function enterVictim(scan: Scan, finding: Finding, harm: Harm): Victim {
   const { effect, summary, via, link, depth, loss } = harm;
   const victim = finding.victims.get(harm.victim.entity) ?? {
     ...harm.victim,
-    spells: [],
+    symptoms: [],
     toll: { dropped: 0, lost: 0, delayed: 0 },
   };
   finding.victims.set(victim.entity, victim);
-  const last = victim.spells.at(-1);
+  const last = victim.symptoms.at(-1);
   if (last?.end === null && last.effect === effect) {
     const evidence =
       loss >= last.loss + DEEPER || scan.graph.previous === last.start || !last.evidence.length ? harm.evidence() : [];
     if (evidence.length > 0 && loss >= last.loss) deepen(last, { summary, via, link, depth, loss, evidence });
   } else {
-    endSpan(victim.spells, scan.time);
+    endSpan(victim.symptoms, scan.time);
     const span = { start: scan.time, since: sinceOf(scan, finding), end: null };
-    append(victim.spells, { ...span, effect, summary, via, link, depth, loss, evidence: harm.evidence() });
+    append(victim.symptoms, { ...span, effect, summary, via, link, depth, loss, evidence: harm.evidence() });
   }
   return victim;
 }
 
 /** What was observed keeps the time when it first was; what is inferred from rates is replaced. */
-function deepen(spell: Spell, later: Omit<Spell, keyof Span | 'effect'>): void {
-  const kept = spell.via === later.via ? spell.evidence.filter(({ basis }) => basis === 'observed') : [];
+function deepen(symptom: Symptom, later: Omit<Symptom, keyof Span | 'effect'>): void {
+  const kept = symptom.via === later.via ? symptom.evidence.filter(({ basis }) => basis === 'observed') : [];
   const added = later.evidence.filter(
     (item) => !kept.some(({ entity, field }) => entity === item.entity && field === item.field),
   );
-  Object.assign(spell, later, { evidence: [...kept, ...added] });
+  Object.assign(symptom, later, { evidence: [...kept, ...added] });
 }
 
 function sinceOf({ graph, time }: Scan, { onset, spans, start }: Finding): Millis | null {
@@ -94,7 +94,7 @@ function sinceOf({ graph, time }: Scan, { onset, spans, start }: Finding): Milli
   return graph.previous;
 }
 
-function addToll(finding: Finding, { node, fate, effect, loss }: Reach, victim: Victim | undefined): void {
+function addLosses(finding: Finding, { node, fate, effect, loss }: Reach, victim: Victim | undefined): void {
   if (effect === 'losing') return;
   const dropped = node.dropped.delta;
   finding.toll.dropped += dropped;
@@ -113,7 +113,7 @@ function shortfall({ intake, measured, collectedAt, collectedBefore }: Node, los
   return (missing * (collectedAt - collectedBefore)) / SECOND;
 }
 
-function add(toll: Toll, part: 'lost' | 'delayed', amount: number | null): void {
+function add(toll: Losses, part: 'lost' | 'delayed', amount: number | null): void {
   toll[part] = amount === null ? toll[part] || null : (toll[part] ?? 0) + amount;
 }
 

@@ -1,5 +1,5 @@
 import { type IncidentRecord, largestEstimate, type Victim } from '../../model/incident-record.ts';
-import type { Severity, Toll } from '../../model/incidents.ts';
+import type { Losses, Severity } from '../../model/incidents.ts';
 import type { Vocabulary } from '../../model/vocabulary.ts';
 import { type Millis, SECOND } from '../../text/time.ts';
 import { type Finding, named } from '../detectors/finding.ts';
@@ -12,7 +12,7 @@ const STOPPED_LOSS = 0.9;
 
 export function toRecord(finding: Finding, graph: FlowGraph, vocabulary: Vocabulary, now: Millis): IncidentRecord {
   const { id, stage, outcome, confirmed, affects, start, end, onset, diagnosis } = finding;
-  const told = (toll: Toll) => (affects === 'items' ? rounded(toll) : { dropped: 0, lost: null, delayed: null });
+  const told = (toll: Losses) => (affects === 'items' ? rounded(toll) : { dropped: 0, lost: null, delayed: null });
   const victims = [...finding.victims.values()].map((victim) => ({ ...victim, toll: told(victim.toll) }));
   const groups = new Map(finding.groups);
   if (diagnosis.place.group) groups.set(diagnosis.place.group.entity, named(diagnosis.place.group));
@@ -57,12 +57,12 @@ export function toRecord(finding: Finding, graph: FlowGraph, vocabulary: Vocabul
   };
 }
 
-function rounded({ dropped, lost, delayed }: Toll): Toll {
+function rounded({ dropped, lost, delayed }: Losses): Losses {
   return { dropped, lost: lost && Math.round(lost), delayed: delayed && Math.round(delayed) };
 }
 
-function severityOf(victims: Victim[], toll: Toll, length: Millis, ongoing: boolean): Severity {
+function severityOf(victims: Victim[], toll: Losses, length: Millis, ongoing: boolean): Severity {
   if (toll.dropped > 0 || toll.lost) return 'critical';
   if (victims.length === 0 || (length < BRIEF && !ongoing)) return 'minor';
-  return victims.some(({ spells }) => spells.some(({ loss }) => loss >= STOPPED_LOSS)) ? 'critical' : 'major';
+  return victims.some(({ symptoms }) => symptoms.some(({ loss }) => loss >= STOPPED_LOSS)) ? 'critical' : 'major';
 }

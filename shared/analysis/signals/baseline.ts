@@ -9,17 +9,17 @@ const RECOVERED_SHARE = 0.92;
 const RECOVERY_FACTOR = 1.5;
 /** Replay after a reset repeats work, so more may come back than was missed. */
 const REPAYMENT_SHARE = 0.5;
-const CALM_SAMPLES_TO_FORGET = 3;
+const CALM_READINGS_TO_FORGET = 3;
 
 /** Learns what is usual from a node's untroubled captures, and how far it falls behind in the others. */
 export function updateBaseline(node: Node, interval: Millis, thresholds: Thresholds): void {
   const { work, collectedAt, collectedBefore } = node;
   const untroubled = !node.involved && !node.pressured && !node.blocked;
-  if (!untroubled) node.calmSamples = 0;
+  if (!untroubled) node.calmReadings = 0;
   if (!node.measured || collectedAt === null) return;
   const racing = node.owed > 0 && (work.ratio ?? 0) >= thresholds.surgeFactor;
   const calm = untroubled && !racing;
-  node.calmSamples = calm ? node.calmSamples + 1 : 0;
+  node.calmReadings = calm ? node.calmReadings + 1 : 0;
 
   if (work.usual !== null && collectedBefore !== null) {
     // An unknown rate means that it was down, and did nothing.
@@ -29,13 +29,13 @@ export function updateBaseline(node: Node, interval: Millis, thresholds: Thresho
   } else if (node.involved && !isCatchingUp(node)) {
     node.troubledRate = work.rate ?? (node.launchedAt === null ? node.troubledRate : 0);
   }
-  if (node.calmSamples >= CALM_SAMPLES_TO_FORGET) [node.owed, node.troubledRate] = [0, null];
+  if (node.calmReadings >= CALM_READINGS_TO_FORGET) [node.owed, node.troubledRate] = [0, null];
   // What has never had any input has no usual rate yet, and the first captures after trouble are not usual.
   if (!calm || node.intake.count === 0 || node.troubledRate !== null) return;
   if (Math.abs((work.ratio ?? 1) - 1) <= 1 - RECOVERED_SHARE) node.lastAtUsualRate = collectedAt;
 
-  const samples = Math.round((thresholds.baselineSeconds * SECOND) / Math.max(interval, COLLECTION_LAG)) + 1;
-  for (const meter of node.meters) meter.learn(samples);
+  const readings = Math.round((thresholds.baselineSeconds * SECOND) / Math.max(interval, COLLECTION_LAG)) + 1;
+  for (const meter of node.meters) meter.learn(readings);
   for (const link of node.outbound) link.calmCongestion = link.congestion?.value ?? null;
   for (const step of node.steps) {
     step.calmCost = step.cost?.value ?? null;

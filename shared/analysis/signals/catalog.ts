@@ -106,7 +106,7 @@ export class Catalog {
         return { name: `${meaning.noun} ${parent?.label}-${key}`, label: `${parent?.label}-${key}` };
       case 'report':
         return { name: `${meaning.noun} in ${parent?.name}`, label: key };
-      case 'sample':
+      case 'recordSet':
         return { name: `${key.startsWith(meaning.noun) ? key : plain} of ${parent?.name}`, label: given ?? key };
       case 'service':
         return { name: parent?.role === 'root' ? plain : `${plain} on ${parent?.name}`, label: key };

@@ -154,7 +154,7 @@ export class Node extends Tracked {
   involved = false;
   /** Items that it has fallen behind by, and may now work off at full speed. */
   owed = 0;
-  calmSamples = 0;
+  calmReadings = 0;
   /** The last collection up to which it worked at about its usual rate. */
   lastAtUsualRate: Millis | null = null;
   /** Its rate during trouble, kept when there is no usual rate to compare with. */

@@ -11,8 +11,8 @@ import { hasLasted, onsetOfPressure, REJOIN_WINDOW } from '../persistence.ts';
 import { diagnoseBottleneck, heat, slowedBy, surgeOrigin } from './bottleneck-diagnosis.ts';
 import { diagnoseOverload, isHostToBlame } from './overload.ts';
 
-const SAMPLES_KEPT = 15;
-const CALM_SAMPLES_TO_RECOVER = 2;
+const READINGS_KEPT = 15;
+const CALM_READINGS_TO_RECOVER = 2;
 const KINDS: CauseKind[] = ['slow', 'hung', 'surge', 'hot-channel', 'host-overloaded'];
 
 /** Unbroken pressure on a node that waits on nothing itself. */
@@ -21,8 +21,8 @@ export interface Episode {
   finding: Finding;
   start: Millis;
   pressedAt: Millis;
-  samples: number;
-  /** Its latest rates and its steps' costs, leaving out the first sample, which straddles the start. */
+  readings: number;
+  /** Its latest rates and its steps' costs, leaving out the first reading, which straddles the start. */
   rates: number[];
   costs: Map<Step, number[]>;
   /** Its host is the cause, and it is a victim. */
@@ -43,7 +43,7 @@ export class BottleneckDetector implements Detector {
     for (const [node, episode] of this.episodes) {
       // Its slowness has ended in a failure, which is another detector's to follow.
       if (!KINDS.includes(episode.finding.diagnosis.kind)) this.episodes.delete(node);
-      episode.hasRecovered ||= episode.finding.hasEnded && node.calmSamples >= CALM_SAMPLES_TO_RECOVER;
+      episode.hasRecovered ||= episode.finding.hasEnded && node.calmReadings >= CALM_READINGS_TO_RECOVER;
     }
     const pressed: Episode[] = [];
     for (const node of scan.graph.flowNodes) {
@@ -69,7 +69,7 @@ export class BottleneckDetector implements Detector {
         node,
         start: scan.time,
         pressedAt: scan.time,
-        samples: 0,
+        readings: 0,
         rates: [],
         costs: new Map(),
         byHost: false,
@@ -80,11 +80,11 @@ export class BottleneckDetector implements Detector {
       this.episodes.set(node, episode);
     }
     episode.pressedAt = scan.time;
-    if (!node.measured || episode.samples++ === 0) return episode;
-    if (node.work.rate !== null) episode.rates = [...episode.rates.slice(1 - SAMPLES_KEPT), node.work.rate];
+    if (!node.measured || episode.readings++ === 0) return episode;
+    if (node.work.rate !== null) episode.rates = [...episode.rates.slice(1 - READINGS_KEPT), node.work.rate];
     for (const step of node.steps) {
       if (step.cost)
-        episode.costs.set(step, [...(episode.costs.get(step) ?? []).slice(1 - SAMPLES_KEPT), step.cost.value]);
+        episode.costs.set(step, [...(episode.costs.get(step) ?? []).slice(1 - READINGS_KEPT), step.cost.value]);
     }
     return episode;
   }
@@ -134,13 +134,13 @@ function report(scan: Scan, episodes: Episode[]): void {
   const wasConfirmed = finding.confirmed;
   const diagnosis = first.byHost ? diagnoseOverload(scan, episodes) : diagnoseBottleneck(scan, first, episodes.length);
   // Once it is confirmed, the evidence stays near the start, where the user will look, unless the verdict changes.
-  const mayChange = first.byHost || (first.rates.length < SAMPLES_KEPT && finding.diagnosis.kind !== 'hot-channel');
+  const mayChange = first.byHost || (first.rates.length < READINGS_KEPT && finding.diagnosis.kind !== 'hot-channel');
   if (!wasConfirmed || (mayChange && diagnosis.kind !== finding.diagnosis.kind)) finding.diagnosis = diagnosis;
-  const isProven = episodes.some(({ node, start, samples, rates }) => {
+  const isProven = episodes.some(({ node, start, readings, rates }) => {
     const { work } = node;
     const ratio = work.usual ? (median(rates) ?? work.usual) / work.usual : null;
     const risen = ['surge', 'hot-channel'].includes(diagnosis.kind);
-    return hasLasted(scan, start, samples, ratio, { risen, timed: isTimed(node) });
+    return hasLasted(scan, start, readings, ratio, { risen, timed: isTimed(node) });
   });
   const earlier = wasConfirmed ? undefined : first.earlier;
   if (earlier?.isOpen) {

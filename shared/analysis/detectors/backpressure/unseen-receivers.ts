@@ -8,7 +8,7 @@ import { hasLasted, onsetOfPressure, REJOIN_WINDOW } from '../persistence.ts';
 /** Backpressure that comes from beyond what the captures show. */
 export class UnseenReceiverDetector implements Detector {
   readonly needs: Detector['needs'] = ['link'];
-  private readonly unseen = new Map<Link, { finding: Finding; samples: number }>();
+  private readonly unseen = new Map<Link, { finding: Finding; readings: number }>();
 
   scan(scan: Scan): void {
     forgetFinished(this.unseen);
@@ -20,13 +20,13 @@ export class UnseenReceiverDetector implements Detector {
     if (isCatchingUp(from)) return;
     const unseen = this.unseen.get(link) ?? {
       finding: scan.open(diagnose(scan, link), onsetOfPressure(scan, from)),
-      samples: 0,
+      readings: 0,
     };
     this.unseen.set(link, unseen);
     const { finding } = unseen;
-    if (from.measured) unseen.samples++;
+    if (from.measured) unseen.readings++;
     if (!finding.confirmed) finding.diagnosis = diagnose(scan, link);
-    if (hasLasted(scan, finding.start, unseen.samples, link.offered.ratio)) finding.confirm();
+    if (hasLasted(scan, finding.start, unseen.readings, link.offered.ratio)) finding.confirm();
     if (finding.confirmed) finding.keepUntil = scan.time + REJOIN_WINDOW;
     finding.renew(scan.time, { type: 'cut', link });
   }

@@ -13,7 +13,7 @@ const DEVIATIONS = 3;
 /** Fewer than this are stray bad items, however long they go on. */
 const FEWEST = 5;
 const NEARLY_ALL = 0.9;
-const SAMPLES_KEPT = 60;
+const READINGS_KEPT = 60;
 /** A report is dated by the system's clock, and a capture may be by another. */
 const CLOCK_SLACK = 30 * SECOND;
 
@@ -26,7 +26,7 @@ interface History {
   meter: Meter;
   calm: Tally[];
   report?: Reported;
-  episode?: Tally & { finding: Finding; samples: number; usual: number; first: Diagnosis['evidence'] };
+  episode?: Tally & { finding: Finding; readings: number; usual: number; first: Diagnosis['evidence'] };
 }
 
 /** Nodes that begin to set items aside as faulty, or to have errors of their own, far more often than they used to. */
@@ -68,19 +68,19 @@ export class RejectionDetector implements Detector {
     const isUnusual =
       errors >= thresholds.droppingShare * items && errors > RISE_FACTOR * expected + DEVIATIONS * Math.sqrt(expected);
     if (!isUnusual) {
-      if (items > 0 && !history.episode) history.calm = [...calm.slice(1 - SAMPLES_KEPT), { errors, items }];
+      if (items > 0 && !history.episode) history.calm = [...calm.slice(1 - READINGS_KEPT), { errors, items }];
       return;
     }
     const first = riseEvidence(node, time, meter);
     const open = () => scan.open(this.diagnose(scan, node, history), sinceLastCapture(scan, node));
-    history.episode ??= { finding: open(), errors: 0, items: 0, samples: 0, usual, first };
+    history.episode ??= { finding: open(), errors: 0, items: 0, readings: 0, usual, first };
     const { episode } = history;
     const { finding } = episode;
     episode.errors += errors;
     episode.items += items;
-    episode.samples++;
+    episode.readings++;
     finding.diagnosis = this.diagnose(scan, node, history);
-    if (episode.errors >= (episode.samples > 1 ? FEWEST : thresholds.missedItems)) finding.confirm();
+    if (episode.errors >= (episode.readings > 1 ? FEWEST : thresholds.missedItems)) finding.confirm();
     finding.expected = !finding.confirmed && episode.errors < FEWEST;
     finding.keepUntil = time + Math.max(REJOIN_WINDOW, 2 * scan.graph.interval);
     finding.renew(time, { type: 'silent', node });

@@ -15,7 +15,7 @@ const NOTICEABLE: Millis = 5;
 interface Trouble {
   finding: Finding;
   node: Node;
-  samples: number;
+  readings: number;
   /** The longest that it took or held a batch. The diagnosis is of then. */
   worst: Millis;
 }
@@ -43,14 +43,14 @@ export class TurnDetector implements Detector {
         this.follow(scan, stuck.node, stuck.held, diagnoseStuckTurn(stuck), onset).finding.confirm();
       } else if (slow) {
         const diagnosis = diagnoseSlowTurn(slow, turns);
-        const { finding, samples } = this.follow(
+        const { finding, readings } = this.follow(
           scan,
           slow.node,
           slow.time!.value,
           diagnosis,
           sinceLastCapture(scan, slow.node),
         );
-        finding.confirmed ||= hasLasted(scan, finding.start, samples, slow.node.work.ratio, { timed: true });
+        finding.confirmed ||= hasLasted(scan, finding.start, readings, slow.node.work.ratio, { timed: true });
       } else if (!this.goesOn(scan, group, turns)) for (const turn of turns) turn.learn(scan.time, scan.thresholds);
     }
   }
@@ -58,9 +58,9 @@ export class TurnDetector implements Detector {
   private follow(scan: Scan, node: Node, length: Millis, diagnosis: Diagnosis, onset: Onset): Trouble {
     let trouble = this.troubles.get(node.group);
     if (!trouble?.finding.isOpen || trouble.node !== node || !mayGoOn(trouble.finding, diagnosis))
-      trouble = { finding: scan.open(diagnosis, onset), node, samples: 0, worst: 0 };
+      trouble = { finding: scan.open(diagnosis, onset), node, readings: 0, worst: 0 };
     this.troubles.set(node.group, trouble);
-    trouble.samples++;
+    trouble.readings++;
     if (length > trouble.worst) [trouble.worst, trouble.finding.diagnosis] = [length, diagnosis];
     renew(scan, trouble);
     return trouble;

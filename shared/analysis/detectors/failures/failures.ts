@@ -16,7 +16,7 @@ import { type Detector, forgetFinished, type Hold, type Onset, placeOf, type Sca
 import { diagnoseFailure, type Outage } from './failure-diagnosis.ts';
 
 const LAUNCH_ALLOWANCE_FACTOR = 3;
-/** Growth is dated from the last sample within this factor of the least. */
+/** Growth is dated from the last reading within this factor of the least. */
 const STEADY_MEMORY = 1.05;
 /** A cancelled job's state may trail the stopping of its nodes by this much. */
 const CANCEL_LAG = 20 * SECOND;
@@ -107,7 +107,7 @@ export class FailureDetector implements Detector {
     }
     if (hold && !unprovoked && succumbed(scan, node, hold)) {
       const summary = `failed after being held up for ${duration(scan.time - hold.since)}${growth.phrase ? `, while ${growth.phrase}` : ''}`;
-      const { via, link, depth } = hold.spell;
+      const { via, link, depth } = hold.symptom;
       return {
         ...outage,
         finding: hold.finding,
@@ -152,9 +152,9 @@ function succumbed(scan: Scan, node: Node, { finding, since, until }: Hold): boo
 
 /** Of the launch that failed. */
 function memoryGrowth({ thresholds }: Scan, node: Node, from: Millis, to = Number.POSITIVE_INFINITY) {
-  const samples = (node.replaced ? node.formerMemory : node.memory).filter(({ time }) => time >= from && time <= to);
-  const least = Math.min(...samples.map(({ reading }) => reading.value));
-  const [low, last] = [samples.findLast(({ reading }) => reading.value <= least * STEADY_MEMORY), samples.at(-1)];
+  const readings = (node.replaced ? node.formerMemory : node.memory).filter(({ time }) => time >= from && time <= to);
+  const least = Math.min(...readings.map(({ reading }) => reading.value));
+  const [low, last] = [readings.findLast(({ reading }) => reading.value <= least * STEADY_MEMORY), readings.at(-1)];
   if (!low?.reading.value || !last || last.reading.value < low.reading.value * thresholds.memoryGrowthFactor) {
     return { evidence: [] as Evidence[], phrase: undefined };
   }

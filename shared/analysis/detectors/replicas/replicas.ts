@@ -40,8 +40,8 @@ export class ReplicaDetector implements Detector {
     const culprit = this.blamed.find((node) => !this.cases.has(node));
     if (!culprit || unknown?.finding.activeAt !== graph.previous) return;
     const { finding } = unknown;
-    for (const { spells } of finding.victims.values())
-      for (const spell of spells) if (spell.via === finding.diagnosis.root.entity) spell.via = culprit.entity;
+    for (const { symptoms } of finding.victims.values())
+      for (const symptom of symptoms) if (symptom.via === finding.diagnosis.root.entity) symptom.via = culprit.entity;
     finding.victims.delete(culprit.entity);
     this.cases.delete(null);
     this.cases.set(culprit, { finding, weight: [] });

@@ -9,7 +9,7 @@ export class CancelDetector implements Detector {
   readonly needs: Detector['needs'] = ['group', 'link'];
   /** The links out of each running job that carried something. */
   private exports = new Map<Group, Link[]>();
-  private readonly cancels = new Map<Group, { finding: Finding; links: Link[]; hurtSamples: number }>();
+  private readonly cancels = new Map<Group, { finding: Finding; links: Link[]; hurtReadings: number }>();
 
   scan(scan: Scan): void {
     forgetFinished(this.cancels);
@@ -26,16 +26,16 @@ export class CancelDetector implements Detector {
       this.cancels.set(group, {
         finding: scan.open(diagnosis, sinceLastCapture(scan, group.seenAt === scan.time ? group : null)),
         links,
-        hurtSamples: 0,
+        hurtReadings: 0,
       });
     }
     for (const [group, cancel] of this.cancels) {
       const { finding } = cancel;
       const importing = cancel.links.filter(({ to }) => to?.seenAt === scan.time && isUp(to.group));
       const hurt = importing.filter((link) => isHurt(scan, link));
-      if (hurt.some(({ to }) => to!.measured && to!.intake.ratio !== null)) cancel.hurtSamples++;
-      if (cancel.hurtSamples > 1) finding.confirm();
-      finding.expected = cancel.hurtSamples === 0;
+      if (hurt.some(({ to }) => to!.measured && to!.intake.ratio !== null)) cancel.hurtReadings++;
+      if (cancel.hurtReadings > 1) finding.confirm();
+      finding.expected = cancel.hurtReadings === 0;
       // Rates show it only once a whole collection has passed without the job.
       const settling = scan.time - finding.start <= 2.5 * Math.max(scan.graph.interval, NOTICE_LAG);
       if (hurt.length > 0 || settling) {

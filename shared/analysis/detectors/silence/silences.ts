@@ -20,7 +20,7 @@ interface History {
   /** Silence before this time has another explanation. */
   excusedUntil: Millis;
   silence: Millis;
-  silentSamples: number;
+  silentReadings: number;
   longestPause: Millis;
   /** When its last silence ended, and the longest that it has been seen to send without one. */
   sendingSince: Millis;
@@ -61,7 +61,7 @@ export class SilenceDetector implements Detector {
     pause?.finding.extend(scan.time, pause.seed);
     if (pause || isExcused(scan, emitter)) {
       history.excusedUntil = scan.time;
-      history.silentSamples = 0;
+      history.silentReadings = 0;
       if (!history.finding?.confirmed) history.finding = undefined;
       return;
     }
@@ -77,7 +77,7 @@ export class SilenceDetector implements Detector {
       return;
     }
     history.silence = silence;
-    if (output.rate === 0) history.silentSamples++;
+    if (output.rate === 0) history.silentReadings++;
     if (history.finding || wasSending(emitter, silence)) judge(scan, emitter, history);
   }
 
@@ -87,7 +87,7 @@ export class SilenceDetector implements Detector {
       finding: undefined,
       excusedUntil,
       silence: 0,
-      silentSamples: 0,
+      silentReadings: 0,
       longestPause: 0,
       sendingSince: time,
       longestSending: 0,
@@ -142,7 +142,7 @@ function judge(scan: Scan, emitter: Emitter, history: History): void {
   const { silence, last } = history;
   if (
     last &&
-    history.silentSamples > 0 &&
+    history.silentReadings > 0 &&
     silence >= last.length / ALIKE_FACTOR &&
     time - last.end <= rhythmOf(last.length) &&
     history.longestSending <= ALIKE_FACTOR * (time - last.end)
@@ -165,7 +165,7 @@ function judge(scan: Scan, emitter: Emitter, history: History): void {
   finding.expected = !unusual && !finding.confirmed;
   if (
     unusual &&
-    history.silentSamples > 0 &&
+    history.silentReadings > 0 &&
     silence >= thresholds.silentSeconds * SECOND &&
     (usual * silence) / SECOND >= thresholds.missedItems
   )
@@ -188,7 +188,7 @@ function endSilence({ time, graph }: Scan, history: History): void {
     history.last = { finding, length, end: time };
     finding.keepUntil = time + rhythmOf(length);
   }
-  Object.assign(history, { finding: undefined, silence: 0, silentSamples: 0 });
+  Object.assign(history, { finding: undefined, silence: 0, silentReadings: 0 });
 }
 
 function customMetrics({ vocabulary }: Scan, { tracked }: Emitter) {

@@ -1,4 +1,4 @@
-import type { IncidentRecord, Span, Spell, Victim } from '../../model/incident-record.ts';
+import type { IncidentRecord, Span, Symptom, Victim } from '../../model/incident-record.ts';
 import type { CatalogEntry } from '../../model/scene.ts';
 import type { EntityId } from '../../model/snapshot.ts';
 import type { Vocabulary } from '../../model/vocabulary.ts';
@@ -12,7 +12,7 @@ export interface Wording {
 }
 
 /** What the readings look things up in. */
-export interface IncidentSource extends Wording {
+export interface IncidentLookup extends Wording {
   entry(entity: EntityId): CatalogEntry | undefined;
   /** At least those that overlap the stretch of time. */
   records(from: Millis, to: Millis): IncidentRecord[];
@@ -24,19 +24,19 @@ const RECENT_AT_LEAST = 15 * SECOND;
 /** No trace is captured so seldom that three captures take longer. */
 export const WIDEST_LOOK: Millis = 3600 * SECOND;
 
-export function inZone(source: IncidentSource, zone: string | undefined): IncidentSource {
+export function inZone(lookup: IncidentLookup, zone: string | undefined): IncidentLookup {
   return {
-    vocabulary: source.vocabulary,
+    vocabulary: lookup.vocabulary,
     zone,
-    entry: (entity) => source.entry(entity),
-    records: (from, to) => source.records(from, to),
+    entry: (entity) => lookup.entry(entity),
+    records: (from, to) => lookup.records(from, to),
   };
 }
 
-export function nameIn(source: IncidentSource, entity: EntityId): string {
+export function nameIn(lookup: IncidentLookup, entity: EntityId): string {
   return (
-    source.entry(entity)?.name ??
-    source
+    lookup.entry(entity)?.name ??
+    lookup
       .records(0, Number.MAX_SAFE_INTEGER)
       .flatMap(({ origins }) => origins)
       .find((origin) => origin.entity === entity)?.name ??
@@ -44,8 +44,8 @@ export function nameIn(source: IncidentSource, entity: EntityId): string {
   );
 }
 
-export function subjectIn(source: IncidentSource, entity: EntityId): EntityId {
-  return subjectOf(entity, (id) => source.entry(id));
+export function subjectIn(lookup: IncidentLookup, entity: EntityId): EntityId {
+  return subjectOf(entity, (id) => lookup.entry(id));
 }
 
 /** 0 while the span holds, the time since it ended if that was lately, and otherwise null. */
@@ -69,32 +69,32 @@ export function isOrigin({ root, origins }: IncidentRecord, entity: EntityId): b
   return root.entity === entity || origins.some((origin) => origin.entity === entity);
 }
 
-/** The victims from the root down to `victim`, each with the spell through which the trouble came at about `time`. */
+/** The victims from the root down to `victim`, each with the symptom through which the trouble came at about `time`. */
 export function pathTo(
   record: IncidentRecord,
   victim: Victim,
-  spell: Spell,
+  symptom: Symptom,
   time: Millis,
-): { victim: Victim; spell: Spell }[] {
-  const path = [{ victim, spell }];
+): { victim: Victim; symptom: Symptom }[] {
+  const path = [{ victim, symptom }];
   const victims = new Map(record.victims.map((each) => [each.entity, each]));
   for (;;) {
-    const { via } = path[0]!.spell;
+    const { via } = path[0]!.symptom;
     const next = victims.get(via);
     if (!next || isOrigin(record, via) || path.some((hop) => hop.victim === next)) return path;
-    const leadsBack = (candidate: Spell) => path.some((hop) => hop.victim.entity === candidate.via);
-    const onward = next.spells.filter((candidate) => !leadsBack(candidate));
+    const leadsBack = (candidate: Symptom) => path.some((hop) => hop.victim.entity === candidate.via);
+    const onward = next.symptoms.filter((candidate) => !leadsBack(candidate));
     if (onward.length === 0) return path;
     path.unshift({
       victim: next,
-      spell: recentSpan(onward, time, record)?.span ?? onward.findLast(({ start }) => start <= time) ?? onward[0]!,
+      symptom: recentSpan(onward, time, record)?.span ?? onward.findLast(({ start }) => start <= time) ?? onward[0]!,
     });
   }
 }
 
-/** The spell that says most about what a victim went through. */
-export function mainSpell({ spells }: Victim): Spell {
-  const gravity = ({ effect }: Spell) =>
+/** The symptom that says most about what a victim went through. */
+export function mainSymptom({ symptoms }: Victim): Symptom {
+  const gravity = ({ effect }: Symptom) =>
     [
       'losing',
       'reporting',
@@ -107,17 +107,19 @@ export function mainSpell({ spells }: Victim): Spell {
       'down',
       'failed',
     ].indexOf(effect);
-  return spells.toSorted((a, b) => gravity(b) - gravity(a) || b.loss - a.loss)[0]!;
+  return symptoms.toSorted((a, b) => gravity(b) - gravity(a) || b.loss - a.loss)[0]!;
 }
 
 /** From when to when it suffered. What ended in an outage was something milder before, and is dated by the outage. */
 export function spanOfHarm(victim: Victim): Pick<Span, 'start' | 'end'> {
-  const { effect } = mainSpell(victim);
-  const spells = victim.spells.filter((spell) => spell.effect === effect || !['offline', 'failed'].includes(effect));
-  return { start: spells[0]!.start, end: spells.at(-1)!.end };
+  const { effect } = mainSymptom(victim);
+  const symptoms = victim.symptoms.filter(
+    (symptom) => symptom.effect === effect || !['offline', 'failed'].includes(effect),
+  );
+  return { start: symptoms[0]!.start, end: symptoms.at(-1)!.end };
 }
 
 /** Leaves out senders that merely lost a receiver and ran on. */
 export function harmed({ victims }: IncidentRecord): Victim[] {
-  return victims.filter((victim) => mainSpell(victim).effect !== 'losing');
+  return victims.filter((victim) => mainSymptom(victim).effect !== 'losing');
 }
