@@ -66,10 +66,9 @@ export class IndexWriter {
 
   analyse(): void {
     if (this.#waiting.length === 0) return;
-    // In an order of their own, and not that of their arrival.
-    const together = this.#waiting
-      .splice(0)
-      .sort((a, b) => (scopeKey(a.scope) < scopeKey(b.scope) ? -1 : Number(scopeKey(a.scope) > scopeKey(b.scope))));
+    // In the order in which the store reads them, and not that of their arrival.
+    const keyOf = ({ scope }: Snapshot) => Buffer.from(scopeKey(scope));
+    const together = this.#waiting.splice(0).sort((a, b) => keyOf(a).compare(keyOf(b)));
     const world = together.reduce((older, snapshot) => older.after(snapshot), this.analyzer.world);
     const advance = this.analyzer.advance(world);
     this.#writeCatalog();

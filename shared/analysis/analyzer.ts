@@ -19,7 +19,7 @@ import { readPressure } from './signals/pressure.ts';
 import { type Thresholds, withDefaults } from './signals/thresholds.ts';
 import { readTurns } from './signals/turn.ts';
 
-/** Raise it whenever the same snapshots would give other events or incidents, so that stored indexes are rebuilt. */
+/** Raise it when the same snapshots would give other events or incidents, or a checkpoint other fields. */
 export const ANALYSIS_VERSION = 3;
 
 export interface Advance {

@@ -1,5 +1,15 @@
 import type { Millis } from '../text/time.ts';
-import type { CauseKind, Effect, Evidence, Losses, Named, NextStep, Outcome, Severity, Stage } from './incidents.ts';
+import type {
+  CauseKind,
+  Effect,
+  Evidence,
+  IncidentOutcome,
+  Losses,
+  Named,
+  NextStep,
+  Severity,
+  Stage,
+} from './incidents.ts';
 import type { EntityId } from './snapshot.ts';
 import type { Cargo } from './vocabulary.ts';
 
@@ -50,7 +60,7 @@ export interface Alternative extends Named {
 export interface IncidentRecord {
   id: number;
   stage: Stage;
-  outcome: Outcome | null;
+  outcome: IncidentOutcome | null;
   /** False for one that was still suspected when the trace ended. */
   confirmed: boolean;
   kind: CauseKind;

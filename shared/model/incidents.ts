@@ -107,7 +107,7 @@ export interface Root extends Named {
 export type Stage = 'suspected' | 'confirmed' | 'closed' | 'superseded';
 
 /** Why an incident is closed or superseded. */
-export interface Outcome {
+export interface IncidentOutcome {
   time: Millis;
   reason: string;
   /** The incident that takes its place. Null if it is closed, or if the better explanation is harmless. */
@@ -123,7 +123,7 @@ export interface Incident {
   end: Millis | null;
   stage: Stage;
   /** Null while it may still change. */
-  outcome: Outcome | null;
+  outcome: IncidentOutcome | null;
   root: Root;
   severity: Severity;
   confidence: number;

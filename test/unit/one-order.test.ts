@@ -6,7 +6,7 @@ import { Trace } from '../../engine/index/trace.ts';
 import { findEvents } from '../../engine/queries/events/events.ts';
 import { captures, FAULTS, HARMLESS, randomCase, scenario } from '../../engine/simulator/index.ts';
 import { vocabulary } from '../../engine/sources/streams/vocabulary.ts';
-import { Analyzer } from '../../shared/analysis/analyzer.ts';
+import { ANALYSIS_VERSION, Analyzer } from '../../shared/analysis/analyzer.ts';
 import { restoreAnalysis, saveAnalysis } from '../../shared/analysis/checkpoint.ts';
 import { World, worldsOf } from '../../shared/model/world.ts';
 import { MINUTE, SECOND } from '../../shared/text/time.ts';
@@ -139,6 +139,21 @@ test.for(['flink', 'kafka', 'streamsets'])('so does that of a recording of %s', 
   using trace = new Trace(path('t'));
   const snapshots = [...trace.reader.replay()];
   expect(analysed(snapshots, trace.vocabulary, true)).toEqual(analysed(snapshots, trace.vocabulary, false));
+});
+
+// A checkpoint with other fields would be restored half empty. If this fails, raise ANALYSIS_VERSION and run with -u.
+test('the fields of a checkpoint are those of this version of the analysis', async () => {
+  const lines = ['host-lost', 'flink'].flatMap((sample) => {
+    using trace = new Trace(`${ROOT}/traces/${sample}.hwtrace`);
+    const analyzer = new Analyzer(trace.vocabulary);
+    for (const world of worldsOf(trace.reader.replay(), analyzer.world)) analyzer.advance(world);
+    // Those of the first seven classes hold data, and not fields.
+    return JSON.parse(saveAnalysis(analyzer, trace.vocabulary))
+      .filter(([type]) => type >= 7)
+      .map(([type, ...content]) => `${type}: ${content.filter((_, at) => at % 2 === 0).join(' ')}`);
+  });
+  const text = [`version ${ANALYSIS_VERSION}`, ...[...new Set(lines)].sort(), ''].join('\n');
+  await expect(text).toMatchFileSnapshot(`${ROOT}/test/fixtures/checkpoint-fields.txt`);
 });
 
 test('an incident keeps its start when retention has dropped it: across restarts, and when analysed again', async () => {

@@ -1,5 +1,5 @@
 import type { Alternative, Factor, Span, Symptom, Victim } from '../../model/incident-record.ts';
-import type { CauseKind, Evidence, Losses, Named, Outcome, Severity, Stage } from '../../model/incidents.ts';
+import type { CauseKind, Evidence, IncidentOutcome, Losses, Named, Severity, Stage } from '../../model/incidents.ts';
 import type { EntityId } from '../../model/snapshot.ts';
 import type { Cargo, MetricRole, Role, Vocabulary } from '../../model/vocabulary.ts';
 import type { Millis } from '../../text/time.ts';
@@ -63,7 +63,7 @@ export class Finding {
   start: Millis;
   end: Millis | null = null;
   stage: Stage = 'suspected';
-  outcome: Outcome | null = null;
+  outcome: IncidentOutcome | null = null;
   /** It has been confirmed, whatever its stage now. */
   confirmed = false;
   /** It looks like something harmless that has happened before, so it is not even a provisional answer. */
