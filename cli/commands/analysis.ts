@@ -1,7 +1,7 @@
 import { type Command, Option } from '@commander-js/extra-typings';
 import type { Trace } from '../../engine/index/trace.ts';
+import { nearestTrouble } from '../../engine/queries/entities/history.ts';
 import { resolveEntity, resolveGroup } from '../../engine/queries/entities/resolve.ts';
-import { nearestTrouble } from '../../engine/queries/events/nearest-trouble.ts';
 import { askImpact, askWhy } from '../../engine/queries/overview/answers.ts';
 import { matchesFor } from '../../shared/analysis/answers/why.ts';
 import type { WithCoverage } from '../../shared/model/coverage.ts';

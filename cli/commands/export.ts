@@ -1,14 +1,13 @@
 import { pipeline } from 'node:stream/promises';
 import { type Command, Option } from '@commander-js/extra-typings';
-import { writeText } from '../../engine/export/output-file.ts';
-import { writeExport } from '../../engine/export/write-export.ts';
+import { writeExport, writeText } from '../../engine/export/write-export.ts';
 import type { Trace } from '../../engine/index/trace.ts';
 import { resolveEntity } from '../../engine/queries/entities/resolve.ts';
 import { sourceNamed } from '../../engine/sources/registry/sources.ts';
 import { UserError } from '../../shared/text/errors.ts';
 import { isoTime, type Millis, parseTime } from '../../shared/text/time.ts';
 import { timeIn, timeText, withTrace } from '../terminal/options.ts';
-import { progressReporter } from '../terminal/progress.ts';
+import { progressReporter } from '../terminal/output.ts';
 import { stopSignal } from '../terminal/signals.ts';
 
 const KINDS = { jobs: 'job', hosts: 'host' };

@@ -1,8 +1,7 @@
 import { type Command, Option } from '@commander-js/extra-typings';
 import { counted } from '../../shared/text/numbers.ts';
 import { jsonOption, thresholdOption } from '../terminal/options.ts';
-import { printJson, printLines, warn } from '../terminal/output.ts';
-import { progressReporter } from '../terminal/progress.ts';
+import { printJson, printLines, progressReporter, warn } from '../terminal/output.ts';
 import { stopSignal } from '../terminal/signals.ts';
 
 export function addImportCommand(program: Command): void {

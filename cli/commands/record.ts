@@ -8,10 +8,17 @@ import type { AlertSettings, Origin } from '../../shared/model/recording.ts';
 import { UserError } from '../../shared/text/errors.ts';
 import { counted, plural } from '../../shared/text/numbers.ts';
 import { dateAndTime } from '../../shared/text/time.ts';
-import { checkedBy, jsonOption, thresholdOption } from '../terminal/options.ts';
-import { printJsonLine, printLines, warn } from '../terminal/output.ts';
-import { progressReporter } from '../terminal/progress.ts';
-import { keepLength, list, positive, size, whole } from '../terminal/record-options.ts';
+import {
+  checkedBy,
+  jsonOption,
+  keepLength,
+  list,
+  positive,
+  size,
+  thresholdOption,
+  whole,
+} from '../terminal/options.ts';
+import { printJsonLine, printLines, progressReporter, warn } from '../terminal/output.ts';
 import { stopSignal } from '../terminal/signals.ts';
 
 const STREAMTOOL_ONLY = [

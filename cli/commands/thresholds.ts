@@ -3,8 +3,7 @@ import { storedThresholds } from '../../engine/index/schema.ts';
 import { takeLease } from '../../engine/store/lease.ts';
 import { THRESHOLDS, type Thresholds, withDefaults } from '../../shared/analysis/signals/thresholds.ts';
 import { jsonOption, thresholdOption, withTrace } from '../terminal/options.ts';
-import { printJson, printLines, table } from '../terminal/output.ts';
-import { progressReporter } from '../terminal/progress.ts';
+import { printJson, printLines, progressReporter, table } from '../terminal/output.ts';
 
 export function addThresholdsCommand(program: Command): void {
   const command = program

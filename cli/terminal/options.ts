@@ -1,15 +1,14 @@
 import { InvalidArgumentError, Option } from '@commander-js/extra-typings';
 import { Trace } from '../../engine/index/trace.ts';
 import { paceOf } from '../../engine/queries/overview/pace.ts';
-import { inOneView } from '../../engine/store/one-view.ts';
-import { readStatus } from '../../engine/store/status.ts';
+import { readStatus } from '../../engine/store/annotations.ts';
 import { explainDamage } from '../../engine/store/trace-file.ts';
+import { inOneView } from '../../engine/store/transaction.ts';
 import { THRESHOLDS, type Thresholds } from '../../shared/analysis/signals/thresholds.ts';
 import { cutOffNotice } from '../../shared/api/live.ts';
 import { messageOf, UserError } from '../../shared/text/errors.ts';
-import { dateAndTime, isoTime, type Millis, parseTime } from '../../shared/text/time.ts';
-import { warn } from './output.ts';
-import { progressReporter } from './progress.ts';
+import { dateAndTime, isoTime, type Millis, parseDuration, parseTime } from '../../shared/text/time.ts';
+import { progressReporter, warn } from './output.ts';
 
 export const jsonOption = () => new Option('--json', 'print JSON, for programs');
 
@@ -75,4 +74,31 @@ export async function withTrace(
   } catch (error) {
     throw explainDamage(path, error);
   }
+}
+
+import bytes from 'bytes';
+
+export function positive(text: string): number {
+  if (!(Number(text) > 0 && Number(text) <= 86_400))
+    throw new InvalidArgumentError('It must be a number above 0, and at most 86400.');
+  return Number(text);
+}
+
+export function whole(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError('It must be a whole number above 0.');
+  return Number(text);
+}
+
+export function size(text: string): number {
+  const parsed = /^[\d.]+\s*[kmgt]?b$/i.test(text) ? bytes.parse(text) : null;
+  if (!parsed) throw new InvalidArgumentError('Write a size such as 500MB or 2GB.');
+  return parsed;
+}
+
+export function keepLength(text: string): void {
+  if (parseDuration(text) === 0) throw new UserError('A recording must keep something.');
+}
+
+export function list(text: string, earlier: string[] = []): string[] {
+  return [...earlier, ...text.split(',').map((item) => item.trim())];
 }

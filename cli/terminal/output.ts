@@ -1,4 +1,6 @@
 import { once } from 'node:events';
+import type { ImportProgress } from '../../shared/api/api.ts';
+import { formatCount } from '../../shared/text/numbers.ts';
 import { isoTime } from '../../shared/text/time.ts';
 
 const TIME_FIELDS = new Set(['time', 'start', 'end', 'earliest', 'latest', 'recovered']);
@@ -57,4 +59,20 @@ export function table(rows: string[][], indent = ''): string[] {
     [],
   );
   return rows.map((row) => indent + row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('  '));
+}
+
+const PHASES = { reading: 'Reading captures', storing: 'Sorting', analysing: 'Analysing' };
+const QUIET_MS = 1000;
+
+/** Shows progress on stderr once the work has taken a second: in place on a terminal, a line now and then in a log. */
+export function progressReporter(): ((progress: ImportProgress) => void) & Disposable {
+  const { isTTY } = process.stderr;
+  let next = performance.now() + QUIET_MS;
+  const report = ({ phase, done, total }: ImportProgress) => {
+    if (performance.now() < next) return;
+    next = performance.now() + (isTTY ? 100 : 5000);
+    const text = `${PHASES[phase]}: ${formatCount(done)}${total === null ? '' : ` of ${formatCount(total)}`}`;
+    process.stderr.write(isTTY ? `\r\x1b[K${text}` : `${text}\n`);
+  };
+  return Object.assign(report, { [Symbol.dispose]: () => isTTY && process.stderr.write('\r\x1b[K') });
 }

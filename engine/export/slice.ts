@@ -5,12 +5,11 @@ import { createIndexTables, storedThresholds } from '../index/schema.ts';
 import type { Trace } from '../index/trace.ts';
 import { IndexWriter } from '../index/writer.ts';
 import { lastChanceToStop, stopIfAsked } from '../stopping.ts';
-import { readWarnings, writeWarnings } from '../store/annotations.ts';
+import { carryStatus, readWarnings, writeWarnings } from '../store/annotations.ts';
 import { copyAlongside } from '../store/copy-alongside.ts';
 import { takeLease } from '../store/lease.ts';
 import { NewTrace } from '../store/new-trace.ts';
 import { SnapshotWriter } from '../store/snapshot-writer.ts';
-import { carryStatus } from '../store/status.ts';
 import { readIdentity } from '../store/trace-file.ts';
 
 export interface SliceOptions {

@@ -14,7 +14,7 @@ import { UserError } from '../../shared/text/errors.ts';
 import type { Millis } from '../../shared/text/time.ts';
 import { sourceNamed } from '../sources/registry/sources.ts';
 import { ColumnReader } from '../store/column-reader.ts';
-import { readExtent } from '../store/extent.ts';
+import { readExtent } from '../store/contents.ts';
 import { isLeased } from '../store/lease.ts';
 import { wipeOldText } from '../store/notes.ts';
 import { SnapshotReader } from '../store/snapshot-reader.ts';

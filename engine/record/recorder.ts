@@ -9,9 +9,8 @@ import { StoredListings } from '../import/job-filters.ts';
 import { LiveTrace } from '../index/live-trace.ts';
 import type { Feed } from '../sources/feed.ts';
 import { describeIdentity } from '../sources/registry/identity.ts';
-import { addFailedCapture } from '../store/annotations.ts';
+import { addFailedCapture, clearStatus, writeStatus } from '../store/annotations.ts';
 import { takeLease } from '../store/lease.ts';
-import { clearStatus, writeStatus } from '../store/status.ts';
 import {
   emptyLog,
   isSameInstance,

@@ -16,8 +16,7 @@ import { chartFigure } from './charts.ts';
 import { graphFigure } from './graph.ts';
 import { measuresOf, windowOf } from './measures.ts';
 import { milestonesOf } from './milestones.ts';
-import { replicaSpreadOf } from './replica-spread.ts';
-import { spreadOf } from './spread.ts';
+import { replicaSpreadOf, spreadOf } from './spread.ts';
 
 const MOST_ROWS = 15;
 const MOST_FRAMES = 20;

@@ -3,13 +3,14 @@ import { outcomeOf } from '../../shared/analysis/answers/sentences.ts';
 import type { IncidentRecord, Victim } from '../../shared/model/incident-record.ts';
 import type { Effect } from '../../shared/model/incidents.ts';
 import type { EntityId } from '../../shared/model/snapshot.ts';
-import { kindWithRole, own } from '../../shared/model/vocabulary.ts';
+import { kindWithRole, own, type Role, type Vocabulary } from '../../shared/model/vocabulary.ts';
 import { counted } from '../../shared/text/numbers.ts';
 import type { Trace } from '../index/trace.ts';
 import { entryIn, linksFrom } from '../queries/entities/entries.ts';
 
 /** As many as can be read on a page. The other victims are counted. */
 const MOST_NAMED = 12;
+const MOST_OF_A_SORT = 6;
 const MOST_HOPS = 3;
 
 export interface Box {
@@ -100,4 +101,30 @@ function borderOf(victim: Victim, victims: Map<EntityId, Victim>, drawn: Map<Ent
     at = mainSymptom(victims.get(at)!).via;
   }
   return at;
+}
+
+/** A cause among peers: on one side the nodes that miss it, and on the other the collections that it hit. */
+export function replicaSpreadOf(vocabulary: Vocabulary, record: IncidentRecord): { boxes: Box[]; arrows: Arrow[] } {
+  const nounOf = (role: Role) => kindWithRole(vocabulary, role).noun;
+  const { node = [], collection = [], part = [] } = Object.groupBy(harmed(record), ({ role }) => role ?? 'node');
+  const boxesOf = (victims: Victim[], role: Role, box: (victim: Victim) => Omit<Box, 'title'>): Box[] => {
+    const more = victims.length - MOST_OF_A_SORT;
+    const named = victims.slice(0, MOST_OF_A_SORT).map((victim) => ({ title: victim.name, ...box(victim) }));
+    return more > 0 ? [...named, { title: counted(more, `more ${nounOf(role)}`), detail: '', look: 'rest' }] : named;
+  };
+  const cause: Box = { title: record.root.name, detail: 'the cause', look: 'cause' };
+  const leaders = boxesOf(node, 'node', () => ({ detail: outcomeOf('reporting'), look: 'victim' }));
+  const gravestFirst = collection.toSorted((a, b) => mainSymptom(b).loss - mainSymptom(a).loss);
+  const collections = boxesOf(gravestFirst, 'collection', (victim) => {
+    const { effect } = mainSymptom(victim);
+    const { length } = part.filter((each) => each.group === victim.entity && mainSymptom(each).effect === effect);
+    return { detail: `${counted(length, nounOf('part'))} ${effect}`, look: effect === 'offline' ? 'down' : 'victim' };
+  });
+  return {
+    boxes: [cause, ...leaders, ...collections],
+    arrows: [
+      ...leaders.map((from): Arrow => ({ from, to: cause, look: 'flow' })),
+      ...collections.map((to): Arrow => ({ from: cause, to, look: 'placed' })),
+    ],
+  };
 }

@@ -2,7 +2,7 @@ import { globSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ImportReport } from '../../shared/api/api.ts';
 import { inUserFolder } from '../paths.ts';
-import { readExtent } from '../store/extent.ts';
+import { readExtent } from '../store/contents.ts';
 import { readNotes } from '../store/notes.ts';
 import { isSameInstance, readIdentity, withTraceFile } from '../store/trace-file.ts';
 import { readSettings } from './settings.ts';

@@ -4,7 +4,7 @@ import { HIDDEN_WEBHOOK, type Profile } from '../../shared/api/live.ts';
 import { type Attachment, PROFILE } from '../../shared/model/recording.ts';
 import { UserError } from '../../shared/text/errors.ts';
 import { SAVED_ATTACHMENT } from '../record/settings.ts';
-import { readUserFile, writeUserFile } from './user-files.ts';
+import { readUserFile, writeUserFile } from './settings.ts';
 
 const FILE = 'profiles.json';
 

@@ -1,11 +1,11 @@
-import { existsSync } from 'node:fs';
-import { basename } from 'node:path';
+import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { basename, dirname } from 'node:path';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { z } from 'zod';
 import { DEFAULT_PREFERENCES, type Home, type Preferences } from '../../shared/api/api.ts';
 import { PREFERENCES } from '../../shared/api/requests.ts';
 import { messageOf } from '../../shared/text/errors.ts';
-import { inPackage } from '../paths.ts';
-import { readUserFile, writeUserFile } from './user-files.ts';
+import { inPackage, inUserFolder } from '../paths.ts';
 
 const FILE = 'settings.json';
 const RECENT_KEPT = 10;
@@ -50,4 +50,22 @@ export function noteOpened(path: string): void {
     // A home folder that cannot be written is no reason not to show the trace.
     console.error(`The list of recent traces was not saved: ${messageOf(error)}`);
   }
+}
+
+/** Undefined if it is missing or no JSON. Read afresh each time, since several servers may run. */
+export function readUserFile(name: string): unknown {
+  try {
+    return JSON.parse(legacyHookDecode(readFileSync(inUserFolder(name))));
+  } catch {
+    return undefined;
+  }
+}
+
+/** Whole or not at all, and for the user's eyes alone. A file that could not be read is set aside, not lost. */
+export function writeUserFile(name: string, content: unknown): void {
+  const path = inUserFolder(name);
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(`${path}.${process.pid}`, JSON.stringify(content, null, 2), { mode: 0o600 });
+  if (existsSync(path) && readUserFile(name) === undefined) renameSync(path, `${path}.unreadable-${Date.now()}`);
+  renameSync(`${path}.${process.pid}`, path);
 }

@@ -3,7 +3,7 @@ import type { Export } from '../../shared/api/review.ts';
 import { writeExport } from '../export/write-export.ts';
 import { importCaptures } from '../import/import.ts';
 import { Trace } from '../index/trace.ts';
-import { inOneView } from '../store/one-view.ts';
+import { inOneView } from '../store/transaction.ts';
 import { connectToParent, endWhenIdle } from './threads.ts';
 
 export type Work =

@@ -1,7 +1,9 @@
 import type { Database } from 'better-sqlite3';
+import type { LiveState, RecordingStatus } from '../../shared/api/live.ts';
 import type { Alert, CaptureFailure, Warning } from '../../shared/model/recording.ts';
 import type { EntityId } from '../../shared/model/snapshot.ts';
 import type { Millis } from '../../shared/text/time.ts';
+import { isLeased } from './lease.ts';
 import { readMeta, writeMeta } from './trace-file.ts';
 
 type AlertRow = Omit<Alert, 'subject'> & { entity: EntityId | null; name: string | null };
@@ -65,4 +67,29 @@ export function addWarning(db: Database, time: Millis, message: string): void {
 
 export function writeWarnings(db: Database, warnings: Warning[]): void {
   if (warnings.length > 0) writeMeta(db, 'warnings', JSON.stringify(warnings));
+}
+
+const KEY = 'recorder';
+
+/** How a recorder tells those who follow its trace, perhaps from another process, how it is doing. */
+export function writeStatus(db: Database, status: RecordingStatus): void {
+  const text = JSON.stringify(status);
+  if (text !== readMeta(db, KEY)) writeMeta(db, KEY, text);
+}
+
+/** At an orderly stop. */
+export function clearStatus(db: Database): void {
+  db.prepare('DELETE FROM meta WHERE key = ?').run(KEY);
+}
+
+/** A status that no recorder stands behind was left by one that died, or was copied along with the file. */
+export function readStatus(db: Database): Pick<LiveState, 'recording' | 'cutOff'> {
+  const status: RecordingStatus | null = JSON.parse(readMeta(db, KEY) ?? 'null');
+  if (!status || isLeased(db.name)) return { recording: status, cutOff: false };
+  return { recording: null, cutOff: true };
+}
+
+/** So that a slice with the end of a recording that was cut off says so too. */
+export function carryStatus(from: Database, to: Database): void {
+  if (readStatus(from).cutOff) writeMeta(to, KEY, readMeta(from, KEY)!);
 }

@@ -26,3 +26,14 @@ export function layoutsSince(db: Database, since: Millis): number[] {
 export function readMetricNames(db: Database, layout: number) {
   return decodeMetrics(db.prepare<[number], Buffer>('SELECT data FROM layouts WHERE id = ?').pluck().get(layout)!);
 }
+
+/** The times mean nothing while there is no snapshot. */
+export function readExtent(db: Database) {
+  return db
+    .prepare<[], { snapshots: number; start: Millis; end: Millis }>(
+      // Only on their own are these look-ups.
+      `SELECT (SELECT count(*) FROM snapshots) AS snapshots, (SELECT min(time) FROM snapshots) AS start,
+         (SELECT max(time) FROM snapshots) AS end`,
+    )
+    .get()!;
+}

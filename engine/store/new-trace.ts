@@ -1,9 +1,20 @@
-import { closeSync, existsSync, fsyncSync, openSync, realpathSync, renameSync, rmSync, statSync } from 'node:fs';
+import {
+  chmodSync,
+  chownSync,
+  closeSync,
+  existsSync,
+  fsyncSync,
+  openSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { Database } from 'better-sqlite3';
 import { UserError } from '../../shared/text/errors.ts';
 import { counted } from '../../shared/text/numbers.ts';
-import { createLike } from './file-mode.ts';
 import { addNote, notesInFile, notesMissingFrom } from './notes.ts';
 import { createTraceFile, isSameInstance, readIdentity, type TraceIdentity, withTraceFile } from './trace-file.ts';
 
@@ -77,3 +88,20 @@ export function removePartial(path: string): void {
 }
 
 const partialName = (path: string) => join(dirname(path), `.${basename(path)}.partial`);
+
+/**
+ * Creates an empty file that will take the place of `replaced`, with that one's owner and permissions. If there is no
+ * such file, it is at least as private as the `source` of its content.
+ */
+export function createLike(path: string, replaced: string, source?: string): void {
+  const old = statSync(replaced, { throwIfNoEntry: false });
+  const mode = old ? 0o600 : 0o600 | (source ? statSync(source).mode & 0o066 : 0o044);
+  writeFileSync(path, '', { flag: 'wx', mode });
+  if (!old) return;
+  try {
+    chownSync(path, process.getuid?.() === 0 ? old.uid : -1, old.gid);
+    chmodSync(path, (old.mode & 0o777) | 0o600);
+  } catch {
+    // Its group is not ours to give, so it stays private.
+  }
+}

@@ -29,6 +29,8 @@ export interface Upload {
   path: string;
 }
 
+export const MAX_NOTE_LENGTH = 10_000;
+
 export type Preferences = Required<ApiRequest<'setPreferences'>>;
 
 export const DEFAULT_PREFERENCES: Preferences = { theme: 'system', showBlips: false, zone: 'utc', panels: {} };

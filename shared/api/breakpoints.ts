@@ -4,6 +4,7 @@ import type { ApiRequest } from './api.ts';
 export type HitQuery = Omit<ApiRequest<'findHit'>, 'trace'>;
 export type Cursor = HitQuery['from'];
 export type Breakpoint = HitQuery['breakpoints'][number];
+export type Watch = ApiRequest<'watchValues'>['watches'][number];
 
 export interface Hit extends Cursor {
   /** Each with the index of its breakpoint. Several entities can meet a condition at the end of one capture. */

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { EVENT_KINDS } from '../filter/fields.ts';
 import { CREDENTIALS, PROFILE } from '../model/recording.ts';
 import { clockTime } from '../text/time.ts';
-import { MAX_NOTE_LENGTH } from './debugging.ts';
+import { MAX_NOTE_LENGTH } from './api.ts';
 
 const MAX_EVENTS = 5000;
 const MAX_LISTED = 1000;

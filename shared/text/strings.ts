@@ -10,3 +10,8 @@ export function capitalised(text: string): string {
 export function list(phrases: string[]): string {
   return new Intl.ListFormat('en').format(phrases);
 }
+
+/** One word for a POSIX shell, whatever the text holds. */
+export function shellQuote(text: string): string {
+  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+}

@@ -4,7 +4,7 @@ import { delimiter, join } from 'node:path';
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { createFeed } from '../../engine/record/feeds/feeds.ts';
 import { runProgram } from '../../engine/transport/run-program.ts';
-import { shellQuote } from '../../shared/text/shell.ts';
+import { shellQuote } from '../../shared/text/strings.ts';
 import { ROOT, workspace } from '../support/command.ts';
 import { hasSshd, NO_SSHD, startSshd } from '../support/sshd.ts';
 import {

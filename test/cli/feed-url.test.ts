@@ -2,7 +2,7 @@ import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { shellQuote } from '../../shared/text/shell.ts';
+import { shellQuote } from '../../shared/text/strings.ts';
 import { BIN, workspace } from '../support/command.ts';
 import { flinkPolls } from '../support/flink-stand-in.ts';
 import { serve } from '../support/http-server.ts';

@@ -5,7 +5,7 @@ import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
 import { expect, test } from 'vitest';
 import { withTraceFile } from '../../engine/store/trace-file.ts';
-import { shellQuote } from '../../shared/text/shell.ts';
+import { shellQuote } from '../../shared/text/strings.ts';
 import { asFiles, BIN, crashCaptures, ROOT, workspace } from '../support/command.ts';
 import { dataCollector } from '../support/data-collector.ts';
 import { replayFlink } from '../support/flink-replay.ts';

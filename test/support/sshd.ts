@@ -5,7 +5,7 @@ import { createServer } from 'node:net';
 import { tmpdir, userInfo } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished, vi } from 'vitest';
-import { shellQuote } from '../../shared/text/shell.ts';
+import { shellQuote } from '../../shared/text/strings.ts';
 
 const SSHD = '/usr/sbin/sshd';
 const SSH = spawnSync('sh', ['-c', 'command -v ssh'], { encoding: 'utf8' }).stdout?.trim();

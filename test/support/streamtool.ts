@@ -4,7 +4,7 @@ import { join, resolve } from 'node:path';
 import { onTestFinished } from 'vitest';
 import type { Disturbance } from '../../engine/simulator/index.ts';
 import { FOLDER_VARIABLE, Journal, type Misbehaviour, type Setup } from '../../engine/simulator/streamtool/journal.ts';
-import { shellQuote } from '../../shared/text/shell.ts';
+import { shellQuote } from '../../shared/text/strings.ts';
 
 export const STAND_IN = resolve(import.meta.dirname, '../../bin/simulated-streamtool.js');
 export const START = Date.UTC(2026, 2, 12, 14);

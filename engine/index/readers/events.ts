@@ -38,6 +38,15 @@ export function changesOf(trace: Trace, entities: EntityId[], subjects: EntityId
   return eventsWhere(trace, where, JSON.stringify(subjects), JSON.stringify(entities));
 }
 
+/** When each of these came and went, in order. */
+export function arrivalsAndDepartures({ db }: Trace, entities: EntityId[]) {
+  return db
+    .prepare<[string], { entity: EntityId; time: Millis; kind: 'arrived' | 'departed' }>(
+      `SELECT entity, time, kind FROM events WHERE subject ${AMONG} AND entity = subject AND kind IN ('arrived', 'departed') ORDER BY seq`,
+    )
+    .all(JSON.stringify(entities));
+}
+
 /** The breaks of a link that were inferred from a counter. */
 export function reconnectionsOf(trace: Trace, link: EntityId): TraceEvent[] {
   return eventsWhere(trace, "subject = ? AND kind = 'reconnected'", link);

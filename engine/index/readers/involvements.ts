@@ -1,3 +1,4 @@
+import type { Effect } from '../../../shared/model/incidents.ts';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
 import type { Millis } from '../../../shared/text/time.ts';
 import type { Trace } from '../trace.ts';
@@ -22,4 +23,13 @@ export function nearestInvolvement({ db }: Trace, entities: EntityId[], entity: 
        ORDER BY effect = 'reporting', max(span.start - :time, :time - coalesce(span.end, :time), 0), entity != :entity, span.start LIMIT 1`,
     )
     .get({ entities: JSON.stringify(entities), entity, time });
+}
+
+/** When each entity was the cause or a victim of an incident. */
+export function timesInIncidents({ db }: Trace) {
+  return db
+    .prepare<[], { entity: EntityId; effect: Effect | 'cause'; start: Millis; end: Millis | null }>(
+      'SELECT entity, effect, involvements.start, involvements.end FROM involvements JOIN incidents ON id = incident WHERE confirmed',
+    )
+    .all();
 }

@@ -1,14 +1,16 @@
 import { LRUCache } from 'lru-cache';
+import type { ApiReply } from '../../../shared/api/api.ts';
 import type { History, Phase } from '../../../shared/api/diagnostics.ts';
 import { healthOf } from '../../../shared/model/health.ts';
 import { applyEvent, reversed, touchedBy } from '../../../shared/model/replay.ts';
 import type { Version } from '../../../shared/model/runs.ts';
 import { type EntityId, ROOT } from '../../../shared/model/snapshot.ts';
-import { indexAtOrBefore } from '../../../shared/text/time.ts';
+import { indexAtOrBefore, type Millis } from '../../../shared/text/time.ts';
 import { conditionsOfEntity, holdingAt } from '../../index/readers/conditions.ts';
 import { changesOf, reconnectionsOf } from '../../index/readers/events.ts';
+import { nearestInvolvement } from '../../index/readers/involvements.ts';
 import type { Trace } from '../../index/trace.ts';
-import { untilChanged } from '../../index/trace-cache.ts';
+import { catalogOf, subtreeOf, untilChanged } from '../../index/trace-cache.ts';
 import { readScopes } from '../../store/contents.ts';
 import { ancestryOf, childrenIn } from './entries.ts';
 
@@ -93,4 +95,12 @@ export function historyOf(trace: Trace, entity: EntityId): History {
     summary,
   }));
   return { phases, unseenBreaks };
+}
+
+/** A part of a node shares the node's trouble, and a job has that of its nodes. */
+export function nearestTrouble(trace: Trace, entity: EntityId, time: Millis): ApiReply<'nearestTrouble'> {
+  const catalog = catalogOf(trace);
+  let holder = catalog.get(entity);
+  while (holder && holder.role !== 'node') holder = catalog.get(holder.parent ?? '');
+  return nearestInvolvement(trace, [...subtreeOf(trace, holder?.entity ?? entity)], entity, time) ?? null;
 }

@@ -1,10 +1,12 @@
-import type { Cursor, WatchValue } from '../../../shared/api/breakpoints.ts';
+import type { Cursor, SearchResult, WatchValue } from '../../../shared/api/breakpoints.ts';
 import { checkField, checkStateFilter } from '../../../shared/filter/check.ts';
 import { FilterError } from '../../../shared/filter/errors.ts';
 import { CONDITIONS, meaningOf } from '../../../shared/filter/fields.ts';
+import { matchingEntities } from '../../../shared/filter/filter.ts';
 import { Parser } from '../../../shared/filter/parser.ts';
 import type { FilterSubject } from '../../../shared/filter/subjects.ts';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
+import type { Millis } from '../../../shared/text/time.ts';
 import type { Trace } from '../../index/trace.ts';
 import { filterFor, knownNames } from '../entities/known-names.ts';
 import { momentsOf } from './filter-moments.ts';
@@ -42,4 +44,18 @@ function compileWatch(
       return typeof value === 'bigint' ? String(value) : value;
     },
   };
+}
+
+/** The entities that a filter is true for at a time. Throws FilterError. */
+export function searchEntities(trace: Trace, text: string, time: Millis, limit: number): SearchResult {
+  const moment = momentsOf(trace).memo(time);
+  const found = matchingEntities(filterFor(trace, text, 'entities'), moment.world, moment).filter(
+    ({ result }) => result,
+  );
+  const entities = found.slice(0, limit).map(({ entity }) => ({
+    entity,
+    name: moment.entryOf(entity)?.name ?? entity,
+    kind: moment.stateOf(entity)!.kind,
+  }));
+  return { total: found.length, entities };
 }

@@ -1,3 +1,4 @@
+import type { ParameterValues } from '../../../shared/api/diagnostics.ts';
 import type { EntityState } from '../../../shared/model/entity-state.ts';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
 import { own, type Role, roleOf } from '../../../shared/model/vocabulary.ts';
@@ -46,4 +47,21 @@ export function flowMetricsAt(trace: Trace, time: Millis): string[] {
     for (const { series } of state.metrics()) names.add(series.name);
   const offered = [...names].filter((name) => names.size <= MOST_OFFERED || own(trace.vocabulary.metrics, name));
   return offered.sort((a, b) => a.localeCompare(b));
+}
+
+export function parametersAt(trace: Trace, time: Millis): Record<EntityId, ParameterValues> {
+  const { vocabulary } = trace;
+  const rates = new Rates(trace);
+  const metrics = vocabulary.parameters?.flatMap(({ metric }) => metric ?? []) ?? [];
+  const valuesOf = (node: EntityState) =>
+    metrics.flatMap((metric) => {
+      const value = node.value([metric]);
+      if (value === undefined) return [];
+      return [[metric, own(vocabulary.metrics, metric)?.type === 'counter' ? rates.of(node, [metric]) : value]];
+    });
+  const nodes = trace.reader
+    .worldAt(time)
+    .root.subtree()
+    .filter(({ kind }) => roleOf(vocabulary, kind) === 'node');
+  return Object.fromEntries(nodes.map((node) => [node.entity, Object.fromEntries(valuesOf(node))]));
 }

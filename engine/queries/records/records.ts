@@ -6,8 +6,7 @@ import { shownValue } from '../../../shared/records/changes.ts';
 import { UserError } from '../../../shared/text/errors.ts';
 import { cutShort } from '../../../shared/text/strings.ts';
 import type { Trace } from '../../index/trace.ts';
-import { readBatches, readRecord } from '../../store/batch-reader.ts';
-import { contentIn, type RecordRow, readRecords } from '../../store/records.ts';
+import { contentIn, type RecordRow, readBatches, readRecord, readRecords } from '../../store/records.ts';
 import { entryIn, nameAt } from '../entities/entries.ts';
 
 /** A thousand clones that share an id would else have a million possible parents between them. */

@@ -7,7 +7,7 @@ import { maxBy, sum } from '../../../shared/text/numbers.ts';
 import type { Millis } from '../../../shared/text/time.ts';
 import { eventsNumbered, troubleEvents } from '../../index/readers/events.ts';
 import type { Trace } from '../../index/trace.ts';
-import { countErrorRecords } from '../../store/batch-reader.ts';
+import { countErrorRecords } from '../../store/records.ts';
 import { countersIn, entryIn, linksFrom } from '../entities/entries.ts';
 import { columnsByRole, eachRise } from './rises.ts';
 import { type RunTree, runTreesOf } from './runs.ts';

@@ -1,6 +1,6 @@
 import type { Origin } from '../../../shared/model/recording.ts';
 import { UserError } from '../../../shared/text/errors.ts';
-import { shellQuote } from '../../../shared/text/shell.ts';
+import { shellQuote } from '../../../shared/text/strings.ts';
 import { DAY, SECOND } from '../../../shared/text/time.ts';
 import { type Outcome, type Program, runProgram, withLifeline } from '../../transport/run-program.ts';
 import { MAX_DOCUMENT_BYTES } from './documents.ts';

@@ -1,8 +1,7 @@
 import './breakpoints.css';
 import { CircleDot, Eye, StepBack, StepForward, X } from 'lucide-react';
 import { useState } from 'react';
-import type { WatchValue } from '../../../shared/api/breakpoints.ts';
-import type { Watch } from '../../../shared/api/debugging.ts';
+import type { Watch, WatchValue } from '../../../shared/api/breakpoints.ts';
 import { EVENT_KINDS } from '../../../shared/filter/fields.ts';
 import { useTraceQuery } from '../../session/queries.ts';
 import { selectAndReveal } from '../../session/questions.ts';

@@ -1,5 +1,4 @@
-import type { Breakpoint } from '../../../shared/api/breakpoints.ts';
-import type { Watch } from '../../../shared/api/debugging.ts';
+import type { Breakpoint, Watch } from '../../../shared/api/breakpoints.ts';
 import type { TraceEvent } from '../../../shared/model/events.ts';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
 import { sessionState, setPanels, slice, useTrace } from '../../session/session.ts';

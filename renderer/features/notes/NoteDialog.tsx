@@ -1,6 +1,6 @@
 import { useMutation } from '@tanstack/react-query';
 import { useState } from 'react';
-import { MAX_NOTE_LENGTH } from '../../../shared/api/debugging.ts';
+import { MAX_NOTE_LENGTH } from '../../../shared/api/api.ts';
 import { formatCount } from '../../../shared/text/numbers.ts';
 import { closeDialog, remark } from '../../session/app.ts';
 import { setPanels, useTrace } from '../../session/session.ts';

@@ -1,6 +1,6 @@
 import type { NextStep } from '../../model/incidents.ts';
 import type { Advice, Vocabulary } from '../../model/vocabulary.ts';
-import { shellQuote } from '../../text/shell.ts';
+import { shellQuote } from '../../text/strings.ts';
 import { clockTime, dateAndTime, SECOND } from '../../text/time.ts';
 import type { Diagnosis, Onset } from '../detectors/finding.ts';
 
