@@ -93,6 +93,8 @@ export interface Overview {
   catalogEdition: string;
   /** By start. */
   incidents: Incident[];
+  /** Those that were confirmed and then explained otherwise, by the time of that. */
+  superseded: Incident[];
   lanes: { entity: EntityId; spans: HealthSpan[] }[];
 }
 

@@ -24,6 +24,7 @@ export function overviewOf(trace: Trace, zone?: string): Overview {
     gaps: gapsOf(trace),
     catalogEdition: trace.catalogEdition(),
     incidents: trace.incidents(zone),
+    superseded: trace.superseded(zone),
     lanes: lanesOf(trace, catalog, extent.start),
   };
 }
