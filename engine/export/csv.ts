@@ -76,12 +76,9 @@ function columnsFor(trace: Trace, top: EntityId | undefined): (snapshot: Snapsho
     const owners = entities.map(({ entity, kind }) =>
       wanted?.has(entity) === false ? null : cells(entity, nameAt(trace, entity, time), kind),
     );
-    const metrics = new Map(
-      [...new Set(series.map(({ name }) => name))].map((name) => [
-        name,
-        [cells(name), cells(own(trace.vocabulary.metrics, name)?.unit ?? '')],
-      ]),
-    );
+    const names = new Set(series.map(({ name }) => name));
+    const unitOf = (name: string) => own(trace.vocabulary.metrics, name)?.unit ?? '';
+    const metrics = new Map(names.values().map((name) => [name, [cells(name), cells(unitOf(name))]]));
     return series.flatMap(({ owner, name, isAttribute }, index) => {
       const [metric, unit] = metrics.get(name)!;
       return isAttribute || !owners[owner]
@@ -97,11 +94,8 @@ function columnsFor(trace: Trace, top: EntityId | undefined): (snapshot: Snapsho
   };
 }
 
-function rowsOf(
-  { vocabulary }: Trace,
-  { time, layout, attributes, values, exact }: Snapshot,
-  columns: Column[],
-): string {
+function rowsOf({ vocabulary }: Trace, snapshot: Snapshot, columns: Column[]): string {
+  const { time, layout, attributes, values, exact } = snapshot;
   const stale: boolean[] = [];
   layout.entities.forEach(({ parent }, index) => {
     stale[index] = stale[parent] || attributes[index]?.[vocabulary.fields.stale] === 'true';

@@ -42,10 +42,8 @@ export async function writeSlice(trace: Trace, path: string, options: SliceOptio
   index.finish();
   copyAlongside(trace.db, db, from, to, recordFields);
   // What was wrong with the recording before the stretch may still have been so within it.
-  writeWarnings(
-    db,
-    readWarnings(trace.db).filter(({ time, count }) => time <= to || count > 1),
-  );
+  const warnings = readWarnings(trace.db).filter(({ time, count }) => time <= to || count > 1);
+  writeWarnings(db, warnings);
   if (to >= trace.extent().end) carryStatus(trace.db, db);
   await lastChanceToStop(signal);
   slice.publish();

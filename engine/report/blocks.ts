@@ -35,7 +35,15 @@ export interface Column {
   fit?: 'tight' | 'number';
 }
 
+export const tight = (title: string): Column => ({ title, fit: 'tight' });
+export const numeric = (title: string): Column => ({ title, fit: 'number' });
+
 export const aside = (text: string): Block => ({ type: 'paragraph', text, style: 'aside' });
+
+/** A paragraph that opens with a few words in bold. */
+export function labelled(label: string, text: string, style?: 'lead' | 'notice'): Block {
+  return { type: 'paragraph', style, text: [{ strong: label }, ` ${text}`] };
+}
 
 /** Nothing, if there is nothing to put under the heading. */
 export function section(title: string, blocks: Block[], level: 2 | 3 = 3): Block[] {
@@ -43,8 +51,9 @@ export function section(title: string, blocks: Block[], level: 2 | 3 = 3): Block
 }
 
 /** A table of about so many rows, which says how many it leaves out. */
-export function table(columns: Column[], rows: Text[][], most: number): Block[] {
+export function table(heads: (Column | string)[], rows: Text[][], most = rows.length): Block[] {
   if (rows.length === 0) return [];
+  const columns = heads.map((head) => (typeof head === 'string' ? { title: head } : head));
   // A row or two cost no more room than the line that would count them.
   const more = rows.length > most + 2 ? rows.length - most : 0;
   return [

@@ -17,17 +17,14 @@ interface Stretch {
   end: Millis;
 }
 
+type Range = [from: number, to: number];
+
 const SHORT = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 });
 const short = (value: number) => SHORT.format(value).replace('K', 'k');
 const round = (value: number) => Math.round(value * 10) / 10;
 const TEXT_COLUMNS = 60;
 
-function timeAxis(
-  { start, end }: Stretch,
-  [left, right]: [number, number],
-  [top, bottom]: [number, number],
-  zone: string,
-) {
+function timeAxis({ start, end }: Stretch, [left, right]: Range, [top, bottom]: Range, zone: string) {
   const scale = scaleUtc([start, Math.max(end, start + 1)], [left, right]);
   const ticks = scale.ticks((right - left) / 90).map(Number);
   const label = (time: Millis) => {

@@ -11,7 +11,7 @@ import { capitalised, list } from '../../shared/text/strings.ts';
 import { duration, type Millis } from '../../shared/text/time.ts';
 import type { Trace } from '../index/trace.ts';
 import { restartsIn, runTreesOf } from '../queries/runs/runs.ts';
-import { aside, type Block, section, type Text, table } from './blocks.ts';
+import { aside, type Block, labelled, numeric, section, type Text, table, tight } from './blocks.ts';
 import { chartFigure } from './charts.ts';
 import { graphFigure } from './graph.ts';
 import { measuresOf, windowOf } from './measures.ts';
@@ -63,11 +63,7 @@ export function incidentBlocks(setting: Setting, incident: Incident, level: 2 | 
     ...(boxes.length > 1 ? [graph] : []),
     ...section('Evidence', evidenceBlocks(setting, record, incident), level),
     ...section('Charts', charts.length > 0 ? [{ type: 'figures', figures: charts, caption }] : [], level),
-    ...section(
-      'Timeline',
-      table([{ title: 'Time', fit: 'tight' }, { title: 'What happened' }], timeline, timeline.length),
-      level,
-    ),
+    ...section('Timeline', table([tight('Time'), 'What happened'], timeline), level),
     ...section('What it reached', victimBlocks(setting, record), level),
     ...section('Next steps', record.nextSteps.length > 0 ? [{ type: 'steps', steps: record.nextSteps }] : [], level),
   ];
@@ -111,27 +107,17 @@ function evidenceBlocks({ when }: Setting, record: IncidentRecord, { confidence 
       [changeIn(evidence), evidence.note ? { aside: evidence.note } : []].flat(),
       evidence.basis,
     ]);
-  const labelled = (label: string, sentences: string[]): Block[] =>
-    sentences.length > 0 ? [{ type: 'paragraph', text: [{ strong: label }, ` ${sentences.join(' ')}`] }] : [];
+  const sentences = (label: string, all: string[]) => (all.length > 0 ? [labelled(label, all.join(' '))] : []);
+  const stackTraces = record.evidence.flatMap(({ stackTrace }) => stackTrace?.replaceAll('\t', '  ') || []);
+  const reasons = factorsOf(record).map(({ reason }) => reason);
   return [
-    ...table(
-      [{ title: 'Time', fit: 'tight' }, { title: 'Where' }, { title: 'What' }, { title: 'Basis', fit: 'tight' }],
-      rows,
-      MOST_ROWS,
+    ...table([tight('Time'), 'Where', 'What', tight('Basis')], rows, MOST_ROWS),
+    ...stackTraces.map((text): Block => ({ type: 'code', lines: text.split(/\r?\n/).slice(0, MOST_FRAMES) })),
+    ...sentences(`Confidence ${confidence.toFixed(2)}.`, reasons),
+    ...record.alternatives.map(({ name, headline, reason }) =>
+      labelled('Another reading:', `${name} ${headline}. ${reason}`),
     ),
-    ...record.evidence.flatMap(({ stackTrace }): Block[] =>
-      stackTrace
-        ? [{ type: 'code', lines: stackTrace.replaceAll('\t', '  ').split(/\r?\n/).slice(0, MOST_FRAMES) }]
-        : [],
-    ),
-    ...labelled(
-      `Confidence ${confidence.toFixed(2)}.`,
-      factorsOf(record).map(({ reason }) => reason),
-    ),
-    ...record.alternatives.flatMap(({ name, headline, reason }) =>
-      labelled('Another reading:', [`${name} ${headline}.`, reason]),
-    ),
-    ...labelled('Not captured:', record.notCaptured),
+    ...sentences('Not captured:', record.notCaptured),
   ];
 }
 
@@ -160,25 +146,11 @@ function victimBlocks({ trace, when }: Setting, record: IncidentRecord): Block[]
       ];
     });
   if (rows.length === 0) return [];
-  const names = record.groups.slice(0, MOST_GROUPS).map(({ name }) => name);
-  const more = record.groups.length - names.length;
+  const heads = [tight('Effect'), 'Evidence', numeric('Hops'), tight('Since'), tight('Recovered')];
+  const tableOf = (victim: string) => table([victim, ...heads], rows, MOST_ROWS);
+  if (record.affects === 'replicas') return tableOf('Victim');
   const [node, group] = [kindWithRole(trace.vocabulary, 'node').noun, kindWithRole(trace.vocabulary, 'group').noun];
-  const tight = (title: string) => ({ title, fit: 'tight' as const });
-  return [
-    ...(record.affects === 'replicas'
-      ? []
-      : [aside(`In ${list([...names, ...(more > 0 ? [counted(more, `more ${group}`)] : [])])}.`)]),
-    ...table(
-      [
-        { title: record.affects === 'replicas' ? 'Victim' : capitalised(node) },
-        tight('Effect'),
-        { title: 'Evidence' },
-        { title: 'Hops', fit: 'number' },
-        tight('Since'),
-        tight('Recovered'),
-      ],
-      rows,
-      MOST_ROWS,
-    ),
-  ];
+  const names = record.groups.slice(0, MOST_GROUPS).map(({ name }) => name);
+  if (record.groups.length > MOST_GROUPS) names.push(counted(record.groups.length - MOST_GROUPS, `more ${group}`));
+  return [aside(`In ${list(names)}.`), ...tableOf(capitalised(node))];
 }

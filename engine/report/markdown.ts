@@ -1,5 +1,5 @@
 import { visible } from '../../shared/text/visible.ts';
-import type { Block, Span, Text } from './blocks.ts';
+import type { Block, Column, Span, Text } from './blocks.ts';
 
 /** Pictures are drawn in text, since the places where Markdown is pasted do not show embedded images. */
 export function toMarkdown(blocks: Block[]): string {
@@ -12,12 +12,10 @@ function write(block: Block): string[] {
       return [`${'#'.repeat(block.level)} ${inline(block.text)}`];
     case 'paragraph':
       return [`${block.style === 'notice' ? '> ' : ''}${inline(block.text)}`];
-    case 'facts':
-      return tableOf(
-        block.facts.map(([label]) => label),
-        block.facts.map(() => '---'),
-        [block.facts.map(([, value]) => value)],
-      );
+    case 'facts': {
+      const columns = block.facts.map(([title]) => ({ title }));
+      return tableOf(columns, [block.facts.map(([, value]) => value)]);
+    }
     case 'list':
       return block.items.map((item) => `- ${inline(item)}`);
     case 'code':
@@ -31,21 +29,16 @@ function write(block: Block): string[] {
         ];
       });
     case 'table':
-      return tableOf(
-        block.columns.map(({ title }) => title),
-        block.columns.map(({ fit }) => (fit === 'number' ? '--:' : '---')),
-        block.rows,
-      );
+      return tableOf(block.columns, block.rows);
     case 'figures':
-      return fenced(
-        block.figures.flatMap(({ lines }, index) => (index > 0 ? ['', ...lines] : lines)),
-        'text',
-      );
+      return fenced(block.figures.flatMap(({ lines }) => ['', ...lines]).slice(1), 'text');
   }
 }
 
-function tableOf(head: string[], rule: string[], rows: Text[][]): string[] {
-  return [head.map(inline), rule, ...rows.map((row) => row.map(inline))].map((cells) => `| ${cells.join(' | ')} |`);
+function tableOf(columns: Column[], rows: Text[][]): string[] {
+  const head = columns.map(({ title }) => inline(title));
+  const rule = columns.map(({ fit }) => (fit === 'number' ? '--:' : '---'));
+  return [head, rule, ...rows.map((row) => row.map(inline))].map((cells) => `| ${cells.join(' | ')} |`);
 }
 
 function fenced(lines: string[], language: string): string[] {

@@ -2,8 +2,7 @@ import { basename } from 'node:path';
 import { Graphviz } from '@hpcc-js/wasm-graphviz';
 import { cutOffNotice } from '../../shared/api/live.ts';
 import type { Export } from '../../shared/api/review.ts';
-import type { Incident } from '../../shared/model/incidents.ts';
-import { gravityOf } from '../../shared/model/incidents.ts';
+import { gravityOf, type Incident } from '../../shared/model/incidents.ts';
 import { kindWithRole } from '../../shared/model/vocabulary.ts';
 import { UserError } from '../../shared/text/errors.ts';
 import { counted, formatCount, plural, sum } from '../../shared/text/numbers.ts';
@@ -17,7 +16,7 @@ import { paceOf } from '../queries/overview/pace.ts';
 import { readStatus, readWarnings } from '../store/annotations.ts';
 import { readNotes } from '../store/notes.ts';
 import { VERSION } from '../version.ts';
-import { aside, type Block, section, type Text, table } from './blocks.ts';
+import { aside, type Block, labelled, numeric, section, type Text, table, tight } from './blocks.ts';
 import { overviewFigure } from './charts.ts';
 import { toHtml } from './html.ts';
 import { incidentBlocks, lengthOf, type Setting } from './incident.ts';
@@ -46,25 +45,14 @@ export async function reportOf(
     ? headlineOf(only)
     : `${incidents.length > 0 ? counted(incidents.length, 'incident') : 'No incidents'} in ${trace.instance}`;
   const span = `${dateAndTime(start, zone)} to ${isOneDay ? clockTime(end, zone) : dateAndTime(end, zone)} ${zone}`;
-  const simulated: Block = {
-    type: 'paragraph',
-    style: 'notice',
-    text: [
-      { strong: 'Simulated.' },
-      ' This trace was written by a simulator. Nothing in it happened on a real system.',
-    ],
-  };
-  const cutOff: Block = {
-    type: 'paragraph',
-    style: 'notice',
-    text: [{ strong: 'The recording is cut off.' }, ` ${cutOffNotice(`${when(end)} ${zone}`)}`],
-  };
+  const simulated = 'This trace was written by a simulator. Nothing in it happened on a real system.';
+  const cutOff = cutOffNotice(`${when(end)} ${zone}`);
   const notes = section('Notes', notesOf(setting), 2);
   const blocks: Block[] = [
     { type: 'heading', level: 1, text: title },
     aside(`Post-mortem · ${subjectOf(trace)} · ${span}`),
-    ...(isSimulated(trace) ? [simulated] : []),
-    ...(readStatus(trace.db).cutOff ? [cutOff] : []),
+    ...(isSimulated(trace) ? [labelled('Simulated.', simulated, 'notice')] : []),
+    ...(readStatus(trace.db).cutOff ? [labelled('The recording is cut off.', cutOff, 'notice')] : []),
     ...(only ? [...incidentBlocks(setting, only, 2), ...notes] : severalIncidents(setting, incidents, notes)),
     ...section('About this report', about(setting, incidents), 2),
   ];
@@ -99,36 +87,28 @@ function severalIncidents(setting: Setting, incidents: Incident[], notes: Block[
     }));
   const detailed = numbered.filter(({ incident }) => inFull.has(incident));
   const isOfNodes = incidents.every(({ affects }) => affects === 'items');
+  const reached = ({ victims, victimRole }: Incident) =>
+    victims === 0 ? '–' : counted(victims, kindWithRole(trace.vocabulary, victimRole ?? 'node').noun);
   const rows = numbered.map(({ incident, label, id }): Text[] => [
     inFull.has(incident) ? { link: label, to: id } : label,
     incident.severity,
     when(incident.start),
     lengthOf(incident, trace),
-    !isOfNodes
-      ? incident.victims === 0
-        ? '–'
-        : counted(incident.victims, kindWithRole(trace.vocabulary, incident.victimRole ?? 'node').noun)
-      : formatCount(incident.victims),
+    isOfNodes ? formatCount(incident.victims) : reached(incident),
   ]);
   const nodes = !isOfNodes ? 'Reached' : `${plural(capitalised(kindWithRole(trace.vocabulary, 'node').noun))} reached`;
-  const tight = ['Severity', 'First seen', 'Lasted'].map((title) => ({ title, fit: 'tight' as const }));
   const lists = incidents.length > MOST_LISTED ? `are among the worst ${MOST_LISTED}, listed above, and ` : '';
+  const inBrief = `The worst ${MOST_IN_FULL} ${lists}are told in full below. Any other can be had as a report of its own.`;
   const gaps = gapsOf(trace);
   return [
-    { type: 'paragraph', style: 'lead', text: [{ strong: 'The worst:' }, ` ${ranked[0]!.root.summary}`] },
+    labelled('The worst:', ranked[0]!.root.summary, 'lead'),
     {
       type: 'figures',
       figures: [overviewFigure(detailed, trace.extent(), gaps, zone)],
       caption: gaps.length > 0 ? 'Captures are missing where it is grey.' : undefined,
     },
-    ...table([{ title: 'Incident' }, ...tight, { title: nodes, fit: 'number' }], rows, MOST_LISTED),
-    ...(incidents.length > MOST_IN_FULL
-      ? [
-          aside(
-            `The worst ${MOST_IN_FULL} ${lists}are told in full below. Any other can be had as a report of its own.`,
-          ),
-        ]
-      : []),
+    ...table(['Incident', tight('Severity'), tight('First seen'), tight('Lasted'), numeric(nodes)], rows, MOST_LISTED),
+    ...(incidents.length > MOST_IN_FULL ? [aside(inBrief)] : []),
     ...notes,
     ...detailed.flatMap(({ incident, label, id }): Block[] => [
       { type: 'heading', level: 2, text: label, id },
@@ -140,15 +120,11 @@ function severalIncidents(setting: Setting, incidents: Incident[], notes: Block[
 /** All of them, also for one incident: what someone found may hang on any time. */
 function notesOf({ trace, when }: Setting): Block[] {
   const rows = readNotes(trace.db).map(({ time, entity, kind, text }): Text[] => {
-    const about = [entity !== null && nameAt(trace, entity, time), kind === 'control' && 'recorded action'].filter(
-      Boolean,
-    );
-    return [
-      when(time),
-      [text.replace(/\s*[\r\n\t]\s*/g, ' ') || 'Bookmark', ...(about.length > 0 ? [{ aside: about.join(', ') }] : [])],
-    ];
+    const about = [entity === null ? '' : nameAt(trace, entity, time), kind === 'control' ? 'recorded action' : ''];
+    const whose = about.filter(Boolean).join(', ');
+    return [when(time), [text.replace(/\s*[\r\n\t]\s*/g, ' ') || 'Bookmark', whose && { aside: whose }]];
   });
-  return table([{ title: 'Time', fit: 'tight' }, { title: 'Note' }], rows, MOST_NOTES);
+  return table([tight('Time'), 'Note'], rows, MOST_NOTES);
 }
 
 function about({ trace, zone }: Setting, incidents: Incident[]): Block[] {
@@ -164,11 +140,10 @@ function about({ trace, zone }: Setting, incidents: Incident[]): Block[] {
       .map(({ message }) => `Warning: ${message}`),
     'A time is that of the first snapshot to show a change, which happened at some point since the one before.',
     'Causes are worked out from the snapshots. Observed evidence is read straight from one, and inferred evidence from several values. Confidence scores the evidence from 0 to 1, and is not a probability.',
-    ...(incidents.some(({ affects }) => affects === 'items')
-      ? [
-          `Dropped ${trace.vocabulary.items} are only those that the system counts. Those lost or delayed are estimated against the usual rate.`,
-        ]
-      : []),
   ];
+  if (incidents.some(({ affects }) => affects === 'items'))
+    items.push(
+      `Dropped ${trace.vocabulary.items} are only those that the system counts. Those lost or delayed are estimated against the usual rate.`,
+    );
   return [{ type: 'list', items }];
 }

@@ -71,22 +71,17 @@ export function spreadOf(trace: Trace, record: IncidentRecord): { boxes: Box[]; 
   }
 
   const unnamed = nearest.filter(({ entity }) => !boxes.has(entity));
-  const rest = [...Map.groupBy(unnamed, (victim) => isDownstream(mainSymptom(victim).effect))].map(
-    ([after, those]): Box => {
-      const effects = new Set(those.map((victim) => outcomeOf(mainSymptom(victim).effect)));
-      const title =
-        those.length === 1 ? those[0]!.name : counted(those.length, `more ${kindWithRole(vocabulary, 'node').noun}`);
-      const box: Box = {
-        title,
-        detail: effects.size > 2 ? 'held up or down' : [...effects].join(' or '),
-        look: 'rest',
-      };
-      const borders = new Set(those.flatMap((victim) => boxes.get(borderOf(victim, victims, boxes)) ?? []));
-      for (const border of borders.size > 0 ? borders : [first])
-        arrows.push(after ? { from: border, to: box, look: 'flow' } : { from: box, to: border, look: 'flow' });
-      return box;
-    },
-  );
+  const rest: Box[] = [];
+  for (const [after, those] of Map.groupBy(unnamed, (victim) => isDownstream(mainSymptom(victim).effect))) {
+    const effects = new Set(those.map((victim) => outcomeOf(mainSymptom(victim).effect)));
+    const { noun } = kindWithRole(vocabulary, 'node');
+    const title = those.length === 1 ? those[0]!.name : counted(those.length, `more ${noun}`);
+    const box: Box = { title, detail: effects.size > 2 ? 'held up or down' : [...effects].join(' or '), look: 'rest' };
+    rest.push(box);
+    const borders = new Set(those.flatMap((victim) => boxes.get(borderOf(victim, victims, boxes)) ?? []));
+    for (const border of borders.size > 0 ? borders : [first])
+      arrows.push(after ? { from: border, to: box, look: 'flow' } : { from: box, to: border, look: 'flow' });
+  }
   return { boxes: [...boxes.values(), ...rest], arrows };
 }
 

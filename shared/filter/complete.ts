@@ -122,12 +122,6 @@ function valuesOf(field: Field, names: KnownNames, target: Target): string[] {
 }
 
 function fields(typed: string, names: KnownNames, target: Target): Candidate[] {
-  const field = (label: string, detail: string): Candidate => ({
-    type: 'field',
-    label,
-    insert: `${asToken(label)} `,
-    detail,
-  });
   const kinds = Object.entries(names.vocabulary.kinds);
   const owner = kinds.find(([kind]) => typed.startsWith(`${kind.toLowerCase()}.`))?.[0];
   const owners = kinds.filter(([, { role }]) => ['group', 'node', 'step', 'host'].includes(role));
@@ -138,25 +132,25 @@ function fields(typed: string, names: KnownNames, target: Target): Candidate[] {
   ];
   const attributes = Object.keys(names.attributes).filter((name) => !builtIn.some(([taken]) => taken === name));
   const plain = [
-    ...builtIn.map(([name, detail]) => field(name, detail)),
-    ...attributes.map((name) => field(name, 'Attribute')),
+    ...builtIn.map(([name, detail]) => fieldCandidate(name, detail)),
+    ...attributes.map((name) => fieldCandidate(name, 'Attribute')),
     ...names.metrics.map((name) => metric(name, names, ' ')),
   ];
   if (owner) {
     return plain
       .filter(({ label }) => asToken(label) === label)
-      .map(({ label, detail }) => field(`${owner}.${label}`, detail));
+      .map(({ label, detail }) => fieldCandidate(`${owner}.${label}`, detail));
   }
-  const rates = counters(names).map((name): Candidate => {
-    const label = `rate(${asToken(name)})`;
-    return { type: 'field', label, insert: `${label} `, detail: 'Per second' };
-  });
-  return [...plain, ...rates];
+  const rates = counters(names).map((name) => `rate(${asToken(name)})`);
+  return [...plain, ...rates.map((label) => fieldCandidate(label, 'Per second', `${label} `))];
+}
+
+function fieldCandidate(label: string, detail: string, insert = `${asToken(label)} `): Candidate {
+  return { type: 'field', label, insert, detail };
 }
 
 function metric(label: string, { vocabulary }: KnownNames, ending: string): Candidate {
-  const detail = own(vocabulary.metrics, label)?.description ?? 'Metric';
-  return { type: 'field', label, insert: asToken(label) + ending, detail };
+  return fieldCandidate(label, own(vocabulary.metrics, label)?.description ?? 'Metric', asToken(label) + ending);
 }
 
 /** A metric that an application defines may be one. */

@@ -80,9 +80,6 @@ function interpret(field: Field, { kinds }: Vocabulary): FieldMeaning {
   if (field.rate) return { owner, source: 'stored', name };
   if (owner && rest.length === 0) return { owner, source: 'identity', name };
   const lower = name.toLowerCase();
-  return {
-    owner,
-    source: Object.hasOwn(ENTITY_FIELDS, lower) ? (lower as keyof typeof ENTITY_FIELDS) : 'stored',
-    name,
-  };
+  const source = Object.hasOwn(ENTITY_FIELDS, lower) ? (lower as keyof typeof ENTITY_FIELDS) : 'stored';
+  return { owner, source, name };
 }

@@ -17,13 +17,8 @@ import { contextOf, entitySubject, type FilterSubject, type Lookups } from './su
 import { comparisonsIn, type Expression, wordsIn } from './syntax.ts';
 import { compare, type Truth } from './values.ts';
 
-export { FilterError, withCarets } from './errors.ts';
-export type { FilterSubject, Lookups } from './subjects.ts';
-
 export interface Filter {
   readonly expression: Expression;
-  /** It asks for something that only events have, such as their tone. */
-  readonly isAboutEvents: boolean;
   /** As a breakpoint it stops at the events that it lists, since a word finds in an event what no state shows. */
   readonly breaksAtEvents: boolean;
   /** Null when the answer depends on a value that is missing or stale. */
@@ -33,11 +28,9 @@ export interface Filter {
 /** `extent` is the trace that clock times lie in; only filters on events have times. */
 export function compileFilter(text: string, extent: Extent = { start: 0, end: 0 }): Filter {
   const expression = new Parser(text, extent).filter();
-  const isAboutEvents = comparisonsIn(expression).some(isAboutEvent);
   return {
     expression,
-    isAboutEvents,
-    breaksAtEvents: isAboutEvents || wordsIn(expression).length > 0,
+    breaksAtEvents: comparisonsIn(expression).some(isAboutEvent) || wordsIn(expression).length > 0,
     test: (subject) => evaluate(expression, subject),
   };
 }

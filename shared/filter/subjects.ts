@@ -20,10 +20,10 @@ export interface FilterSubject {
 /** What a `World` does not know. Each is called only when a filter needs it. */
 export interface Lookups {
   vocabulary: Vocabulary;
-  entryOf(entity: EntityId): CatalogEntry | undefined;
-  conditionsOf(entity: EntityId): Iterable<Condition>;
+  entryOf: (entity: EntityId) => CatalogEntry | undefined;
+  conditionsOf: (entity: EntityId) => Iterable<Condition>;
   /** Per second, of a metric that `state` itself holds; null when unknown. */
-  rateOf(state: EntityState, metric: string): number | null;
+  rateOf: (state: EntityState, metric: string) => number | null;
 }
 
 export interface FilterContext extends Lookups {
@@ -33,10 +33,7 @@ export interface FilterContext extends Lookups {
 
 export function contextOf(world: World, lookups: Lookups): FilterContext {
   return {
-    vocabulary: lookups.vocabulary,
-    entryOf: (entity) => lookups.entryOf(entity),
-    conditionsOf: (entity) => lookups.conditionsOf(entity),
-    rateOf: (state, metric) => lookups.rateOf(state, metric),
+    ...lookups,
     stateOf: (entity) => world.get(entity),
     attributeOf: (entity, name) => own(world.get(entity)?.attributes, name),
   };

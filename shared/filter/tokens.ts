@@ -32,12 +32,9 @@ export function isText(token: Token | undefined): boolean {
   return token?.type === 'string' || (token?.type === 'word' && !is(token, 'and', 'or', 'not'));
 }
 
-function quote(text: string): string {
-  return `"${text.replace(/["\\]/g, '\\$&')}"`;
-}
-
 /** The text as one token, in quotes only if it needs them. */
 export function asToken(text: string): string {
   const [first] = tokenize(text);
-  return first!.type === 'word' && first!.text === text && !is(first, ...KEYWORDS, '&&', '||') ? text : quote(text);
+  const isBare = first!.type === 'word' && first!.text === text && !is(first, ...KEYWORDS, '&&', '||');
+  return isBare ? text : `"${text.replace(/["\\]/g, '\\$&')}"`;
 }

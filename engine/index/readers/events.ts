@@ -1,3 +1,4 @@
+import type { History } from '../../../shared/api/diagnostics.ts';
 import type { TraceEvent } from '../../../shared/model/events.ts';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
 import type { Millis } from '../../../shared/text/time.ts';
@@ -48,8 +49,10 @@ export function arrivalsAndDepartures({ db }: Trace, entities: EntityId[]) {
 }
 
 /** The breaks of a link that were inferred from a counter. */
-export function reconnectionsOf(trace: Trace, link: EntityId): TraceEvent[] {
-  return eventsWhere(trace, "subject = ? AND kind = 'reconnected'", link);
+export function reconnectionsOf({ db }: Trace, link: EntityId) {
+  const sql =
+    "SELECT time, earliest, latest, summary FROM events WHERE subject = ? AND kind = 'reconnected' ORDER BY seq";
+  return db.prepare<[EntityId], History['unseenBreaks'][number]>(sql).all(link);
 }
 
 /** Errors, and the warnings that are no conditions. They may be very many, so only what tells them apart is read. */

@@ -3,9 +3,9 @@ import type { Comparison, Difference, FieldChange } from '../../../shared/api/re
 import type { EntityState } from '../../../shared/model/entity-state.ts';
 import { healthOf } from '../../../shared/model/health.ts';
 import { logicalNames } from '../../../shared/model/logical-names.ts';
-import { type CatalogEntry, entryAt, type Scene } from '../../../shared/model/scene.ts';
+import { entryAt } from '../../../shared/model/scene.ts';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
-import { own, type Vocabulary } from '../../../shared/model/vocabulary.ts';
+import { own } from '../../../shared/model/vocabulary.ts';
 import type { World } from '../../../shared/model/world.ts';
 import { UserError } from '../../../shared/text/errors.ts';
 import type { Millis } from '../../../shared/text/time.ts';
@@ -16,18 +16,7 @@ import { paceOf } from '../overview/pace.ts';
 import { flowBetween, movements, Surroundings } from './metrics.ts';
 import { byImportance, tidy } from './ranking.ts';
 
-interface Side {
-  vocabulary: Vocabulary;
-  /** Parents first. */
-  states: EntityState[];
-  entries: ReadonlyMap<EntityId, CatalogEntry>;
-  world: World;
-  scene: Scene;
-  around: Surroundings;
-  /** The headlines of the incidents under way, by the subject at their root. */
-  causes: Map<EntityId, string>;
-  subject(entity: EntityId): EntityId;
-}
+type Side = ReturnType<typeof sideOf>;
 
 /** What differs between two moments of one trace, or of two that are matched by name. */
 export function compare(first: Trace, from: Millis, second: Trace, to: Millis): Comparison {
@@ -47,7 +36,7 @@ export function compare(first: Trace, from: Millis, second: Trace, to: Millis): 
   const subjects = new Map<EntityState, Difference>();
   const differenceOf = (was: EntityState | undefined, is: EntityState | undefined): Difference => {
     const state = (is ?? was)!;
-    if (!subjects.has(state)) subjects.set(state, toDifference(before, was, after, is));
+    if (!subjects.has(state)) subjects.set(state, toDifference(before, after, was, is));
     return subjects.get(state)!;
   };
   const holding = (side: Side, { entity }: EntityState): Difference => {
@@ -56,43 +45,25 @@ export function compare(first: Trace, from: Millis, second: Trace, to: Millis): 
       ? differenceOf(earlierOf.get(subject.entity), subject)
       : differenceOf(subject, laterOf.get(subject.entity));
   };
-  const named = (side: Side, { entity }: EntityState) => ({ entity, name: side.entries.get(entity)!.name });
 
   for (const [was, is] of pairs) {
-    const isStale = (side: Side, { entity }: EntityState) => isMeasuredStale(side, entity);
     const difference = holding(after, is);
     const isExplained = difference.before?.label !== difference.after?.label;
-    const moved =
-      isStale(before, was) || isStale(after, is)
-        ? []
-        : movements(
-            { around: before.around, state: was },
-            { around: after.around, state: is },
-            { hasSameIds, isExplained },
-          );
+    const isStale = isMeasuredStale(before, was.entity) || isMeasuredStale(after, is.entity);
+    const moved = isStale ? [] : movements(measured(before, was), measured(after, is), { hasSameIds, isExplained });
     const changes = [...changedAttributes(after, was, is, hasSameIds), ...moved];
     difference.changes.push(...changes.map((change) => ({ ...named(after, is), ...change })));
   }
-  for (const [side, matched] of [
-    [before, laterOf],
-    [after, earlierOf],
-  ] as const) {
-    // What came or went with its parent, or a link with its receiver, is no news of its own.
-    const isLoner = ({ entity, parent }: EntityState) => {
-      const receiver = side.entries.get(entity)!.link?.to;
-      return !matched.has(entity) && matched.has(parent!) && !(receiver && !matched.has(receiver));
-    };
-    for (const state of side.states.filter(isLoner)) {
+  for (const side of [before, after]) {
+    const matched = side === before ? laterOf : earlierOf;
+    const presence = side === before ? { before: 'present', after: 'absent' } : { before: 'absent', after: 'present' };
+    for (const state of side.states) {
+      const { label, link } = side.entries.get(state.entity)!;
+      // What came or went with its parent, or a link with its receiver, is no news of its own.
+      if (matched.has(state.entity) || !matched.has(state.parent!) || (link?.to && !matched.has(link.to))) continue;
       const { changes } = holding(side, state);
-      if (side.subject(state.entity) === state.entity) continue;
-      const [was, is] = side === before ? ['present', 'absent'] : ['absent', 'present'];
-      changes.push({
-        ...named(side, state),
-        type: 'presence',
-        field: side.entries.get(state.entity)!.label,
-        before: was,
-        after: is,
-      });
+      if (side.subject(state.entity) !== state.entity)
+        changes.push({ ...named(side, state), type: 'presence', field: label, ...presence });
     }
   }
 
@@ -109,6 +80,9 @@ export function compare(first: Trace, from: Millis, second: Trace, to: Millis): 
   };
 }
 
+const named = ({ entries }: Side, { entity }: EntityState) => ({ entity, name: entries.get(entity)!.name });
+const measured = ({ around }: Side, state: EntityState) => ({ around, state });
+
 function worldIn(trace: Trace, time: Millis): World {
   // The first captures of each scope come a moment apart, and together are the start.
   const firsts = readScopes(trace.db).map((first) => first.time);
@@ -116,7 +90,7 @@ function worldIn(trace: Trace, time: Millis): World {
   return trace.reader.worldAt(Math.max(time, ...firsts.filter((first) => first < second)));
 }
 
-function sideOf(trace: Trace, world: World, notCompared: string[]): Side {
+function sideOf(trace: Trace, world: World, notCompared: string[]) {
   const entries = new Map(trace.catalog().map((entry) => [entry.entity, entryAt(entry, world.time)]));
   const subject = (entity: EntityId) => subjectOf(entity, (id) => entries.get(id));
   const tops = world.root.children.filter(({ kind }) => !notCompared.includes(kind));
@@ -125,11 +99,13 @@ function sideOf(trace: Trace, world: World, notCompared: string[]): Side {
     .filter(({ start, end }) => start <= world.time && (end === null || world.time < end));
   return {
     vocabulary: trace.vocabulary,
+    /** Parents first. */
     states: [world.root, ...tops.flatMap((top) => top.subtree())],
     entries,
     world,
     scene: momentAt(trace, world.time).scene,
     around: new Surroundings(trace, world),
+    /** The headlines of the incidents under way, by the subject at their root. */
     causes: new Map(underWay.map(({ root }) => [subject(root.entity), root.headline])),
     subject,
   };
@@ -155,16 +131,10 @@ function keysByName(side: Side, other: Side): Map<EntityId, string> {
   return logicalNames(side.vocabulary, side.states, (entity) => side.entries.get(entity)!, qualifier);
 }
 
-function toDifference(
-  before: Side,
-  was: EntityState | undefined,
-  after: Side,
-  is: EntityState | undefined,
-): Difference {
-  const namedHealth = ({ vocabulary, entries, scene }: Side, { entity, kind }: EntityState) => ({
-    entity,
-    name: entries.get(entity)!.name,
-    ...healthOf(vocabulary, kind, scene[entity]),
+function toDifference(before: Side, after: Side, was?: EntityState, is?: EntityState): Difference {
+  const namedHealth = (side: Side, state: EntityState) => ({
+    ...named(side, state),
+    ...healthOf(side.vocabulary, state.kind, side.scene[state.entity]),
   });
   const { entity, name, kind, role } = is ? after.entries.get(is.entity)! : before.entries.get(was!.entity)!;
   const [formerCause, cause] = [was && before.causes.get(was.entity), is && after.causes.get(is.entity)];
@@ -176,7 +146,7 @@ function toDifference(
     before: was ? namedHealth(before, was) : null,
     after: is ? namedHealth(after, is) : null,
     cause: cause === formerCause ? null : (cause ?? formerCause)!,
-    flow: was && is && role === 'node' ? flowBetween({ ...before, state: was }, { ...after, state: is }) : null,
+    flow: was && is && role === 'node' ? flowBetween(measured(before, was), measured(after, is)) : null,
     changes: [],
   };
 }
@@ -190,13 +160,8 @@ function isMeasuredStale(side: Side, entity: EntityId | null): boolean {
 
 function changedAttributes({ vocabulary, entries }: Side, was: EntityState, is: EntityState, hasSameIds: boolean) {
   const { launch, submitted, targetNode, targetInput, name } = vocabulary.fields;
-  const ofOneRun = [
-    launch,
-    submitted,
-    targetNode,
-    targetInput,
-    ...(entries.get(is.entity)!.role === 'group' ? [name] : []),
-  ];
+  const ofOneRun = [launch, submitted, targetNode, targetInput];
+  if (entries.get(is.entity)!.role === 'group') ofOneRun.push(name);
   return [...new Set([...Object.keys(was.attributes), ...Object.keys(is.attributes)])].flatMap((field) => {
     const [before, after] = [own(was.attributes, field) ?? null, own(is.attributes, field) ?? null];
     const isId = ofOneRun.includes(field) || (before === was.key && after === is.key);

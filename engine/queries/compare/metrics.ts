@@ -88,11 +88,8 @@ export function movements(
       const [from = null, to = null] = sides.map(({ around, state }) => around.rate(state, [field]));
       // Few events vary by chance, by about the root of their number.
       const chance = 3 * Math.sqrt(Math.max(from ?? 0, to ?? 0) / after.around.seconds);
-      if (
-        from !== null &&
-        to !== null &&
-        hasMoved(from, to, chance, () => (isExplained ? [] : history().map(slopesOf)))
-      )
+      const slopes = () => (isExplained ? [] : history().map(slopesOf));
+      if (from !== null && to !== null && hasMoved(from, to, chance, slopes))
         return { type: 'rate', field, before: from, after: to };
       const isErrorCount = meaning?.role === 'breaks' || meaning?.role === 'dropped';
       return isErrorCount && hasSameIds && was !== is ? { type: 'count', field, before: was, after: is } : [];

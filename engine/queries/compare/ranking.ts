@@ -2,7 +2,9 @@ import type { Difference, FieldChange } from '../../../shared/api/review.ts';
 import { own, type Vocabulary } from '../../../shared/model/vocabulary.ts';
 import { maxBy } from '../../../shared/text/numbers.ts';
 
-const isMeasure = (change: FieldChange) => change.type === 'rate' || change.type === 'gauge' || change.type === 'count';
+type Measure = Extract<FieldChange, { before: number }>;
+
+const isMeasure = (change: FieldChange): change is Measure => typeof change.before === 'number';
 
 /** From 0 to 1. */
 function extent({ before, after }: { before: number; after: number }): number {
@@ -14,7 +16,7 @@ export function tidy(vocabulary: Vocabulary, difference: Difference): Difference
   const { fields, metrics } = vocabulary;
   const roleOf = ({ field }: FieldChange) => own(metrics, field)?.role;
   const isThroughput = (change: FieldChange) => roleOf(change) === 'tuplesIn' || roleOf(change) === 'tuplesOut';
-  const measures = difference.changes.filter((change) => typeof change.before === 'number') as Measure[];
+  const measures = difference.changes.filter(isMeasure);
   const largest = [...Map.groupBy(measures, ({ field }) => field).values()].map(
     (alike) => maxBy(alike, ({ before, after }) => Math.abs(after - before))!,
   );
@@ -41,8 +43,6 @@ export function tidy(vocabulary: Vocabulary, difference: Difference): Difference
     changes: changes.sort((a, b) => rank(a) - rank(b)),
   };
 }
-
-type Measure = Extract<FieldChange, { before: number }>;
 
 function tierOf({ cause, before, after, flow, changes }: Difference): number {
   if (cause !== null) return 0;

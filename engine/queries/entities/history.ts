@@ -10,7 +10,7 @@ import { conditionsOfEntity, holdingAt } from '../../index/readers/conditions.ts
 import { changesOf, reconnectionsOf } from '../../index/readers/events.ts';
 import { nearestInvolvement } from '../../index/readers/involvements.ts';
 import type { Trace } from '../../index/trace.ts';
-import { catalogOf, subtreeOf, untilChanged } from '../../index/trace-cache.ts';
+import { subtreeOf, untilChanged } from '../../index/trace-cache.ts';
 import { readScopes } from '../../store/contents.ts';
 import { ancestryOf, childrenIn } from './entries.ts';
 
@@ -88,19 +88,11 @@ export function historyOf(trace: Trace, entity: EntityId): History {
     if (key !== previous) phases.push({ start: phases.length > 0 ? time : trace.extent().start, ...phase });
     previous = key;
   }
-  const unseenBreaks = reconnectionsOf(trace, entity).map(({ time, earliest, latest, summary }) => ({
-    time,
-    earliest,
-    latest,
-    summary,
-  }));
-  return { phases, unseenBreaks };
+  return { phases, unseenBreaks: reconnectionsOf(trace, entity) };
 }
 
 /** A part of a node shares the node's trouble, and a job has that of its nodes. */
 export function nearestTrouble(trace: Trace, entity: EntityId, time: Millis): ApiReply<'nearestTrouble'> {
-  const catalog = catalogOf(trace);
-  let holder = catalog.get(entity);
-  while (holder && holder.role !== 'node') holder = catalog.get(holder.parent ?? '');
-  return nearestInvolvement(trace, [...subtreeOf(trace, holder?.entity ?? entity)], entity, time) ?? null;
+  const holder = ancestryOf(trace, entity).find((id) => trace.entry(id)?.role === 'node') ?? entity;
+  return nearestInvolvement(trace, [...subtreeOf(trace, holder)], entity, time) ?? null;
 }

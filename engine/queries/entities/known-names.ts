@@ -2,7 +2,6 @@ import { checkFilter } from '../../../shared/filter/check.ts';
 import { compileFilter, type Filter } from '../../../shared/filter/filter.ts';
 import { declaredNames, type KnownNames, type Target } from '../../../shared/filter/names.ts';
 import { comparisonsIn } from '../../../shared/filter/syntax.ts';
-import type { Attributes } from '../../../shared/model/snapshot.ts';
 import { attributesSince } from '../../index/readers/events.ts';
 import type { Trace } from '../../index/trace.ts';
 import { catalogOf, untilChanged } from '../../index/trace-cache.ts';
@@ -24,9 +23,16 @@ class NameCollector {
   catchUp(trace: Trace): void {
     const since = this.#end;
     const { db, reader } = trace;
-    for (const layout of layoutsSince(db, since)) this.#addLayout(trace, layout);
+    for (const layout of layoutsSince(db, since).filter((each) => !this.#layouts.has(each))) {
+      this.#layouts.add(layout);
+      for (const { name, isAttribute } of readMetricNames(db, layout)) {
+        if (isAttribute) this.add(name, null);
+        else this.metrics.add(name);
+      }
+    }
     for (const { scope, segment, position, time } of readScopes(db, since)) {
-      if (!this.#scopes.has(scope)) this.#addAll(reader.attributes(segment, position));
+      for (const attributes of this.#scopes.has(scope) ? [] : reader.attributes(segment, position))
+        for (const [name, value] of Object.entries(attributes ?? {})) this.add(name, value);
       this.#scopes.add(scope);
       this.start = Math.min(this.start, time);
     }
@@ -38,20 +44,6 @@ class NameCollector {
     const values = this.attributes.get(attribute) ?? new Set();
     this.attributes.set(attribute, values);
     if (value && values.size < VALUES_KEPT) values.add(value);
-  }
-
-  #addAll(entities: (Attributes | undefined)[]): void {
-    for (const attributes of entities)
-      for (const [name, value] of Object.entries(attributes ?? {})) this.add(name, value);
-  }
-
-  #addLayout({ db }: Trace, layout: number): void {
-    if (this.#layouts.has(layout)) return;
-    this.#layouts.add(layout);
-    for (const { name, isAttribute } of readMetricNames(db, layout)) {
-      if (isAttribute) this.add(name, null);
-      else this.metrics.add(name);
-    }
   }
 }
 

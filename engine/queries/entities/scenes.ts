@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
-import type { ApiReply } from '../../../shared/api/api.ts';
 import { sameAttributes } from '../../../shared/model/builder.ts';
 import type { EntityState } from '../../../shared/model/entity-state.ts';
 import type { Condition } from '../../../shared/model/events.ts';
@@ -24,12 +23,7 @@ const sentOf = untilChanged(
 );
 
 /** The scene that `states` make, or only how it differs from an earlier one, if that is still known. */
-export function sceneSince(
-  trace: Trace,
-  states: EntityState[],
-  time: Millis,
-  base = '',
-): Pick<ApiReply<'moment'>, 'scene' | 'sceneId' | 'gone'> {
+export function sceneSince(trace: Trace, states: EntityState[], time: Millis, base = '') {
   const sent = sentOf(trace);
   const known = sent.get(base);
   const now: SentScene = {

@@ -50,16 +50,10 @@ export function cannotHit(trace: Trace, text: string): boolean {
   if (compileFilter(text, trace.extent()).breaksAtEvents) return false;
   const filter = filterFor(trace, text, 'entities');
   const { start, end } = trace.extent();
-  return ![
-    end,
-    start,
-    ...trace
-      .incidents()
-      .slice(0, INCIDENTS_TRIED)
-      .map((incident) => incident.start),
-  ].some((time) => {
+  const incidents = trace.incidents().slice(0, INCIDENTS_TRIED);
+  return ![end, start, ...incidents.map((incident) => incident.start)].some((time) => {
     const moment = momentsOf(trace).memo(time);
-    return canMatch(filter, moment.world, moment, knownNames(trace));
+    return canMatch(filter, moment.world(), moment, knownNames(trace));
   });
 }
 
@@ -71,7 +65,6 @@ function hitsAt(trace: Trace, time: Millis, detectors: Detector[], selection?: R
   const found = detectors
     .flatMap((detect, breakpoint) => detect(time).map((place) => ({ ...place, breakpoint })))
     .filter(({ entity }) => selection?.has(entity) ?? true);
-  if (found.length === 0) return [];
   return [...Map.groupBy(found, ({ seq }) => seq)].map(([seq, causes]) => ({
     time,
     seq,
@@ -84,7 +77,10 @@ function detectorFor(trace: Trace, breakpoint: Breakpoint, blips: boolean): Dete
   const onEvents =
     (test: (event: TraceEvent) => boolean): Detector =>
     (time) =>
-      moments.memo(time).events.filter((event) => (blips || !event.blip) && test(event));
+      moments
+        .memo(time)
+        .events()
+        .filter((event) => (blips || !event.blip) && test(event));
   if (breakpoint.on === 'event') return onEvents(({ kind }) => kind === breakpoint.kind);
   if (breakpoint.on === 'entity') {
     const { entity } = breakpoint;
@@ -104,7 +100,7 @@ function onBecomingTrue(trace: Trace, filter: Filter): Detector {
     max: CAPTURES_REMEMBERED + 2,
     memoMethod(time) {
       const moment = moments.memo(time);
-      return new Map(matchingEntities(filter, moment.world, moment).map(({ entity, result }) => [entity, result]));
+      return new Map(matchingEntities(filter, moment.world(), moment).map(({ entity, result }) => [entity, result]));
     },
   });
 

@@ -3,7 +3,6 @@ import type { EventQuery } from '../../../shared/api/api.ts';
 import type { Cursor } from '../../../shared/api/breakpoints.ts';
 import type { Filter } from '../../../shared/filter/filter.ts';
 import { comparisonsIn } from '../../../shared/filter/syntax.ts';
-import type { TraceEvent } from '../../../shared/model/events.ts';
 import { indexAtOrBefore, type Millis } from '../../../shared/text/time.ts';
 import { eventsNumbered, identityOf, lastSeqBy, selectSeqs, seqRange } from '../../index/readers/events.ts';
 import { FilterSql } from '../../index/readers/filter-sql.ts';
@@ -17,12 +16,7 @@ import { momentsOf } from './filter-moments.ts';
 const listsOf = untilChanged(() => new LRUCache<string, number[]>({ max: 4 }));
 
 /** A bad filter throws FilterError at once, not at the first event. */
-export function findEvents(
-  trace: Trace,
-  query: EventQuery,
-  offset = 0,
-  limit = Number.POSITIVE_INFINITY,
-): Generator<TraceEvent> {
+export function findEvents(trace: Trace, query: EventQuery, offset = 0, limit = Number.POSITIVE_INFINITY) {
   return eventsNumbered(trace, listed(trace, query).slice(offset, offset + limit));
 }
 
@@ -89,11 +83,7 @@ const searchesOf = untilChanged(
  * become blips since. Once `budget` is spent it gives those found so far, with the share of events that it has
  * looked at, and the next call goes on. Throws FilterError.
  */
-export function searchEvents(
-  trace: Trace,
-  query: EventQuery,
-  budget: Millis = Number.POSITIVE_INFINITY,
-): { seqs: number[]; done: number } {
+export function searchEvents(trace: Trace, query: EventQuery, budget: Millis = Number.POSITIVE_INFINITY) {
   const deadline = performance.now() + budget;
   const filter = filterFor(trace, query.filter ?? '', 'events');
   // What `end` or a clock time means can change as the trace does.

@@ -23,10 +23,7 @@ export function evaluateWatch(trace: Trace, expression: string, entity: EntityId
   }
 }
 
-function compileWatch(
-  trace: Trace,
-  text: string,
-): { read(subject: FilterSubject): WatchValue['value']; isRate: boolean } {
+function compileWatch(trace: Trace, text: string) {
   const condition = CONDITIONS.find((name) => name === text.trim().toLowerCase());
   const field = condition ? undefined : new Parser(text, trace.extent()).loneField();
   if (!field) {
@@ -38,7 +35,7 @@ function compileWatch(
   const isList = meaningOf(field, trace.vocabulary).source === 'condition';
   return {
     isRate: field.rate,
-    read(subject) {
+    read(subject: FilterSubject) {
       const reading = subject.read(field);
       const value = (isList ? reading?.join(', ') : reading?.[0]) ?? null;
       return typeof value === 'bigint' ? String(value) : value;
@@ -49,9 +46,8 @@ function compileWatch(
 /** The entities that a filter is true for at a time. Throws FilterError. */
 export function searchEntities(trace: Trace, text: string, time: Millis, limit: number): SearchResult {
   const moment = momentsOf(trace).memo(time);
-  const found = matchingEntities(filterFor(trace, text, 'entities'), moment.world, moment).filter(
-    ({ result }) => result,
-  );
+  const filter = filterFor(trace, text, 'entities');
+  const found = matchingEntities(filter, moment.world(), moment).filter(({ result }) => result);
   const entities = found.slice(0, limit).map(({ entity }) => ({
     entity,
     name: moment.entryOf(entity)?.name ?? entity,

@@ -37,13 +37,14 @@ export function readingsAt(trace: Trace, metrics: string[], time: Millis): Recor
   return readings;
 }
 
+function nodesAt({ reader, vocabulary }: Trace, time: Millis): EntityState[] {
+  const states = reader.worldAt(time).root.subtree();
+  return states.filter(({ kind }) => roleOf(vocabulary, kind) === 'node');
+}
+
 export function flowMetricsAt(trace: Trace, time: Millis): string[] {
   const names = new Set<string>();
-  const nodes = trace.reader
-    .worldAt(time)
-    .root.subtree()
-    .filter(({ kind }) => roleOf(trace.vocabulary, kind) === 'node');
-  for (const state of nodes.flatMap((node) => node.subtree()))
+  for (const state of nodesAt(trace, time).flatMap((node) => node.subtree()))
     for (const { series } of state.metrics()) names.add(series.name);
   const offered = [...names].filter((name) => names.size <= MOST_OFFERED || own(trace.vocabulary.metrics, name));
   return offered.sort((a, b) => a.localeCompare(b));
@@ -59,9 +60,5 @@ export function parametersAt(trace: Trace, time: Millis): Record<EntityId, Param
       if (value === undefined) return [];
       return [[metric, own(vocabulary.metrics, metric)?.type === 'counter' ? rates.of(node, [metric]) : value]];
     });
-  const nodes = trace.reader
-    .worldAt(time)
-    .root.subtree()
-    .filter(({ kind }) => roleOf(vocabulary, kind) === 'node');
-  return Object.fromEntries(nodes.map((node) => [node.entity, Object.fromEntries(valuesOf(node))]));
+  return Object.fromEntries(nodesAt(trace, time).map((node) => [node.entity, Object.fromEntries(valuesOf(node))]));
 }

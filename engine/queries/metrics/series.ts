@@ -1,4 +1,4 @@
-import type { ApiReply, ApiRequest } from '../../../shared/api/api.ts';
+import type { ApiRequest } from '../../../shared/api/api.ts';
 import { Counter, startsWildly, UNREAD } from '../../../shared/model/counters.ts';
 import { mayBeAnotherRun } from '../../../shared/model/runs.ts';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
@@ -56,17 +56,9 @@ export function columnsOf(trace: Trace, wanted: Wanted[], from = 0, to = Number.
 const isCounter = ({ vocabulary }: Trace, metric: string) => own(vocabulary.metrics, metric)?.type === 'counter';
 
 /** One metric over time. Of a counter, it leaves out the readings that later ones show to be wrong. */
-export function seriesOf(
-  trace: Trace,
-  { entity, metric, from, to }: Omit<ApiRequest<'series'>, 'trace'>,
-): ApiReply<'series'> {
-  const {
-    times,
-    values: given,
-    collected,
-    stale,
-    restarted,
-  } = columnsOf(trace, [{ entity, name: metric }], from, to)[0]!;
+export function seriesOf(trace: Trace, { entity, metric, from, to }: Omit<ApiRequest<'series'>, 'trace'>) {
+  const [column] = columnsOf(trace, [{ entity, name: metric }], from, to);
+  const { times, values: given, collected, stale, restarted } = column!;
   const values = given.map((value, at) => (Number.isNaN(value) || stale[at] ? null : value));
   if (!isCounter(trace, metric)) return { times, values, rates: null };
 

@@ -29,8 +29,13 @@ export function errorsOf(trace: Trace): NodeErrors[] {
   );
 
   const marksOf = (node: EntityId, runs: RunTree[]): Mark[] => {
-    const counted = (kind: ErrorKind, role: MetricRole, entities: EntityId[]) =>
-      marksInCounters(trace, node, runs, kind, role, entities);
+    const counted = (kind: ErrorKind, role: MetricRole, entities: EntityId[]) => {
+      const marks: Mark[] = [];
+      const sources = entities.map((entity) => ({ entity, role }));
+      for (const column of columnsByRole(trace, sources, runs).filter((each) => each !== undefined))
+        eachRise(trace, column, node, runs, (_, count, time) => count !== 0 && marks.push({ kind, time, count }));
+      return marks;
+    };
     const { break: breaks = [], error = [] } = Object.groupBy(seen.get(node) ?? [], ({ kind }) => kind);
     // Few nodes have any break, and reading the counters of all would decode most of the trace.
     const mayHaveBroken =
@@ -101,25 +106,6 @@ function marksInRuns(trace: Trace, runs: Run[], group: Run): Mark[] {
   ];
 }
 
-function marksInCounters(
-  trace: Trace,
-  node: EntityId,
-  trees: RunTree[],
-  kind: ErrorKind,
-  role: MetricRole,
-  entities: EntityId[],
-): Mark[] {
-  const marks: Mark[] = [];
-  for (const column of columnsByRole(
-    trace,
-    entities.map((entity) => ({ entity, role })),
-    trees,
-  ))
-    if (column)
-      eachRise(trace, column, node, trees, (_, count, time) => count !== 0 && marks.push({ kind, time, count }));
-  return marks;
-}
-
 /** The breaks and errors that events tell of, by the node or group whose they are, with the last event of each. */
 function marksInEvents(trace: Trace) {
   const { fields, kinds } = trace.vocabulary;
@@ -139,11 +125,8 @@ function marksInEvents(trace: Trace) {
     if (isReport || !last?.isReport || last.time < time) latest.set(holder, { seq, time, isReport });
     // Runs tell of a node's states, and counters of the errors that a report only illustrates.
     if ((isOfState && !isBreak) || own(kinds, trace.entry(entity)?.kind)?.explains) continue;
-    (marks.get(holder) ?? marks.set(holder, []).get(holder)!).push({
-      kind: isBreak ? 'break' : 'error',
-      time,
-      count: 1,
-    });
+    if (!marks.has(holder)) marks.set(holder, []);
+    marks.get(holder)!.push({ kind: isBreak ? 'break' : 'error', time, count: 1 });
   }
   return { marks, latest };
 }

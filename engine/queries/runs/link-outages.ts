@@ -10,10 +10,7 @@ import { versionsOfAll } from '../entities/history.ts';
 
 export function linkOutages(trace: Trace, links: EntityId[], time: Millis): Record<EntityId, LinkOutage> {
   const { vocabulary } = trace;
-  const versions = versionsOfAll(
-    trace,
-    links.filter((link) => trace.entry(link)),
-  );
+  const known = links.filter((link) => trace.entry(link));
 
   // Every question is about the same time, and so about the same incidents.
   let records: IncidentRecord[] | undefined;
@@ -22,20 +19,18 @@ export function linkOutages(trace: Trace, links: EntityId[], time: Millis): Reco
     entry: (entity) => trace.entry(entity),
     records: (from, to) => (records ??= trace.records(from, to)),
   };
-  return Object.fromEntries(
-    [...versions].map(([link, history]) => {
-      const isUp = (at: number) =>
-        statusOf(vocabulary, trace.entry(link)!.kind, history[at]!.attributes ?? {}) === 'up';
-      // An outage begins when a link stops being up, or comes without being so.
-      const began = history.findLast(
-        (version, at) => at > 0 && version.time <= time && (isUp(at - 1) ? !isUp(at) : !history[at - 1]!.attributes),
-      );
-      const [cause] = why(source, link, time).causes;
-      const outage: LinkOutage = {
-        since: began?.time ?? null,
-        cause: cause ? { entity: cause.entity, name: cause.name, headline: cause.headline } : null,
-      };
-      return [link, outage];
-    }),
-  );
+  const outages: Record<EntityId, LinkOutage> = {};
+  for (const [link, history] of versionsOfAll(trace, known)) {
+    const isUp = (at: number) => statusOf(vocabulary, trace.entry(link)!.kind, history[at]!.attributes ?? {}) === 'up';
+    // An outage begins when a link stops being up, or comes without being so.
+    const began = history.findLast(
+      (version, at) => at > 0 && version.time <= time && (isUp(at - 1) ? !isUp(at) : !history[at - 1]!.attributes),
+    );
+    const [cause] = why(source, link, time).causes;
+    outages[link] = {
+      since: began?.time ?? null,
+      cause: cause ? { entity: cause.entity, name: cause.name, headline: cause.headline } : null,
+    };
+  }
+  return outages;
 }

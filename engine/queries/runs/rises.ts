@@ -55,12 +55,8 @@ export function eachRise(
     const { run, tree } = runs[next - 1]!;
     const isRead = !Number.isNaN(values[at]) && values[at] !== UNREAD;
     // Of what was measured only once, or only after its end, the system's own count is all that there is to tell.
-    if (
-      isRead &&
-      !previous &&
-      (times.length === 1 || (tree.run.state !== null && time >= (tree.run.end ?? Number.NaN)))
-    )
-      counter.restart(true);
+    const hasEnded = tree.run.state !== null && time >= (tree.run.end ?? Number.NaN);
+    if (isRead && !previous && (times.length === 1 || hasEnded)) counter.restart(true);
     counter.take(values[at]!, collected[at]!, time, stale[at]);
     if (!isRead) continue;
     const lost = roundedOff(trace, column, at);
@@ -74,10 +70,7 @@ export function eachRise(
 /** What a double lacks of a reading beyond 2^53. */
 function roundedOff(trace: Trace, { entity, name, times, values }: Column, at: number): number {
   if (Math.abs(values[at]!) <= Number.MAX_SAFE_INTEGER) return 0;
-  const exact = trace.reader
-    .worldAt(times[at]!)
-    .get(entity)
-    ?.metrics()
-    .find(({ series }) => series.name === name)?.value;
+  const state = trace.reader.worldAt(times[at]!).get(entity);
+  const exact = state?.metrics().find(({ series }) => series.name === name)?.value;
   return typeof exact === 'bigint' ? Number(exact - BigInt(values[at]!)) : 0;
 }

@@ -27,10 +27,8 @@ export const runTreesOf = untilChanged((trace): RunTree[] => {
   const root = childrenIn(trace, ROOT, 'node').length > 0 ? [trace.entry(ROOT)!] : [];
   const groups = [...root, ...childrenIn(trace, ROOT, 'group')];
   const nodesOf = ({ entity }: CatalogEntry) => childrenIn(trace, entity, 'node');
-  const versions = versionsOfAll(
-    trace,
-    [...groups, ...groups.flatMap(nodesOf)].map(({ entity }) => entity),
-  );
+  const entities = [...groups, ...groups.flatMap(nodesOf)].map(({ entity }) => entity);
+  const versions = versionsOfAll(trace, entities);
 
   const treesOf = (group: CatalogEntry) => {
     const history = versions.get(group.entity)!;
@@ -90,12 +88,8 @@ export function runsOf(trace: Trace, trees = groupTreesOf(trace)): GroupRun[] {
 }
 
 function lastMeasured(trace: Trace, group: EntityId, from: Millis, until: Millis): Millis | undefined {
-  const { times, values } = columnsOf(
-    trace,
-    [{ entity: group, name: trace.vocabulary.fields.collected }],
-    from,
-    until - 1,
-  )[0]!;
+  const clock = { entity: group, name: trace.vocabulary.fields.collected };
+  const { times, values } = columnsOf(trace, [clock], from, until - 1)[0]!;
   return times.findLast((_, at) => values[at]! > 0 && values[at] !== values[at - 1]);
 }
 

@@ -57,11 +57,8 @@ function countGroup(trace: Trace, group: EntityId): Map<string, Totals> {
   for (const holder of [trace.entry(group)!, ...childrenIn(trace, group, 'node')]) {
     const own = KEYS.map((key): Addend => ({ entity: holder.entity, key, isOfHolder: true }));
     const addends = holder.role === 'node' ? addendsOf(trace, holder, own, border) : own;
-    const columns = columnsByRole(
-      trace,
-      addends.map(({ entity, key }) => ({ entity, role: TOTALS[key].role })),
-      trees,
-    );
+    const sources = addends.map(({ entity, key }) => ({ entity, role: TOTALS[key].role }));
+    const columns = columnsByRole(trace, sources, trees);
     // A node's own count is then only the sum of its workers', and a fall in that does not tell which was reset.
     const ofWorkers = new Set(
       addends.flatMap(({ entity, key, isOfHolder }, at) =>

@@ -1,5 +1,7 @@
+import { FilterError } from '../../../shared/filter/errors.ts';
 import { canMatch } from '../../../shared/filter/feasibility.ts';
-import { compileFilter, FilterError, type Lookups, matchingEntities } from '../../../shared/filter/filter.ts';
+import { compileFilter, matchingEntities } from '../../../shared/filter/filter.ts';
+import type { Lookups } from '../../../shared/filter/subjects.ts';
 import type { Verdict } from '../../../shared/model/alerts.ts';
 import type { LiveTrace } from '../../index/live-trace.ts';
 import { filterFor, knownNames } from '../../queries/entities/known-names.ts';
