@@ -1,5 +1,5 @@
 import { shallow } from 'zustand/shallow';
-import { currentSession, type SessionState, sessionState, updateSession, type Viewpoint } from './session.ts';
+import { currentSession, editSession, type SessionState, sessionState, type Viewpoint } from './session.ts';
 
 const KEPT = 200;
 
@@ -24,9 +24,12 @@ export function continueJump(): void {
 export function noteJump(): void {
   if (currentSession().jumping) return;
   continueJump();
-  const { back } = sessionState().history;
   const here = viewpoint(sessionState());
-  updateSession({ history: { back: isSame(back.at(-1), here) ? back : [...back.slice(-KEPT), here], forward: [] } });
+  editSession(({ history }) => {
+    if (!isSame(history.back.at(-1), here)) history.back.push(here);
+    if (history.back.length > KEPT) history.back.shift();
+    history.forward = [];
+  });
 }
 
 /** Takes the nearest viewpoint on one side that differs from this one, which goes to the other side. */
@@ -35,7 +38,9 @@ export function takeViewpoint(side: 'back' | 'forward'): Viewpoint | undefined {
   const here = viewpoint(sessionState());
   const index = history[side].findLastIndex((each) => !isSame(each, here));
   if (index < 0) return undefined;
-  const other = side === 'back' ? 'forward' : 'back';
-  updateSession({ history: { ...history, [side]: history[side].slice(0, index), [other]: [...history[other], here] } });
+  editSession((draft) => {
+    draft.history[side].length = index;
+    draft.history[side === 'back' ? 'forward' : 'back'].push(here);
+  });
   return history[side][index];
 }

@@ -9,6 +9,7 @@ import { noteJump, takeViewpoint } from './history.ts';
 import { type Place, placeAt, rangeOf } from './place.ts';
 import {
   currentSession,
+  editSession,
   isOpen,
   type Move,
   type Session,
@@ -149,7 +150,7 @@ async function nextSnapshot(state: SessionState, direction: Direction): Promise<
 }
 
 export function changeQuery(change: EventQuery): void {
-  updateSession(({ query }) => ({ query: { ...query, ...change } }));
+  editSession(({ query }) => Object.assign(query, change));
   void enqueue(listQuery, 'kept');
 }
 

@@ -1,3 +1,4 @@
+import { Immer } from 'immer';
 import { createContext, useContext } from 'react';
 import { createStore, type StoreApi, useStore } from 'zustand';
 import { useShallow } from 'zustand/react/shallow';
@@ -136,6 +137,14 @@ export function updateSession(change: Partial<SessionState> | ((state: SessionSt
   useApp.getState().session?.setState(change);
 }
 
+// A frozen state could not take a slice when that is first read.
+const { produce } = new Immer({ autoFreeze: false });
+
+/** For a change deep in the state. One that changes nothing tells no view. */
+export function editSession(edit: (draft: SessionState) => unknown): void {
+  updateSession((state) => produce(state, (draft: SessionState) => void edit(draft)));
+}
+
 /** Never settles if the trace closes meanwhile, so that what awaits it cannot act on the next trace. */
 export function whileOpen<Result>(work: Promise<Result> | Result): Promise<Result> {
   const session = currentSession();
@@ -152,13 +161,15 @@ export function slice<State extends object>(name: string, initial: (trace: Trace
     use: <Value = State>(select = (state: State) => state as unknown as Value) =>
       useSession((state) => select(of(state))),
     get: () => of(sessionState()),
+    // Not an edit, since immer looks through all that is put into a draft, which for a layout takes longer than a step.
     set: (change: Partial<State>) =>
       updateSession((state) => ({ slices: { ...state.slices, [name]: { ...of(state), ...change } } })),
+    edit: (edit: (draft: State) => unknown) => editSession((draft) => edit(of(draft))),
   };
 }
 
 export function setPanels(change: Partial<Panels>): void {
-  updateSession(({ panels }) => ({ panels: { ...panels, ...change } }));
+  editSession(({ panels }) => Object.assign(panels, change));
 }
 
 export function useTrace(): Trace {

@@ -13,7 +13,7 @@ import { CommandButton } from '../../widgets/buttons.tsx';
 import { FilterBox } from '../../widgets/FilterBox.tsx';
 import { BREAKPOINT_COMMANDS } from './commands.ts';
 import { describeBreakpoint } from './continuing.ts';
-import { addWatch, debugTools, keyOfBreakpoint, setBreakpoint, setTools, toggleBreakpoint } from './store.ts';
+import { addWatch, debugTools, editTools, keyOfBreakpoint, setBreakpoint, toggleBreakpoint } from './store.ts';
 
 export function DebugPanel() {
   return (
@@ -144,7 +144,7 @@ function Values({ watches }: { watches: Watch[] }) {
             <IconButton
               icon={X}
               label={`Remove the watch ${expression}`}
-              onClick={() => setTools({ watches: watches.toSpliced(index, 1) })}
+              onClick={() => editTools((tools) => tools.watches.splice(index, 1))}
             />
           </li>
         );

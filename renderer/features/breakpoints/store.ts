@@ -17,8 +17,8 @@ export const debugTools = slice(
   ({ path }): Tools => readStored(`tools ${path}`) ?? { breakpoints: [], watches: [] },
 );
 
-export function setTools(change: Partial<Tools>): void {
-  debugTools.set(change);
+export function editTools(edit: (draft: Tools) => unknown): void {
+  debugTools.edit(edit);
   writeStored(`tools ${sessionState().trace.path}`, debugTools.get());
 }
 
@@ -26,29 +26,30 @@ export function keyOfBreakpoint(point: Breakpoint): string {
   return `${point.on} ${point.on === 'entity' ? point.entity : point.on === 'event' ? point.kind : point.filter}`;
 }
 
-export function findBreakpoint(breakpoints: ListedBreakpoint[], wanted: Breakpoint): ListedBreakpoint | undefined {
-  return breakpoints.find((each) => keyOfBreakpoint(each) === keyOfBreakpoint(wanted));
+/** Of the one that breaks on the same, or -1. */
+export function indexOfBreakpoint({ breakpoints }: Tools, wanted: Breakpoint): number {
+  return breakpoints.findIndex((each) => keyOfBreakpoint(each) === keyOfBreakpoint(wanted));
 }
 
 /** Adds it, or replaces the one that breaks on the same. */
 export function setBreakpoint(point: ListedBreakpoint): void {
-  const { breakpoints } = debugTools.get();
-  const known = findBreakpoint(breakpoints, point);
-  setTools({ breakpoints: known ? breakpoints.with(breakpoints.indexOf(known), point) : [...breakpoints, point] });
+  const index = indexOfBreakpoint(debugTools.get(), point);
+  editTools(({ breakpoints }) => (index < 0 ? breakpoints.push(point) : breakpoints.splice(index, 1, point)));
   setPanels({ tools: 'debug' });
 }
 
 export function toggleBreakpoint(point: Breakpoint): void {
-  const { breakpoints } = debugTools.get();
-  const known = findBreakpoint(breakpoints, point);
-  if (known) setTools({ breakpoints: breakpoints.filter((each) => each !== known) });
-  else setBreakpoint({ ...point, enabled: true });
+  const index = indexOfBreakpoint(debugTools.get(), point);
+  if (index < 0) setBreakpoint({ ...point, enabled: true });
+  else editTools(({ breakpoints }) => breakpoints.splice(index, 1));
 }
 
 /** `expression` is a field of the filter language, such as `rate(nTuplesProcessed)`, or a whole filter. */
 export function addWatch(entity: EntityId, expression: string): void {
-  const others = debugTools.get().watches.filter((watch) => watch.entity !== entity || watch.expression !== expression);
-  setTools({ watches: [...others, { entity, expression }] });
+  editTools((tools) => {
+    tools.watches = tools.watches.filter((watch) => watch.entity !== entity || watch.expression !== expression);
+    tools.watches.push({ entity, expression });
+  });
   setPanels({ tools: 'debug' });
 }
 

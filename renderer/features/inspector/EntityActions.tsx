@@ -6,12 +6,12 @@ import { select } from '../../session/questions.ts';
 import { sessionState } from '../../session/session.ts';
 import { IconButton } from '../../ui/IconButton.tsx';
 import { BREAKPOINT_COMMANDS } from '../breakpoints/commands.ts';
-import { debugTools, findBreakpoint, toggleBreakpoint } from '../breakpoints/store.ts';
+import { debugTools, indexOfBreakpoint, toggleBreakpoint } from '../breakpoints/store.ts';
 import { writeNote } from '../notes/notes.ts';
 
 export function EntityActions({ entity }: { entity: EntityId }) {
   const point = { on: 'entity', entity } as const;
-  const set = findBreakpoint(debugTools.use().breakpoints, point) !== undefined;
+  const set = indexOfBreakpoint(debugTools.use(), point) >= 0;
   const watch = () => {
     if (sessionState().selection !== entity) select(entity);
     perform(BREAKPOINT_COMMANDS.watch);
