@@ -1,4 +1,6 @@
+import { scenario } from '../../engine/simulator/index.ts';
 import { expect, TWO_FAULTS, test, traceOf, writeCaptures } from './fixtures.ts';
+import { simulatedTrace } from './simulated.ts';
 
 test('opens a trace at its ongoing incident, with the answer showing and its part of the graph in view', async ({
   orders,
@@ -37,6 +39,41 @@ test('asks why a sink starved, and visits the evidence without losing the answer
   await expect(orders.sentence).toHaveText(answer);
   await orders.press('w');
   await expect(orders.sentence).toContainText('was in no trouble');
+});
+
+test('finds the incident that paged among the superseded, and goes on to the one that took its place', async ({
+  ui,
+  page,
+}) => {
+  const disturbances = [
+    { kind: 'service-failure', host: 'node02', service: 'app', reason: 'crash', at: 60_000 },
+    { kind: 'host-loss', host: 'node02', at: 85_000 },
+  ];
+  await ui.open(await simulatedTrace(scenario('a > b > c > d', { disturbances }), { hosts: true }));
+  const rows = page.getByRole('list', { name: 'Superseded incidents' }).getByRole('listitem');
+  await expect(ui.incidents).toHaveText([/node02/]);
+  await expect(rows).toHaveCount(0);
+  await page.getByText('1 superseded').click();
+  await expect(rows).toHaveText([/^14:01:\d\d .*app.*Superseded at 14:0.*It failed with node02, which was lost/]);
+  await ui.expectAccessible();
+
+  const [time, successor] = await rows.getByRole('button').all();
+  await time.click();
+  await expect(ui.time).toHaveValue(new RegExp(await time.textContent()));
+  await expect(ui.selection).toContainText('app');
+  await successor.click();
+  await expect(ui.selection).toHaveText(/^(host )?node02$/);
+  await expect(ui.incidents).toHaveAttribute('aria-selected', 'true');
+});
+
+test('is told why an incident that proved harmless has no successor', async ({ ui, page }) => {
+  const disturbances = [{ kind: 'silence', operator: 'src', at: 120_000, for: 60_000, every: 180_000 }];
+  await ui.open(await simulatedTrace(scenario('src > sink', { disturbances }), { until: 900_000 }));
+  await expect(page.getByText('No incident stands.')).toBeVisible();
+  await page.getByText('1 superseded').click();
+  const row = page.getByRole('list', { name: 'Superseded incidents' }).getByRole('listitem');
+  await expect(row).toContainText(/src.*pausing is its habit/);
+  await expect(row.getByRole('button')).toHaveText([/^14:0/]);
 });
 
 test('is told that a job was not observed, which is not that it had no trouble', async ({ ui }) => {

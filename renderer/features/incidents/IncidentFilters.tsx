@@ -11,10 +11,10 @@ export const NO_FILTER = { group: '', severity: '', from: '', to: '' };
 
 export type Filter = typeof NO_FILTER;
 
-export function matching(overview: Overview, { group, severity, from, to }: Filter): Incident[] {
+export function matching(incidents: Incident[], overview: Overview, { group, severity, from, to }: Filter): Incident[] {
   const earliest = timeIn(from, overview).time ?? -Infinity;
   const latest = timeIn(to, overview).time ?? Infinity;
-  return overview.incidents.filter(
+  return incidents.filter(
     (incident) =>
       (!group || incident.groups.some(({ entity }) => entity === group)) &&
       (!severity || incident.severity === severity) &&

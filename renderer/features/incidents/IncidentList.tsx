@@ -14,7 +14,8 @@ import { walking } from '../../ui/keys.ts';
 import { LEVEL_ICONS, SEVERITY_LEVELS } from '../../ui/signs.tsx';
 import { ItemList, type RowProps } from '../../ui/VirtualList.tsx';
 import { showPanels } from '../../widgets/panels.ts';
-import { type Filter, IncidentFilters, matching } from './IncidentFilters.tsx';
+import { type Filter, IncidentFilters, matching, NO_FILTER } from './IncidentFilters.tsx';
+import { Superseded } from './Superseded.tsx';
 
 export const SHOW_INCIDENTS: Command = {
   title: 'Incidents',
@@ -24,7 +25,8 @@ export const SHOW_INCIDENTS: Command = {
 
 export function IncidentList({ filter, onFilter }: { filter: Filter | null; onFilter(filter: Filter): void }) {
   const { overview } = useTrace();
-  const incidents = filter ? matching(overview, filter) : overview.incidents;
+  const incidents = matching(overview.incidents, overview, filter ?? NO_FILTER);
+  const superseded = matching(overview.superseded, overview, filter ?? NO_FILTER);
   const recording = useSession(({ live }) => live.recording !== null);
   const all = overview.incidents.length;
   const unobserved = sum(overview.gaps, ({ start, end }) => end - start);
@@ -38,9 +40,11 @@ export function IncidentList({ filter, onFilter }: { filter: Filter | null; onFi
         <p className="empty">
           {all > 0
             ? 'No incident matches.'
-            : recording
-              ? 'No incident so far.'
-              : 'No incident was found in this trace.'}
+            : superseded.length > 0
+              ? 'No incident stands.'
+              : recording
+                ? 'No incident so far.'
+                : 'No incident was found in this trace.'}
           {all === 0 && unobserved > 0 && ` Its gaps, ${duration(unobserved)} in all, were not observed.`}
         </p>
       )}
@@ -49,6 +53,7 @@ export function IncidentList({ filter, onFilter }: { filter: Filter | null; onFi
           {incidents.length} of {all}
         </p>
       )}
+      {superseded.length > 0 && <Superseded incidents={superseded} />}
     </section>
   );
 }
