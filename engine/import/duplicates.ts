@@ -33,7 +33,7 @@ export function repeatsOfMoved(reader: SnapshotReader, from: Millis): (snapshot:
 }
 
 /** The same for any layout and any order of entities and attributes. */
-export function contentOf({ layout, attributes, values, changedAt, exact }: Snapshot): string {
+export function contentOf({ scope, layout, attributes, values, changedAt, exact }: Snapshot): string {
   const sorted = (held: Attributes = {}) => JSON.stringify(Object.entries(held).sort());
   const lines = layout.entities.flatMap(({ entity }, i) => (attributes[i] ? [entity + sorted(attributes[i])] : []));
   layout.series.forEach(({ owner, name, details }, i) => {
@@ -42,5 +42,6 @@ export function contentOf({ layout, attributes, values, changedAt, exact }: Snap
       `${layout.entities[owner]!.entity} ${name}${sorted(details)} ${exact.get(i) ?? values[i]} ${changedAt[i]}`,
     );
   });
+  if (scope.revision) lines.push(`revision ${scope.revision}`);
   return lines.sort().join('\n');
 }
