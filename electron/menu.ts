@@ -14,23 +14,14 @@ const SEPARATOR: Item = { type: 'separator' };
  * editing key; the page handles the plain keys.
  */
 export function menuTemplate(platform: NodeJS.Platform, recent: string[], actions: MenuActions): Item[] {
-  const command = (label: string, key: string, sent: DesktopCommand): Item => ({
-    label,
-    accelerator: `CmdOrCtrl+${key}`,
-    click: () => actions.send(sent),
-  });
+  const item = (label: string, key: string, click: () => void) => ({ label, accelerator: `CmdOrCtrl+${key}`, click });
+  const command = (label: string, key: string, sent: DesktopCommand) => item(label, key, () => actions.send(sent));
+  const chooser = (label: string, key: string, what: Choice) => item(label, key, () => actions.chooseAndOpen(what));
   const plain = (label: string, type: PageCommand): Item => ({ label, click: () => actions.send({ type }) });
-  const chooser = (label: string, key: string, what: Choice): Item => ({
-    label,
-    accelerator: `CmdOrCtrl+${key}`,
-    click: () => actions.chooseAndOpen(what),
-  });
-  const recentItems = recent.map(
-    (path): Item => ({
-      label: path.replaceAll('&', '&&'), // A single one marks a mnemonic.
-      click: () => actions.send({ type: 'open', paths: [path] }),
-    }),
-  );
+  const recentItems = recent.map((path) => ({
+    label: path.replaceAll('&', '&&'), // A single one marks a mnemonic.
+    click: () => actions.send({ type: 'open', paths: [path] }),
+  }));
 
   const menus: Item[] = [
     {

@@ -34,8 +34,7 @@ export function addImportCommand(program: Command): void {
       if (duplicates > 0) warn(`Left out ${counted(duplicates, 'duplicate')}.`);
       if (unrelated > 0) warn(`Passed over ${counted(unrelated, 'unrelated file')}.`);
       const lost = skipped.length > 0 ? `; skipped ${skipped.length} that could not be read` : '';
-      await (json
-        ? printJson(report)
-        : printLines([`Imported ${counted(imported, 'snapshot')} into ${output}${lost}.`]));
+      if (json) await printJson(report);
+      else await printLines([`Imported ${counted(imported, 'snapshot')} into ${output}${lost}.`]);
     });
 }

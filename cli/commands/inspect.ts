@@ -39,11 +39,10 @@ export function addInspectCommands(program: Command): void {
       withTrace(path, set, (trace) => {
         const events = eventsOrUsage(trace, { filter, blips }, command);
         if (json) return printJsonArray(events.map(({ members: _, ...event }) => event));
-        return printLines(
-          events.map(
-            ({ seq, time, name, summary }) => `${String(seq).padStart(6)}  ${dateAndTime(time)}  ${name}: ${summary}`,
-          ),
+        const lines = events.map(
+          ({ seq, time, name, summary }) => `${String(seq).padStart(6)}  ${dateAndTime(time)}  ${name}: ${summary}`,
         );
+        return printLines(lines);
       }),
     );
 
@@ -81,17 +80,14 @@ function printInfo(trace: Trace, json = false): Promise<void> {
   const { vocabulary, instance } = trace;
   const extent = trace.extent();
   const { interval } = paceOf(trace);
+  const counts = readScopes(trace.db).map(({ scope, count }) => [scope, count] as const);
   const info = {
     system: vocabulary.system,
     instance,
     simulated: isSimulated(trace),
     ...extent,
     intervalSeconds: interval === null ? null : interval / SECOND,
-    scopes: Object.fromEntries(
-      readScopes(trace.db)
-        .map(({ scope, count }) => [scope, count] as const)
-        .sort(),
-    ),
+    scopes: Object.fromEntries(counts.sort()),
     gaps: gapsOf(trace),
     entities: countByKind(trace),
     events: countEvents(trace, {}),
@@ -110,33 +106,22 @@ function printInfo(trace: Trace, json = false): Promise<void> {
   const entities = Object.entries(info.entities).map(([kind, count]) =>
     counted(count, own(vocabulary.kinds, kind)?.noun ?? kind),
   );
-  return printLines(
-    table([
-      [
-        'Instance',
-        instance === vocabulary.title
-          ? instance
-          : `${instance} (${vocabulary.title}${info.simulated ? ', simulated' : ''})`,
-      ],
-      [
-        'Time',
-        `${dateAndTime(extent.start)} to ${dateAndTime(extent.end)} UTC (${duration(extent.end - extent.start)})`,
-      ],
-      [
-        'Snapshots',
-        `${formatCount(extent.snapshots)} (${scopes.join(', ')})${interval && interval >= SECOND ? `, every ${duration(interval)}` : ''}`,
-      ],
-      ['Gaps', formatCount(info.gaps.length)],
-      ['Entities', entities.join(', ') || 'none'],
-      ['Events', formatCount(info.events)],
-      ['Incidents', formatCount(info.incidents)],
-      ['Size', `${formatCount(statSync(trace.path).size / 1024)} KB`],
-      ...info.warnings.map(({ time, message, count }) => [
-        'Warning',
-        `${dateAndTime(time)}  ${message}${count > 1 ? ` (${formatCount(count)} times)` : ''}`,
-      ]),
-    ]),
-  );
+  const system = instance === vocabulary.title ? '' : ` (${vocabulary.title}${info.simulated ? ', simulated' : ''})`;
+  const pace = interval && interval >= SECOND ? `, every ${duration(interval)}` : '';
+  const { start, end, snapshots } = extent;
+  const rows = [
+    ['Instance', instance + system],
+    ['Time', `${dateAndTime(start)} to ${dateAndTime(end)} UTC (${duration(end - start)})`],
+    ['Snapshots', `${formatCount(snapshots)} (${scopes.join(', ')})${pace}`],
+    ['Gaps', formatCount(info.gaps.length)],
+    ['Entities', entities.join(', ') || 'none'],
+    ['Events', formatCount(info.events)],
+    ['Incidents', formatCount(info.incidents)],
+    ['Size', `${formatCount(statSync(trace.path).size / 1024)} KB`],
+  ];
+  for (const { time, message, count } of info.warnings)
+    rows.push(['Warning', `${dateAndTime(time)}  ${message}${count > 1 ? ` (${formatCount(count)} times)` : ''}`]);
+  return printLines(table(rows));
 }
 
 function printState(trace: Trace, given: string | undefined, at: string, json = false): Promise<void> {

@@ -21,17 +21,9 @@ import {
 import { printJsonLine, printLines, progressReporter, warn } from '../terminal/output.ts';
 import { stopSignal } from '../terminal/signals.ts';
 
-const STREAMTOOL_ONLY = [
-  'streamtool',
-  'ssh',
-  'profile',
-  'domain',
-  'instance',
-  'zkconnect',
-  'jobs',
-  'jobnames',
-  'users',
-];
+const JOB_FILTERS = ['jobs', 'jobnames', 'users'];
+const STREAMTOOL_ONLY = ['streamtool', 'ssh', 'profile', 'domain', 'instance', 'zkconnect', ...JOB_FILTERS];
+const NOT_FOR_FOLDERS = [...STREAMTOOL_ONLY, 'url', 'user', 'timeout'];
 
 export function addRecordCommand(program: Command): void {
   const command = program
@@ -55,12 +47,7 @@ export function addRecordCommand(program: Command): void {
     .option('--streamtool [path]', 'run streamtool here or, with --ssh, this one there')
     .option('--ssh <host>', 'run streamtool on that host')
     .addOption(
-      new Option('--watch <folder>', 'read the captures that something else writes there').conflicts([
-        ...STREAMTOOL_ONLY,
-        'url',
-        'user',
-        'timeout',
-      ]),
+      new Option('--watch <folder>', 'read the captures that something else writes there').conflicts(NOT_FOR_FOLDERS),
     )
     .addOption(
       new Option(
@@ -113,10 +100,8 @@ export function addRecordCommand(program: Command): void {
     const alerts = options.alerts === undefined ? { rules: DEFAULT_RULES } : await readAlerts(options.alerts);
     const password = url && (await askForPassword(options.user));
 
-    const [{ Recorder }, { createFeed }] = await Promise.all([
-      import('../../engine/record/recorder.ts'),
-      import('../../engine/record/feeds/feeds.ts'),
-    ]);
+    const { Recorder } = await import('../../engine/record/recorder.ts');
+    const { createFeed } = await import('../../engine/record/feeds/feeds.ts');
     const recorder = new Recorder({
       output,
       attachment: { origin, everySeconds: options.every ?? (watch ? 1 : 10), keep, allowControl: false, alerts },

@@ -35,13 +35,6 @@ function print(changed: Partial<Thresholds>, json = false): Promise<void> {
     reason,
   }));
   if (json) return printJson(all);
-  return printLines(
-    table(
-      all.map((row) => [
-        row.name,
-        `${row.value}${row.value === row.default ? '' : ` (default ${row.default})`}`,
-        row.reason,
-      ]),
-    ),
-  );
+  const changedFrom = (row: (typeof all)[number]) => (row.value === row.default ? '' : ` (default ${row.default})`);
+  return printLines(table(all.map((row) => [row.name, row.value + changedFrom(row), row.reason])));
 }

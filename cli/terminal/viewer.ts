@@ -12,29 +12,22 @@ type Subject = string[] | 'live demo';
 
 const PORT_REFUSALS: Record<string, string> = { EADDRINUSE: 'is in use', EACCES: 'is not open to this user' };
 
-/** Serves the debugger until a signal stops it. The URL is all that goes to stdout. */
-export async function serve(subject: Subject, options: { port?: number }): Promise<void> {
-  await serveUntil(untilStopped(), subject, options, explainTunnel);
-}
-
 /** Shows the debugger in the best way that works here: a desktop window, a browser, or a URL to follow. */
 export async function openViewer(subject: Subject): Promise<void> {
-  if (!hasDisplay()) return serve(subject, {});
+  if (!hasDisplay()) return serve(subject);
   const stopped = untilStopped();
-  if (await runDesktop(stopped, subject)) return;
-  await serveUntil(stopped, subject, {}, openBrowser);
+  if (!(await runDesktop(stopped, subject))) await serve(subject, {}, openBrowser, stopped);
 }
 
-function untilStopped(): Promise<unknown> {
-  return once(stopSignal(), 'abort');
-}
+const untilStopped = (): Promise<unknown> => once(stopSignal(), 'abort');
 
-async function serveUntil(
-  stopped: Promise<unknown>,
+/** Serves the debugger until a signal stops it. The URL is all that goes to stdout. */
+export async function serve(
   subject: Subject,
-  options: { port?: number },
-  announce: (oneTimeUrl: string) => void,
-): Promise<void> {
+  options: { port?: number } = {},
+  announce = explainTunnel,
+  stopped = untilStopped(),
+) {
   const server = await startServerThread(options).catch((error: NodeJS.ErrnoException) => {
     const refusal = PORT_REFUSALS[error.code ?? ''];
     if (!refusal || error.syscall !== 'listen') throw error;

@@ -20,9 +20,8 @@ export function browse(given = '.'): Listing {
       const path = join(folder, name);
       try {
         const stats = statSync(path);
-        return [
-          { name, path, type: stats.isDirectory() ? 'folder' : isTraceFile(path) ? 'trace' : 'file', size: stats.size },
-        ];
+        const type = stats.isDirectory() ? 'folder' : isTraceFile(path) ? 'trace' : 'file';
+        return [{ name, path, type, size: stats.size }];
       } catch {
         return [];
       }

@@ -42,16 +42,12 @@ type Parsed<Method extends keyof Api> = z.output<(typeof REQUESTS)[Method]>;
 type Handler<Request, Reply> = (request: Request, state: ServerState) => Reply | Promise<Reply>;
 
 /** Answers from one view of the trace that the request names. */
-function reading<Request extends { trace: string }, Reply>(
-  read: (trace: Trace, request: Request) => Reply,
-): Handler<Request, Reply> {
-  return (request, { traces }) => traces.read(request.trace, (trace) => read(trace, request));
+function reading<Request extends { trace: string }, Reply>(read: (trace: Trace, request: Request) => Reply) {
+  return (request: Request, { traces }: ServerState) => traces.read(request.trace, (trace) => read(trace, request));
 }
 
-function writing<Request extends { trace: string }, Reply>(
-  write: (db: Trace['db'], request: Request) => Reply,
-): Handler<Request, Reply> {
-  return (request, { traces }) => {
+function writing<Request extends { trace: string }, Reply>(write: (db: Trace['db'], request: Request) => Reply) {
+  return (request: Request, { traces }: ServerState) => {
     const refusal = refusalOfNotes(request.trace);
     if (refusal) throw new UserError(refusal);
     return traces.write(request.trace, (db) => write(db, request));

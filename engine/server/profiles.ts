@@ -8,12 +8,11 @@ import { readUserFile, writeUserFile } from './settings.ts';
 
 const FILE = 'profiles.json';
 
+const ENTRIES = z.array(z.looseObject({ name: z.string() })).catch([]);
+
 /** Entries that this version cannot read are passed over, and kept. */
-const stored = () =>
-  z
-    .array(z.looseObject({ name: z.string() }))
-    .catch([])
-    .parse(readUserFile(FILE));
+const stored = () => ENTRIES.parse(readUserFile(FILE));
+const storedExcept = (name: string) => stored().filter((entry) => entry.name !== name);
 const readable = (): Profile[] =>
   stored().flatMap((entry) => PROFILE.extend({ attachment: SAVED_ATTACHMENT }).safeParse(entry).data ?? []);
 
@@ -41,18 +40,12 @@ export function saveProfile({ name, attachment, from, replace }: ApiRequest<'sav
   const saved = { name, attachment: revealed(attachment, from ?? name) };
   if (from !== name && !replace && stored().some((entry) => entry.name === name))
     throw new UserError(`There is a profile called ${name} already.`);
-  const others = stored().filter((entry) => entry.name !== name);
-  writeUserFile(
-    FILE,
-    [...others, saved].sort((a, b) => a.name.localeCompare(b.name)),
-  );
+  const all = [...storedExcept(name), saved].sort((a, b) => a.name.localeCompare(b.name));
+  writeUserFile(FILE, all);
   return listProfiles();
 }
 
 export function deleteProfile({ name }: { name: string }): Profile[] {
-  writeUserFile(
-    FILE,
-    stored().filter((entry) => entry.name !== name),
-  );
+  writeUserFile(FILE, storedExcept(name));
   return listProfiles();
 }

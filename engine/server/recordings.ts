@@ -61,12 +61,10 @@ export class Recordings {
   }
 
   control(trace: string, action: ControlAction, entity: EntityId, confirmation: string = randomUUID()): Promise<null> {
-    if (!this.#controls.has(confirmation))
-      this.#controls.set(
-        confirmation,
-        this.#ask(trace, (call) => call.control(action, entity, Date.now())),
-      );
-    return this.#controls.get(confirmation)!;
+    const answer =
+      this.#controls.get(confirmation) ?? this.#ask(trace, (call) => call.control(action, entity, Date.now()));
+    this.#controls.set(confirmation, answer);
+    return answer;
   }
 
   injectFault(trace: string, fault: string): Promise<null> {

@@ -23,8 +23,6 @@ function load(): Settings {
   return { preferences: { ...DEFAULT_PREFERENCES, ...preferences }, recent };
 }
 
-const save = (settings: Settings) => writeUserFile(FILE, settings);
-
 export function readSettings(): Settings {
   const { preferences, recent } = load();
   return { preferences, recent: recent.filter(({ path }) => existsSync(path)) };
@@ -33,7 +31,7 @@ export function readSettings(): Settings {
 export function setPreferences(changed: Partial<Preferences>): Preferences {
   const settings = load();
   const preferences = { ...settings.preferences, ...changed };
-  save({ ...settings, preferences });
+  writeUserFile(FILE, { ...settings, preferences });
   return preferences;
 }
 
@@ -41,11 +39,9 @@ export function noteOpened(path: string): void {
   if (path.startsWith(inPackage('traces'))) return;
   const settings = load();
   const others = settings.recent.filter((entry) => entry.path !== path);
+  const recent = [{ path, name: basename(path), openedAt: Date.now() }, ...others].slice(0, RECENT_KEPT);
   try {
-    save({
-      ...settings,
-      recent: [{ path, name: basename(path), openedAt: Date.now() }, ...others].slice(0, RECENT_KEPT),
-    });
+    writeUserFile(FILE, { ...settings, recent });
   } catch (error) {
     // A home folder that cannot be written is no reason not to show the trace.
     console.error(`The list of recent traces was not saved: ${messageOf(error)}`);

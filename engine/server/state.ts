@@ -61,7 +61,7 @@ export class ServerState {
       return status.report ? { ...status, report: { ...status.report, annotated } } : status;
     };
     if (work.type !== 'open' || !isReadyToView(work.path)) return this.tasks.start(work, finish);
-    return this.tasks.completed(finish({ state: 'done', trace: work.path, report: null }));
+    return this.tasks.add({ status: finish({ state: 'done', trace: work.path, report: null }) });
   }
 
   startExport(trace: string, what: Export): string {
@@ -77,15 +77,9 @@ export class ServerState {
   attach({ attachment, credentials, profile, trace }: ApiRequest<'attach'>): Promise<Attached> {
     const stem = `${profile?.replace(/[^\p{L}\p{N}_-]+/gu, '-') ?? attachment.origin.type}-${dateAndTime(Date.now()).slice(0, 10)}`;
     const output = trace === undefined ? this.#freeName(stem) : resolve(trace);
-    return this.recordings.start(
-      {
-        output,
-        attachment: revealed(attachment, profile),
-        credentials,
-        mode: trace === undefined ? undefined : 'append',
-      },
-      () => noteOpened(output),
-    );
+    const mode = trace === undefined ? undefined : 'append';
+    const plan = { output, attachment: revealed(attachment, profile), credentials, mode } as const;
+    return this.recordings.start(plan, () => noteOpened(output));
   }
 
   live(path: string): LiveState {

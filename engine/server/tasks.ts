@@ -42,12 +42,14 @@ export class Tasks {
       status: { state: 'running', progress: null },
       cancel: () => thread.terminate().then(() => finished),
     };
-    return this.#add(task);
+    return this.add(task);
   }
 
-  /** For work that turned out to need no thread. */
-  completed(status: TaskStatus): string {
-    return this.#add({ status });
+  /** Also for work that turned out to need no thread. */
+  add(task: Task): string {
+    const id = randomUUID();
+    this.#tasks.set(id, task);
+    return id;
   }
 
   startExport(path: string, what: Export): string {
@@ -79,12 +81,6 @@ export class Tasks {
   async cancelAll(): Promise<void> {
     await Promise.all([...this.#tasks.keys()].map((id) => this.cancel(id)));
     for (const id of this.#exports.keys()) this.#discardExport(id);
-  }
-
-  #add(task: Task): string {
-    const id = randomUUID();
-    this.#tasks.set(id, task);
-    return id;
   }
 
   #discardExport(id: string): void {

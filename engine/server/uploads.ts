@@ -12,12 +12,7 @@ export class Uploads {
   /** Stored under numbers, so that no name that a page gives is ever part of a path. */
   readonly #names = new Map<string, string>();
 
-  async store(
-    batch: string,
-    name: string,
-    modified: Millis | undefined,
-    body: AsyncIterable<Uint8Array> | null,
-  ): Promise<Upload> {
+  async store(batch: string, name: string, modified: Millis | undefined, body: AsyncIterable<Uint8Array> | null) {
     this.#folder ??= mkdtempSync(join(tmpdir(), 'headwater-uploads-'));
     const path = join(this.#folder, batch, String(++this.#count).padStart(8, '0'));
     mkdirSync(dirname(path), { recursive: true });
@@ -26,7 +21,7 @@ export class Uploads {
     if (modified !== undefined) utimesSync(path, new Date(), new Date(modified));
     this.#names.set(path, name);
     this.#names.set(dirname(path), /^\/?([^/]+)\//.exec(name.replace(/^\.\//, ''))?.[1] ?? 'captures');
-    return { path };
+    return { path } satisfies Upload;
   }
 
   holds(path: string): boolean {

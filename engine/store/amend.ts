@@ -28,9 +28,8 @@ export function amend(db: Database, amendments: ReadonlyMap<number, Amendment>):
   const all = reader.rows().map((row) => ({ row, time: row.time, ...amendments.get(row.id) }));
   const segments = new Set(all.flatMap(({ row }) => (amendments.has(row.id) ? row.segment : [])));
   const writer = new SnapshotWriter(db);
-  for (const { row, time, scope } of all
-    .filter(({ row }) => segments.has(row.segment))
-    .sort((a, b) => a.time - b.time)) {
+  const rewritten = all.filter(({ row }) => segments.has(row.segment)).sort((a, b) => a.time - b.time);
+  for (const { row, time, scope } of rewritten) {
     const snapshot = movedTo(reader.snapshot(row), time);
     writer.add(scope ? { ...snapshot, scope } : snapshot);
   }
@@ -45,8 +44,6 @@ export function amend(db: Database, amendments: ReadonlyMap<number, Amendment>):
       db.prepare(`UPDATE OR IGNORE ${table} SET ${column} = ? WHERE rowid = ?`).run(at + time - row.time, id);
     }
   }
-  return all.reduce(
-    (first, { row, time }) => (amendments.has(row.id) ? Math.min(first, row.time, time) : first),
-    Infinity,
-  );
+  const amended = all.filter(({ row }) => amendments.has(row.id));
+  return amended.reduce((first, { row, time }) => Math.min(first, row.time, time), Infinity);
 }

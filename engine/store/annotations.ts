@@ -58,38 +58,37 @@ export function readWarnings(db: Database): Warning[] {
 
 /** One that repeats is counted, and becomes the newest. */
 export function addWarning(db: Database, time: Millis, message: string): void {
-  const { same = [], others = [] } = Object.groupBy(readWarnings(db), (each) =>
-    each.message === message ? 'same' : 'others',
-  );
-  const warning = { time, message, count: (same[0]?.count ?? 0) + 1 };
-  writeWarnings(db, [...others, warning].slice(-WARNINGS_KEPT));
+  const all = readWarnings(db);
+  const count = (all.find((each) => each.message === message)?.count ?? 0) + 1;
+  const others = all.filter((each) => each.message !== message);
+  writeWarnings(db, [...others, { time, message, count }].slice(-WARNINGS_KEPT));
 }
 
 export function writeWarnings(db: Database, warnings: Warning[]): void {
   if (warnings.length > 0) writeMeta(db, 'warnings', JSON.stringify(warnings));
 }
 
-const KEY = 'recorder';
+const STATUS_KEY = 'recorder';
 
 /** How a recorder tells those who follow its trace, perhaps from another process, how it is doing. */
 export function writeStatus(db: Database, status: RecordingStatus): void {
   const text = JSON.stringify(status);
-  if (text !== readMeta(db, KEY)) writeMeta(db, KEY, text);
+  if (text !== readMeta(db, STATUS_KEY)) writeMeta(db, STATUS_KEY, text);
 }
 
 /** At an orderly stop. */
 export function clearStatus(db: Database): void {
-  db.prepare('DELETE FROM meta WHERE key = ?').run(KEY);
+  db.prepare('DELETE FROM meta WHERE key = ?').run(STATUS_KEY);
 }
 
 /** A status that no recorder stands behind was left by one that died, or was copied along with the file. */
 export function readStatus(db: Database): Pick<LiveState, 'recording' | 'cutOff'> {
-  const status: RecordingStatus | null = JSON.parse(readMeta(db, KEY) ?? 'null');
+  const status: RecordingStatus | null = JSON.parse(readMeta(db, STATUS_KEY) ?? 'null');
   if (!status || isLeased(db.name)) return { recording: status, cutOff: false };
   return { recording: null, cutOff: true };
 }
 
 /** So that a slice with the end of a recording that was cut off says so too. */
 export function carryStatus(from: Database, to: Database): void {
-  if (readStatus(from).cutOff) writeMeta(to, KEY, readMeta(from, KEY)!);
+  if (readStatus(from).cutOff) writeMeta(to, STATUS_KEY, readMeta(from, STATUS_KEY)!);
 }

@@ -77,10 +77,8 @@ export class ColumnReader {
   }
 
   #locate(layoutId: number, anchor: EntityId, wanted: Wanted[]): (number | undefined)[] | undefined {
-    const placement = lookUp(
-      this.#unpacked(`directory ${layoutId}`, () => this.#statements.directory.get(layoutId)),
-      anchor,
-    );
+    const directory = this.#unpacked(`directory ${layoutId}`, () => this.#statements.directory.get(layoutId));
+    const placement = lookUp(directory, anchor);
     if (!placement) return undefined;
     const [first, checksum] = placement;
     const offsets = this.#offsets.get(`${checksum} ${anchor}`) ?? this.#offsetsUnder(layoutId, anchor, first);
@@ -110,11 +108,8 @@ export class ColumnReader {
     const present = indexes.filter((index) => index !== undefined);
     for (const [block, inBlock] of Map.groupBy(present, (index) => Math.floor(index / SERIES_PER_CHUNK))) {
       const chunk = this.#unpacked(`chunk ${segment} ${block}`, () => this.#statements.chunk.get(segment, block));
-      const decoded = decodeValues(
-        chunk,
-        inBlock.map((index) => index % SERIES_PER_CHUNK),
-        rows,
-      );
+      const series = inBlock.map((index) => index % SERIES_PER_CHUNK);
+      const decoded = decodeValues(chunk, series, rows);
       for (const [position, index] of inBlock.entries()) columns.set(index, decoded[position]!);
     }
     return indexes.map((index) => columns.get(index));

@@ -12,13 +12,7 @@ const ALONGSIDE = {
 };
 
 /** Copies the notes, alerts and records of a stretch. Without `recordFields`, sampled error records lose their data. */
-export function copyAlongside(
-  source: Database,
-  target: Database,
-  from: Millis,
-  to: Millis,
-  recordFields = false,
-): void {
+export function copyAlongside(source: Database, target: Database, from: Millis, to: Millis, recordFields = false) {
   for (const [table, within] of Object.entries(ALONGSIDE)) {
     const all = source.prepare<object, object>(`SELECT * FROM ${table} WHERE ${within}`).iterate({ from, to });
     for (const row of table === 'records' && !recordFields ? errorRecordsWithoutFields(target, all) : all) {

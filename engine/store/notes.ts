@@ -3,8 +3,6 @@ import type { Note } from '../../shared/model/recording.ts';
 import { UserError } from '../../shared/text/errors.ts';
 import { explainDamage, whyUnwritable, withTraceFile } from './trace-file.ts';
 
-const NOT_EDITABLE = 'That note is gone, or records an act of control and cannot be changed.';
-
 export function readNotes(db: Database): Note[] {
   return db.prepare<[], Note>('SELECT * FROM notes ORDER BY time, id').all();
 }
@@ -20,17 +18,15 @@ export function kindOfNote(text: string): Note['kind'] {
 }
 
 export function editNote(db: Database, id: number, text: string): Note {
-  const note = db
-    .prepare<unknown[], Note>("UPDATE notes SET kind = ?, text = ? WHERE id = ? AND kind != 'control' RETURNING *")
-    .get(kindOfNote(text), text, id);
-  if (!note) throw new UserError(NOT_EDITABLE);
-  wipeOldText(db);
-  return note;
+  return changeNote(db, 'UPDATE notes SET kind = ?, text = ?', kindOfNote(text), text, id);
 }
 
-export function deleteNote(db: Database, id: number): Note {
-  const note = db.prepare<[number], Note>("DELETE FROM notes WHERE id = ? AND kind != 'control' RETURNING *").get(id);
-  if (!note) throw new UserError(NOT_EDITABLE);
+export const deleteNote = (db: Database, id: number) => changeNote(db, 'DELETE FROM notes', id);
+
+/** The last parameter is the note's id. */
+function changeNote(db: Database, change: string, ...parameters: unknown[]): Note {
+  const note = db.prepare<unknown[], Note>(`${change} WHERE id = ? AND kind != 'control' RETURNING *`).get(parameters);
+  if (!note) throw new UserError('That note is gone, or records an act of control and cannot be changed.');
   wipeOldText(db);
   return note;
 }

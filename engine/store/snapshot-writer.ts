@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import type { Database } from 'better-sqlite3';
 import type { Layout, Snapshot } from '../../shared/model/snapshot.ts';
 import { type Column, encodeChunk, SERIES_PER_CHUNK } from './codec/chunk-codec.ts';
@@ -57,14 +57,10 @@ function writeSegment(db: Database, rows: OpenSegment['rows']): void {
   const snapshots = rows.map(({ snapshot }) => snapshot);
   const times = snapshots.map(({ time }) => time);
   const layoutId = storeLayout(db, layout);
+  const attributes = encodeAttributes(snapshots.map((snapshot) => snapshot.attributes));
   const segment = db
     .prepare('INSERT INTO segments (scope, layout, times, attributes) VALUES (?, ?, ?, ?)')
-    .run(
-      JSON.stringify(snapshots[0]!.scope),
-      layoutId,
-      JSON.stringify(times),
-      encodeAttributes(snapshots.map(({ attributes }) => attributes)),
-    ).lastInsertRowid;
+    .run(JSON.stringify(snapshots[0]!.scope), layoutId, JSON.stringify(times), attributes).lastInsertRowid;
 
   const insertChunk = db.prepare('INSERT INTO chunks (segment, block, data) VALUES (?, ?, ?)');
   for (let first = 0; first < layout.series.length; first += SERIES_PER_CHUNK) {
@@ -81,16 +77,12 @@ const encodedLayouts = new WeakMap<Layout, { digest: Buffer; data: Buffer }>();
 function storeLayout(db: Database, layout: Layout): number | bigint {
   if (!encodedLayouts.has(layout)) {
     const data = encodeLayout(layout);
-    encodedLayouts.set(layout, { digest: createHash('sha256').update(data).digest(), data });
+    encodedLayouts.set(layout, { digest: hash('sha256', data, 'buffer'), data });
   }
   const { digest, data } = encodedLayouts.get(layout)!;
   const known = db.prepare<[Buffer], number>('SELECT id FROM layouts WHERE digest = ?').pluck().get(digest);
-  return (
-    known ??
-    db
-      .prepare('INSERT INTO layouts (digest, directory, data) VALUES (?, ?, ?)')
-      .run(digest, encodeDirectory(layout), data).lastInsertRowid
-  );
+  const insert = 'INSERT INTO layouts (digest, directory, data) VALUES (?, ?, ?)';
+  return known ?? db.prepare(insert).run(digest, encodeDirectory(layout), data).lastInsertRowid;
 }
 
 /** With their snapshots and chunks, and any layout that only they used. */

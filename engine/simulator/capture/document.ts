@@ -44,10 +44,8 @@ export class CaptureDocument {
     const staleness = this.#metrics && { isMetricsStale: String(host.stale) };
     this.#open('host', { id: host.name, ...(this.#states && hostStatus(host)), ...staleness }, host.readings);
     for (const { name, failure } of host.services) {
-      sink.open(
-        'service',
-        this.#states ? { name, state: failure || host.declaredLost ? 'failed' : 'running' } : { name },
-      );
+      const state = failure || host.declaredLost ? 'failed' : 'running';
+      sink.open('service', this.#states ? { name, state } : { name });
       if (this.#states) {
         sink.open('reasonCode', {});
         sink.text(failure ?? 'none');

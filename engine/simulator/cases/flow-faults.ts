@@ -7,15 +7,16 @@ import { choose, fedOperators, type Injection, nameOf, type Site, sharedHosts, s
 /** A surge exceeds the least capacity downstream by this factor. */
 const OVERSHOOT = 1.6;
 
-function ofOperator(kind: CauseKind, operator: Operator, disturbance: Disturbance): Injection {
+function ofOperator(kind: CauseKind, operator: Operator, disturbance: Disturbance) {
   return { kind, disturbances: [disturbance], roots: [operator.pe, operator], operator, culprits: [operator.pe] };
 }
 
-function slow(site: Site, candidates: Operator[]): Injection & { operator: Operator } {
+const withPressure = (injection: ReturnType<typeof ofOperator>) => ({ ...injection, needsPressure: true });
+
+function slow(site: Site, candidates: Operator[]) {
   const operator = choose(site, candidates);
   const how = { to: site.random.between(0.1, 0.45), waits: site.random.chance(0.5) };
-  const injection = ofOperator('slow', operator, { kind: 'slow', operator: operator.path, ...how, ...site.span });
-  return { ...injection, operator, needsPressure: true };
+  return withPressure(ofOperator('slow', operator, { kind: 'slow', operator: operator.path, ...how, ...site.span }));
 }
 
 function silence(site: Site, noticed: boolean): Injection {
@@ -43,10 +44,7 @@ export const FLOW_FAULTS = {
   slow: (site) => slow(site, fedOperators(site)),
   hung(site) {
     const operator = choose(site, fedOperators(site));
-    return {
-      ...ofOperator('hung', operator, { kind: 'hang', operator: operator.path, ...site.span }),
-      needsPressure: true,
-    };
+    return withPressure(ofOperator('hung', operator, { kind: 'hang', operator: operator.path, ...site.span }));
   },
   'slow-importer'(site) {
     const injection = slow(site, importers(site));
@@ -79,10 +77,7 @@ export const FLOW_FAULTS = {
   'hot-channel'(site) {
     const channels = fedOperators(site).filter(({ region, spec }) => region === spec.name && spec.width > 2);
     const hot = choose(site, channels);
-    return {
-      ...ofOperator('hot-channel', hot, { kind: 'skew', operator: hot.path, ...site.span }),
-      needsPressure: true,
-    };
+    return withPressure(ofOperator('hot-channel', hot, { kind: 'skew', operator: hot.path, ...site.span }));
   },
   surge(site) {
     const source = choose(site, sources(site));

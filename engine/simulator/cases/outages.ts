@@ -84,25 +84,15 @@ export const OUTAGES = {
     const links = choose(site, several);
     const [one, other] = hostsOf(links[0]!);
     const partition: Disturbance = { kind: 'partition', hosts: [one!.name, other!.name], ...site.span };
-    return {
-      kind: 'network',
-      disturbances: [partition],
-      roots: [...links, one!, other!],
-      culprits: [],
-      witnesses: links.flatMap(endsOf),
-    };
+    const witnesses = links.flatMap(endsOf);
+    return { kind: 'network', disturbances: [partition], roots: [...links, one!, other!], culprits: [], witnesses };
   },
 
   'host-lost'(site) {
     const host = choose(site, sharedHosts(site));
     const loss: Disturbance = { kind: 'host-loss', host: host.name, at: site.start, relocateAfter: site.span.for };
-    return {
-      kind: 'host-lost',
-      disturbances: [loss],
-      roots: [host],
-      culprits: [],
-      witnesses: site.pes.filter((pe) => pe.host === host),
-    };
+    const witnesses = site.pes.filter((pe) => pe.host === host);
+    return { kind: 'host-lost', disturbances: [loss], roots: [host], culprits: [], witnesses };
   },
   'service-failed'(site) {
     const host = site.hosts.find((candidate) => !candidate.runsPes)!;
@@ -118,10 +108,8 @@ export const OUTAGES = {
   },
 
   'job-cancelled'(site) {
-    const job = choose(
-      site,
-      site.links.filter((link) => !link.required),
-    ).from.pe.job;
+    const imports = site.links.filter((link) => !link.required);
+    const { job } = choose(site, imports).from.pe;
     const cancel: Disturbance = { kind: 'cancel', job: job.spec.name, at: site.start };
     return { kind: 'job-cancelled', disturbances: [cancel], roots: [job], culprits: job.pes };
   },

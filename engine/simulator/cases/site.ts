@@ -50,7 +50,7 @@ export interface Injection {
   /** PEs that its setting leaves out of the captures. */
   hides?: Pe[];
   /** It shows only as backpressure or shedding, so it must cause some. */
-  needsPressure?: true;
+  needsPressure?: boolean;
   /** Narrows the choice of the victim to ask about. */
   isSymptom?: (pe: Pe) => boolean;
   /** What to ask about when a fault is too brief for clear victims, or has none. */

@@ -12,7 +12,7 @@ const MEASURES = {
   disconnected: (pe: Pe) => Number(pe.outputs.some(({ links }) => links.some((link) => link.exists && !link.delivers))),
 };
 
-export type Measure = keyof typeof MEASURES;
+type Measure = keyof typeof MEASURES;
 
 /** From the scenario's start. */
 export interface Period {
@@ -20,37 +20,28 @@ export interface Period {
   to: Millis;
 }
 
-/** What truly happened to every PE in one trial, second by second. */
-export class Trial {
-  /** Running totals by measure, then by the PE's place in the deployment, then by second. */
-  readonly #totals = new Map<string, Float64Array[]>();
-  readonly #seconds: number;
+/** What truly happened to every PE in one trial: the mean of a measure over a period. */
+export type Trial = (measure: Measure, pe: Pe, period: Period) => number;
 
-  constructor(scenario: Scenario, length: Millis) {
-    const simulation = new Simulation(scenario);
-    const { pes } = simulation.instance;
-    this.#seconds = Math.ceil(length / SECOND);
-    const columns = Object.entries(MEASURES).map(([name, measure]) => {
-      const totals = pes.map(() => new Float64Array(this.#seconds + 1));
-      this.#totals.set(name, totals);
-      return { measure, totals };
-    });
-    for (let second = 0; second < this.#seconds; second++) {
-      simulation.advance(SECOND);
-      for (const { measure, totals } of columns) {
-        totals.forEach((total, index) => {
-          total[second + 1] = total[second]! + measure(pes[index]!);
-        });
-      }
-    }
+/** It is asked about `models`: the same PEs in another instance of the scenario, in the order of deployment. */
+export function runTrial(scenario: Scenario, models: Pe[], length: Millis): Trial {
+  const simulation = new Simulation(scenario);
+  const seconds = Math.ceil(length / SECOND);
+  // Running totals, by second.
+  const columns = simulation.instance.pes.flatMap((pe, place) =>
+    Object.entries(MEASURES).map(([name, read]) => ({ name, read, pe, place, total: new Float64Array(seconds + 1) })),
+  );
+  for (let second = 0; second < seconds; second++) {
+    simulation.advance(SECOND);
+    for (const { read, pe, total } of columns) total[second + 1] = total[second]! + read(pe);
   }
-
-  mean(measure: Measure, pe: number, { from, to }: Period): number {
-    const total = this.#totals.get(measure)![pe]!;
+  const byModel = Map.groupBy(columns, ({ place }) => models[place]!);
+  return (measure, pe, { from, to }) => {
+    const { total } = byModel.get(pe)!.find(({ name }) => name === measure)!;
     const first = Math.max(0, Math.floor(from / SECOND));
-    const last = Math.min(this.#seconds, Math.floor(to / SECOND));
+    const last = Math.min(seconds, Math.floor(to / SECOND));
     return last > first ? (total[last]! - total[first]!) / (last - first) : 0;
-  }
+  };
 }
 
 /** Periods of `length` within `whole`, one starting every five seconds. */
@@ -60,43 +51,29 @@ export function periodsOf(length: Millis, whole: Period): Period[] {
   return periods;
 }
 
-/** Two trials that differ by one fault. */
-export class Contrast {
-  readonly #faulty: Trial;
-  readonly #sound: Trial;
+export type Contrast = ReturnType<typeof contrastOf>;
 
-  constructor(faulty: Trial, sound: Trial) {
-    this.#faulty = faulty;
-    this.#sound = sound;
-  }
-
+/** Of two trials that differ by one fault. */
+export function contrastOf(faulty: Trial, sound: Trial) {
+  const rise: Trial = (measure, pe, period) => faulty(measure, pe, period) - sound(measure, pe, period);
   /** Held up or shedding for most of the period, and not without the fault. */
-  pressed(pe: number, period: Period): boolean {
-    return this.#rise('heldUp', pe, period) > 0.7 || this.#rise('shedding', pe, period) > 0.7;
-  }
+  const pressed = (pe: Pe, period: Period) => rise('heldUp', pe, period) > 0.7 || rise('shedding', pe, period) > 0.7;
+  const felled = (pe: Pe, period: Period) => rise('down', pe, period) > 0.7;
 
-  felled(pe: number, period: Period): boolean {
-    return this.#rise('down', pe, period) > 0.7;
-  }
-
-  harmed(pe: number, period: Period): boolean {
-    const usual = this.#sound.mean('handled', pe, period);
-    const starved = usual > 1 && this.#faulty.mean('handled', pe, period) < 0.4 * usual;
-    return starved || this.pressed(pe, period) || this.felled(pe, period);
+  function harmed(pe: Pe, period: Period): boolean {
+    const usual = sound('handled', pe, period);
+    const starved = usual > 1 && faulty('handled', pe, period) < 0.4 * usual;
+    return starved || pressed(pe, period) || felled(pe, period);
   }
 
   /** It differs at all, if only by catching up. */
-  touched(pe: number, whole: Period): boolean {
+  function touched(pe: Pe, whole: Period): boolean {
+    const shares = ['heldUp', 'shedding', 'down', 'disconnected'] as const;
     return periodsOf(5 * SECOND, whole).some(
       (period) =>
-        Math.abs(this.#rise('handled', pe, period)) > 0.1 * this.#sound.mean('handled', pe, period) + 1 ||
-        (['heldUp', 'shedding', 'down', 'disconnected'] as const).some(
-          (measure) => Math.abs(this.#rise(measure, pe, period)) > 0.1,
-        ),
+        Math.abs(rise('handled', pe, period)) > 0.1 * sound('handled', pe, period) + 1 ||
+        shares.some((measure) => Math.abs(rise(measure, pe, period)) > 0.1),
     );
   }
-
-  #rise(measure: Measure, pe: number, period: Period): number {
-    return this.#faulty.mean(measure, pe, period) - this.#sound.mean(measure, pe, period);
-  }
+  return { pressed, felled, harmed, touched };
 }

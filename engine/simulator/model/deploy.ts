@@ -138,11 +138,8 @@ export class Deployment {
       operator.usualRate = caller?.usualOutput ?? inbound.reduce((sum, link) => sum + link.usualRate, 0);
       if (isSource) {
         operator.usualRate = (spec.rate ?? DEFAULT_RATE) / spec.width;
-        operator.supply = new Supply(
-          key + 4,
-          operator.usualRate,
-          spec.live && !spec.job.consistent ? 'live' : 'broker',
-        );
+        const kind = spec.live && !spec.job.consistent ? 'live' : 'broker';
+        operator.supply = new Supply(key + 4, operator.usualRate, kind);
       }
       operator.usualCost = 1 / (headroom * (operator.usualRate || 1));
       operator.cost = operator.usualCost;

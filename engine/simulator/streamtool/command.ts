@@ -33,7 +33,7 @@ const COMMON = {
   trace: text,
   verbose: { ...text, short: 'v' },
 } as const;
-const JOBS = { jobs: { ...text, short: 'j' } } as const;
+const WITH_JOBS = { ...COMMON, jobs: { ...text, short: 'j' } } as const;
 
 const USAGE = `A stand-in for streamtool, in front of a simulated instance.
 
@@ -48,8 +48,7 @@ Each also takes -d, -i, -U, --zkconnect or --embeddedzk, --trace and -v.
 const COMMANDS: Record<string, (args: string[], target: Target) => string> = {
   capturestate(args, { instance, through = (sink) => sink }) {
     const options = {
-      ...COMMON,
-      ...JOBS,
+      ...WITH_JOBS,
       select: text,
       jobnames: text,
       resources: text,
@@ -69,11 +68,8 @@ const COMMANDS: Record<string, (args: string[], target: Target) => string> = {
       job.pes.some((pe) => allows(values.resources, pe.host.name));
 
     const writer = new XmlWriter();
-    const document = new CaptureDocument(
-      through(writer),
-      others.length > 0 ? 'all' : (level as Level),
-      instance.clock.now,
-    );
+    const shown = others.length > 0 ? 'all' : (level as Level);
+    const document = new CaptureDocument(through(writer), shown, instance.clock.now);
     if (select === 'hosts') document.hosts(instance.hosts.filter((host) => allows(values.resources, host.name)));
     else document.jobs(instance.jobs.filter(wanted).sort((a, b) => a.id - b.id));
     if (values.file === undefined) return writer.toString();
@@ -85,13 +81,13 @@ const COMMANDS: Record<string, (args: string[], target: Target) => string> = {
     return actOnPes('stop', listed(...positionals), target);
   },
   restartpe(args, target) {
-    const { values, positionals } = parseArgs({ args, options: { ...COMMON, ...JOBS }, allowPositionals: true });
+    const { values, positionals } = parseArgs({ args, options: WITH_JOBS, allowPositionals: true });
     const ofJobs = listed(values.jobs).flatMap((id) => activeJob(`job:${id}`, target).pes);
     const stopped = ofJobs.filter((pe) => pe.state === 'stopped').map((pe) => String(pe.id));
     return actOnPes('restart', [...listed(...positionals), ...stopped], target);
   },
   canceljob(args, target) {
-    const options = { ...COMMON, ...JOBS, jobnames: text, force: flag };
+    const options = { ...WITH_JOBS, jobnames: text, force: flag };
     const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
     const names = [...listed(values.jobs, ...positionals).map((id) => `job:${id}`), ...listed(values.jobnames)];
     const jobs = names.map((name) => activeJob(name, target));

@@ -97,19 +97,10 @@ function deltasOf(values: Float64Array): Deltas {
   return { steps, travel };
 }
 
-/** `alike` is the step of the series that it follows, times the factor. */
-function predict(mode: number, stepBefore: number, alike: number): number {
-  return mode === DELTAS_OF_DELTAS ? stepBefore : mode === LIKE_ANOTHER ? alike : 0;
-}
-
-function residualOf(
-  mode: number,
-  steps: Float64Array,
-  like: Float64Array | undefined,
-  factor: number,
-  row: number,
-): number {
-  return steps[row]! - predict(mode, steps[row - 1]!, like ? factor * like[row]! : 0);
+/** What is left of a step after its prediction. `like` are the steps of the series that it follows. */
+function residualOf(mode: number, steps: Float64Array, like: Float64Array | undefined, factor: number, row: number) {
+  if (mode === DELTAS_OF_DELTAS) return steps[row]! - steps[row - 1]!;
+  return mode === LIKE_ANOTHER ? steps[row]! - factor * like![row]! : steps[row]!;
 }
 
 function bestPrediction({ steps, travel }: Deltas, references: Deltas[]) {

@@ -19,11 +19,9 @@ class Columns {
   #used: number;
 
   constructor(count: number, rows: number) {
-    [this.#bases, this.#factors, this.#starts] = [
-      new Float64Array(count),
-      new Float64Array(count),
-      new Int32Array(count),
-    ];
+    this.#bases = new Float64Array(count);
+    this.#factors = new Float64Array(count);
+    this.#starts = new Int32Array(count);
     if (scratch.length < (2 * count + 1) * rows) scratch = new Float64Array((2 * count + 1) * rows);
     this.numbers = scratch.fill(0, 0, rows);
     [this.#rows, this.#used] = [rows, rows];
@@ -54,11 +52,9 @@ class Columns {
 /** Reads the first `count` series of a chunk. */
 function readValues(unpacked: Buffer, count: number, rows: number) {
   const all = new ByteReader(unpacked);
-  const [modes, firsts, residuals] = [
-    new ByteReader(all.blob()),
-    new ByteReader(all.blob()),
-    new ByteReader(all.blob()),
-  ];
+  const modes = new ByteReader(all.blob());
+  const firsts = new ByteReader(all.blob());
+  const residuals = new ByteReader(all.blob());
   const columns = new Columns(count, rows);
   const { numbers } = columns;
   const exact = new Map<number, bigint>();
