@@ -126,12 +126,8 @@ function orderByArrival(byTime: Stamp[], isProven: (step: Step) => boolean, isAl
   const isJump = ([before, after]: Step) => {
     const at = line.indexOf(after);
     const back = before.stated - after.stated;
-    if (
-      back > Math.max(FAR, 20 * usual) &&
-      line.length >= 4 &&
-      (follows(line[at - 2], after) || follows(before, line[at + 1]))
-    )
-      return true;
+    const hasNeighbour = line.length >= 4 && (follows(line[at - 2], after) || follows(before, line[at + 1]));
+    if (hasNeighbour && back > Math.max(FAR, 20 * usual)) return true;
     if (isMoved(before) && follows(before, after)) return true;
     if (!isAlone || !areInSequence(before.file, after.file) || back < JITTER) return isProven([before, after]);
     // Logs that were joined in the wrong order fill each other's holes. After a step back, a stretch is covered twice.

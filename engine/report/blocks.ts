@@ -45,6 +45,9 @@ export function labelled(label: string, text: string, style?: 'lead' | 'notice')
   return { type: 'paragraph', style, text: [{ strong: label }, ` ${text}`] };
 }
 
+export const figures = (all: Figure[], caption?: string): Block[] =>
+  all.length > 0 ? [{ type: 'figures', figures: all, caption }] : [];
+
 /** Nothing, if there is nothing to put under the heading. */
 export function section(title: string, blocks: Block[], level: 2 | 3 = 3): Block[] {
   return blocks.length > 0 ? [{ type: 'heading', level, text: title }, ...blocks] : [];

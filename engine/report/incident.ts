@@ -11,7 +11,7 @@ import { capitalised, list } from '../../shared/text/strings.ts';
 import { duration, type Millis } from '../../shared/text/time.ts';
 import type { Trace } from '../index/trace.ts';
 import { restartsIn, runTreesOf } from '../queries/runs/runs.ts';
-import { aside, type Block, labelled, numeric, section, type Text, table, tight } from './blocks.ts';
+import { aside, type Block, figures, labelled, numeric, section, type Text, table, tight } from './blocks.ts';
 import { chartFigure } from './charts.ts';
 import { graphFigure } from './graph.ts';
 import { measuresOf, windowOf } from './measures.ts';
@@ -44,25 +44,18 @@ export function incidentBlocks(setting: Setting, incident: Incident, level: 2 | 
   const window = windowOf(trace, record);
   const during = { start: record.start, end: record.end ?? window.end };
   const charts = measuresOf(trace, record).map((series) => chartFigure(series, window, during, zone));
-  const graph: Block = {
-    type: 'figures',
-    figures: [graphFigure(graphviz, boxes, arrows, `How it spread from ${record.root.name}`)],
-    caption: [
-      `Arrows show the way that ${items} flow.`,
-      arrows.some(({ look }) => look === 'cause') && 'The thick dashed one is the cause.',
-      arrows.some(({ look }) => look === 'placed') && 'Dotted ones lead to what the cause hit directly.',
-    ]
-      .filter(Boolean)
-      .join(' '),
-  };
+  const graph = graphFigure(graphviz, boxes, arrows, `How it spread from ${record.root.name}`);
+  const legend = [`Arrows show the way that ${items} flow.`];
+  if (arrows.some(({ look }) => look === 'cause')) legend.push('The thick dashed one is the cause.');
+  if (arrows.some(({ look }) => look === 'placed')) legend.push('Dotted ones lead to what the cause hit directly.');
   const caption = 'The shade marks the incident. A line breaks where there was no fresh value.';
   const timeline = milestonesOf(trace, record, zone).map(({ time, text }) => [when(time), text]);
   return [
     { type: 'paragraph', text: incident.root.summary, style: 'lead' },
     { type: 'facts', facts: factsOf(setting, incident, record) },
-    ...(boxes.length > 1 ? [graph] : []),
+    ...figures(boxes.length > 1 ? [graph] : [], legend.join(' ')),
     ...section('Evidence', evidenceBlocks(setting, record, incident), level),
-    ...section('Charts', charts.length > 0 ? [{ type: 'figures', figures: charts, caption }] : [], level),
+    ...section('Charts', figures(charts, caption), level),
     ...section('Timeline', table([tight('Time'), 'What happened'], timeline), level),
     ...section('What it reached', victimBlocks(setting, record), level),
     ...section('Next steps', record.nextSteps.length > 0 ? [{ type: 'steps', steps: record.nextSteps }] : [], level),

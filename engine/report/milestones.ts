@@ -29,20 +29,18 @@ export function milestonesOf(trace: Trace, record: IncidentRecord, zone: string)
     time,
     text: `${whatFollowed(vocabulary, those)}.`,
   }));
-  const recoveries = [...Map.groupBy(victims, ({ symptoms }) => symptoms.at(-1)!.end)].flatMap(([time, those]) =>
-    time === null
-      ? []
-      : { time, text: `${those.length === 1 ? those[0]!.name : howMany(vocabulary, those)} recovered.` },
-  );
+  const recovered = victims.filter(({ symptoms }) => symptoms.at(-1)!.end !== null);
+  const recoveries = [...Map.groupBy(recovered, ({ symptoms }) => symptoms.at(-1)!.end!)].map(([time, those]) => ({
+    time,
+    text: `${those.length === 1 ? those[0]!.name : howMany(vocabulary, those)} recovered.`,
+  }));
+  const opening = whatHappened({ vocabulary, zone }, { ...record, detail: null });
   const last: Milestone =
     record.end === null
       ? { time: trace.extent().end, text: { strong: 'The trace ends, with the incident still under way.' } }
       : { time: record.end, text: { strong: 'It was over.' } };
   return [
-    {
-      time: Math.min(record.latest, record.start),
-      text: { strong: `${whatHappened({ vocabulary, zone }, { ...record, detail: null })}.` },
-    },
+    { time: Math.min(record.latest, record.start), text: { strong: `${opening}.` } },
     ...ends(eventsOfRoot(trace, record), 'change', 'of the cause'),
     ...ends(onsets, 'snapshot', 'in which it spread'),
     ...ends(recoveries, 'snapshot', 'with recoveries'),
@@ -54,11 +52,8 @@ function ends(milestones: Milestone[], noun: string, which: string): Milestone[]
   const sorted = milestones.toSorted((a, b) => a.time - b.time);
   const between = sorted.length - FIRST - LAST;
   if (between < 2) return sorted;
-  const skipped = {
-    time: sorted[FIRST]!.time,
-    text: { aside: `From here on, ${counted(between, `more ${noun}`)} ${which}.` },
-  };
-  return [...sorted.slice(0, FIRST), skipped, ...sorted.slice(-LAST)];
+  const aside = `From here on, ${counted(between, `more ${noun}`)} ${which}.`;
+  return [...sorted.slice(0, FIRST), { time: sorted[FIRST]!.time, text: { aside } }, ...sorted.slice(-LAST)];
 }
 
 function eventsOfRoot(trace: Trace, { root, start, end, interval }: IncidentRecord): Milestone[] {

@@ -16,7 +16,7 @@ import { paceOf } from '../queries/overview/pace.ts';
 import { readStatus, readWarnings } from '../store/annotations.ts';
 import { readNotes } from '../store/notes.ts';
 import { VERSION } from '../version.ts';
-import { aside, type Block, labelled, numeric, section, type Text, table, tight } from './blocks.ts';
+import { aside, type Block, figures, labelled, numeric, section, type Text, table, tight } from './blocks.ts';
 import { overviewFigure } from './charts.ts';
 import { toHtml } from './html.ts';
 import { incidentBlocks, lengthOf, type Setting } from './incident.ts';
@@ -100,13 +100,10 @@ function severalIncidents(setting: Setting, incidents: Incident[], notes: Block[
   const lists = incidents.length > MOST_LISTED ? `are among the worst ${MOST_LISTED}, listed above, and ` : '';
   const inBrief = `The worst ${MOST_IN_FULL} ${lists}are told in full below. Any other can be had as a report of its own.`;
   const gaps = gapsOf(trace);
+  const overview = overviewFigure(detailed, trace.extent(), gaps, zone);
   return [
     labelled('The worst:', ranked[0]!.root.summary, 'lead'),
-    {
-      type: 'figures',
-      figures: [overviewFigure(detailed, trace.extent(), gaps, zone)],
-      caption: gaps.length > 0 ? 'Captures are missing where it is grey.' : undefined,
-    },
+    ...figures([overview], gaps.length > 0 ? 'Captures are missing where it is grey.' : undefined),
     ...table(['Incident', tight('Severity'), tight('First seen'), tight('Lasted'), numeric(nodes)], rows, MOST_LISTED),
     ...(incidents.length > MOST_IN_FULL ? [aside(inBrief)] : []),
     ...notes,
@@ -132,12 +129,11 @@ function about({ trace, zone }: Setting, incidents: Incident[]): Block[] {
   const gaps = gapsOf(trace);
   const pace = interval === null ? '' : `, about every ${duration(interval)}`;
   const missing = `${counted(gaps.length, 'gap')} in the captures, ${duration(sum(gaps, ({ start, end }) => end - start))} in all.`;
+  const warnings = readWarnings(trace.db).slice(-MOST_WARNINGS);
   const items = [
     `Written by Headwater ${VERSION} from ${basename(trace.path)}: ${counted(trace.extent().snapshots, 'snapshot')}${pace}. Times are in ${zone}.`,
     ...(gaps.length > 0 ? [missing] : []),
-    ...readWarnings(trace.db)
-      .slice(-MOST_WARNINGS)
-      .map(({ message }) => `Warning: ${message}`),
+    ...warnings.map(({ message }) => `Warning: ${message}`),
     'A time is that of the first snapshot to show a change, which happened at some point since the one before.',
     'Causes are worked out from the snapshots. Observed evidence is read straight from one, and inferred evidence from several values. Confidence scores the evidence from 0 to 1, and is not a probability.',
   ];

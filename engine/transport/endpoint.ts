@@ -124,10 +124,8 @@ export class Endpoint {
   #withoutSecrets(text: string): string {
     const cookies = this.#cookies.getCookiesSync(this.#url.href, { allPaths: true }).map(({ value }) => value);
     // A short one is a setting, and would be found in all sorts of words.
-    return [...this.#secrets, ...cookies.filter(({ length }) => length >= 8)].reduce(
-      (result, secret) => result.replaceAll(secret, '***'),
-      text,
-    );
+    const secrets = [...this.#secrets, ...cookies.filter(({ length }) => length >= 8)];
+    return secrets.reduce((result, secret) => result.replaceAll(secret, '***'), text);
   }
 }
 

@@ -13,7 +13,7 @@ import type { Trace } from '../../index/trace.ts';
 import { readScopes } from '../../store/contents.ts';
 import { momentAt } from '../events/moment.ts';
 import { paceOf } from '../overview/pace.ts';
-import { flowBetween, movements, Surroundings } from './metrics.ts';
+import { flowBetween, metricsAround, movements } from './metrics.ts';
 import { byImportance, tidy } from './ranking.ts';
 
 type Side = ReturnType<typeof sideOf>;
@@ -50,7 +50,7 @@ export function compare(first: Trace, from: Millis, second: Trace, to: Millis): 
     const difference = holding(after, is);
     const isExplained = difference.before?.label !== difference.after?.label;
     const isStale = isMeasuredStale(before, was.entity) || isMeasuredStale(after, is.entity);
-    const moved = isStale ? [] : movements(measured(before, was), measured(after, is), { hasSameIds, isExplained });
+    const moved = isStale ? [] : movements(before.measured(was), after.measured(is), { hasSameIds, isExplained });
     const changes = [...changedAttributes(after, was, is, hasSameIds), ...moved];
     difference.changes.push(...changes.map((change) => ({ ...named(after, is), ...change })));
   }
@@ -81,7 +81,6 @@ export function compare(first: Trace, from: Millis, second: Trace, to: Millis): 
 }
 
 const named = ({ entries }: Side, { entity }: EntityState) => ({ entity, name: entries.get(entity)!.name });
-const measured = ({ around }: Side, state: EntityState) => ({ around, state });
 
 function worldIn(trace: Trace, time: Millis): World {
   // The first captures of each scope come a moment apart, and together are the start.
@@ -104,7 +103,7 @@ function sideOf(trace: Trace, world: World, notCompared: string[]) {
     entries,
     world,
     scene: momentAt(trace, world.time).scene,
-    around: new Surroundings(trace, world),
+    measured: metricsAround(trace, world),
     /** The headlines of the incidents under way, by the subject at their root. */
     causes: new Map(underWay.map(({ root }) => [subject(root.entity), root.headline])),
     subject,
@@ -146,7 +145,7 @@ function toDifference(before: Side, after: Side, was?: EntityState, is?: EntityS
     before: was ? namedHealth(before, was) : null,
     after: is ? namedHealth(after, is) : null,
     cause: cause === formerCause ? null : (cause ?? formerCause)!,
-    flow: was && is && role === 'node' ? flowBetween(measured(before, was), measured(after, is)) : null,
+    flow: was && is && role === 'node' ? flowBetween(before.measured(was), after.measured(is)) : null,
     changes: [],
   };
 }

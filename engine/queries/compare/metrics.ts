@@ -5,7 +5,7 @@ import { metricNames } from '../../../shared/model/metrics.ts';
 import { type MetricMeaning, own } from '../../../shared/model/vocabulary.ts';
 import type { World } from '../../../shared/model/world.ts';
 import { median, sum } from '../../../shared/text/numbers.ts';
-import { indexAtOrBefore, type Millis, SECOND } from '../../../shared/text/time.ts';
+import { indexAtOrBefore, SECOND } from '../../../shared/text/time.ts';
 import type { Trace } from '../../index/trace.ts';
 import { Rates } from '../metrics/rates.ts';
 import { seriesOf } from '../metrics/series.ts';
@@ -23,48 +23,38 @@ const CAPTURES_AROUND = 6;
 type Values = (number | null)[];
 type Movement = Omit<Extract<FieldChange, { before: number }>, 'entity' | 'name'>;
 
-/** The metrics of one trace at and around one moment. */
-export class Surroundings {
-  readonly trace: Trace;
-  readonly seconds: number;
-  readonly #rated: World;
-  readonly #rates: Rates;
-  readonly #window: { from?: Millis; to?: Millis };
+export type Measured = ReturnType<ReturnType<typeof metricsAround>>;
 
-  constructor(trace: Trace, world: World) {
-    const { times, interval } = paceOf(trace);
-    const at = indexAtOrBefore(times, world.time);
-    this.trace = trace;
-    this.seconds = (interval ?? SECOND) / SECOND;
-    // The first capture has no rates, so it borrows those of the second.
-    this.#rated = at < 1 && times[1] ? trace.reader.worldAt(times[1]) : world;
-    this.#rates = new Rates(trace);
-    this.#window = { from: times[at - CAPTURES_AROUND], to: times[at + CAPTURES_AROUND] };
+/** Gives an entity's metrics at and around one moment. */
+export function metricsAround(trace: Trace, world: World) {
+  const { vocabulary } = trace;
+  const { times, interval } = paceOf(trace);
+  const at = indexAtOrBefore(times, world.time);
+  const window = { from: times[at - CAPTURES_AROUND], to: times[at + CAPTURES_AROUND] };
+  // The first capture has no rates, so it borrows those of the second.
+  const rated = at < 1 && times[1] ? trace.reader.worldAt(times[1]) : world;
+  const rates = new Rates(trace);
+
+  function rateOf({ entity }: EntityState, names: readonly string[]): number | null {
+    const state = rated.get(entity);
+    return state ? rates.of(state, names) : null;
   }
 
-  rate({ entity }: EntityState, names: readonly string[]): number | null {
-    const state = this.#rated.get(entity);
-    return state ? this.#rates.of(state, names) : null;
-  }
-
-  /** What a node takes in or, if it only sends, what it sends. */
-  throughput(node: EntityState): number | null {
-    const { vocabulary } = this.trace;
-    const names = metricNames(vocabulary);
-    const inputs = countersOf(vocabulary, node, 'input');
-    const counters = inputs.length > 0 ? inputs : countersOf(vocabulary, node, 'output');
-    const rates = counters.map((counter) => this.rate(counter, names(inputs.length > 0 ? 'tuplesIn' : 'tuplesOut')));
-    return rates.length === 0 || rates.includes(null) ? null : sum(rates, (rate) => rate!);
-  }
-
-  series({ entity }: EntityState, metric: string): { times: Millis[]; values: Values } {
-    return seriesOf(this.trace, { entity, metric, ...this.#window });
-  }
-}
-
-export interface Measured {
-  around: Surroundings;
-  state: EntityState;
+  return (state: EntityState) => ({
+    vocabulary,
+    state,
+    seconds: (interval ?? SECOND) / SECOND,
+    rate: (metric: string) => rateOf(state, [metric]),
+    series: (metric: string) => seriesOf(trace, { entity: state.entity, metric, ...window }),
+    /** What a node takes in or, if it only sends, what it sends. */
+    throughput(): number | null {
+      const inputs = countersOf(vocabulary, state, 'input');
+      const counters = inputs.length > 0 ? inputs : countersOf(vocabulary, state, 'output');
+      const names = metricNames(vocabulary)(inputs.length > 0 ? 'tuplesIn' : 'tuplesOut');
+      const each = counters.map((counter) => rateOf(counter, names));
+      return each.length === 0 || each.includes(null) ? null : sum(each, (rate) => rate!);
+    },
+  });
 }
 
 /**
@@ -80,14 +70,13 @@ export function movements(
   return after.state.metrics().flatMap(({ series: { name: field }, value }): Movement | never[] => {
     const [was, is] = [earlier.get(field), Number(value)];
     if (was === undefined || (was === 0 && is === 0)) return [];
-    const meaning = own(after.around.trace.vocabulary.metrics, field);
-    const sides = [before, after];
-    const history = () => sides.map(({ around, state }) => around.series(state, field));
+    const meaning = own(after.vocabulary.metrics, field);
+    const history = () => [before.series(field), after.series(field)];
 
     if (meaning ? meaning.type === 'counter' : was !== is && onlyRises(history())) {
-      const [from = null, to = null] = sides.map(({ around, state }) => around.rate(state, [field]));
+      const [from, to] = [before.rate(field), after.rate(field)];
       // Few events vary by chance, by about the root of their number.
-      const chance = 3 * Math.sqrt(Math.max(from ?? 0, to ?? 0) / after.around.seconds);
+      const chance = 3 * Math.sqrt(Math.max(from ?? 0, to ?? 0) / after.seconds);
       const slopes = () => (isExplained ? [] : history().map(slopesOf));
       if (from !== null && to !== null && hasMoved(from, to, chance, slopes))
         return { type: 'rate', field, before: from, after: to };
@@ -101,7 +90,7 @@ export function movements(
 
 /** A node's throughput on both sides, if it moved by a fair share. */
 export function flowBetween(earlier: Measured, later: Measured): { before: number; after: number } | null {
-  const [before = null, after = null] = [earlier, later].map(({ around, state }) => around.throughput(state));
+  const [before, after] = [earlier.throughput(), later.throughput()];
   return before !== null && after !== null && hasMoved(before, after, 0, () => []) ? { before, after } : null;
 }
 
@@ -122,12 +111,10 @@ function stepsOf(values: Values): number[] {
   return known.slice(1).map((value, index) => value - known[index]!);
 }
 
-function slopesOf({ times, values, rates }: { times: Millis[]; values: Values; rates?: Values | null }): Values {
-  const slope = (value: number | null, index: number) => {
-    const earlier = values[index - 1] ?? null;
-    return value === null || earlier === null
-      ? null
-      : ((value - earlier) * SECOND) / (times[index]! - times[index - 1]!);
+function slopesOf({ times, values, rates }: ReturnType<typeof seriesOf>): Values {
+  const slope = (value: number | null, at: number) => {
+    const earlier = values[at - 1] ?? null;
+    return value === null || earlier === null ? null : ((value - earlier) * SECOND) / (times[at]! - times[at - 1]!);
   };
   return rates ?? values.map(slope);
 }

@@ -26,19 +26,15 @@ export function resolveEntity(trace: Trace, text: string): EntityId {
       NAMED.includes(entry.role) && !own(trace.vocabulary.kinds, entry.kind)?.isParallel && isNamedItself(entry),
   );
   const lower = text.toLowerCase();
+  const partsOf = (label: string) => [label.replace(/\[\d+\]/g, ''), ...label.split(/::|\./)];
+  const isMeant = ({ entity, name }: Named) => entity === text || entity.endsWith(`/${text}`) || name === text;
   const attempts: (() => Named[])[] = [
-    () =>
-      [...catalog, ...uncaptured].filter(
-        ({ entity, name }) => entity === text || entity.endsWith(`/${text}`) || name === text,
-      ),
+    () => [...catalog, ...uncaptured].filter(isMeant),
     () => byName.filter(({ label }) => label === text),
     () => byName.filter(({ label }) => label.toLowerCase() === lower),
     () => byName.filter(({ kind, key }) => key === text && trace.vocabulary.kinds[kind]!.hasOpaqueKey),
     // The name of a parallel operator without its channel, or any name without its namespace or domain.
-    () =>
-      byName.filter(({ label }) =>
-        [label.replace(/\[\d+\]/g, ''), ...label.split(/::|\./)].some((part) => part.toLowerCase() === lower),
-      ),
+    () => byName.filter(({ label }) => partsOf(label).some((part) => part.toLowerCase() === lower)),
   ];
   for (const attempt of attempts) {
     const found = [...new Map(attempt().map((entry) => [entry.entity, entry])).values()];

@@ -26,10 +26,11 @@ const sentOf = untilChanged(
 export function sceneSince(trace: Trace, states: EntityState[], time: Millis, base = '') {
   const sent = sentOf(trace);
   const known = sent.get(base);
+  const spans = Map.groupBy(conditionsDuring(trace, time, time), ({ entity }) => entity);
   const now: SentScene = {
     entities: states.map(({ entity }) => entity),
     attributes: states.map(({ attributes }) => attributes),
-    conditions: conditionsAt(trace, time),
+    conditions: new Map(spans.entries().map(([entity, own]) => [entity, holdingAt(own, time)])),
   };
   const sceneId = randomUUID();
   sent.set(sceneId, now);
@@ -54,9 +55,4 @@ function difference(before: SentScene, after: SentScene): { scene: Scene; gone: 
       scene[entity] = { attributes, conditions: conditions ?? [] };
   });
   return { scene, gone: [...unmatched.keys()] };
-}
-
-function conditionsAt(trace: Trace, time: Millis): Map<EntityId, Condition[]> {
-  const byEntity = Map.groupBy(conditionsDuring(trace, time, time), ({ entity }) => entity);
-  return new Map(byEntity.entries().map(([entity, spans]) => [entity, holdingAt(spans, time)]));
 }

@@ -5,7 +5,7 @@ import type { Filter } from '../../../shared/filter/filter.ts';
 import { comparisonsIn } from '../../../shared/filter/syntax.ts';
 import { indexAtOrBefore, type Millis } from '../../../shared/text/time.ts';
 import { eventsNumbered, identityOf, lastSeqBy, selectSeqs, seqRange } from '../../index/readers/events.ts';
-import { FilterSql } from '../../index/readers/filter-sql.ts';
+import { filterSql } from '../../index/readers/filter-sql.ts';
 import { reachOf } from '../../index/readers/involvements.ts';
 import type { Trace } from '../../index/trace.ts';
 import { subtreeOf, untilChanged } from '../../index/trace-cache.ts';
@@ -110,7 +110,7 @@ export function searchEvents(trace: Trace, query: EventQuery, budget: Millis = N
 /** Adds the matches to `found`. After each piece of work it yields the last event that it has looked at. */
 function* matchAfter(trace: Trace, filter: Filter, { within, blips }: EventQuery, afterSeq: number, found: number[]) {
   const [moments, [, newest]] = [momentsOf(trace), seqRange(trace)];
-  const sql = new FilterSql(trace, filter.expression, afterSeq, (entity) => moments.memo(0).entity(entity));
+  const sql = filterSql(trace, filter.expression, afterSeq, (entity) => moments.memo(0).entity(entity));
   const { isExact } = sql;
   const entities = within === undefined ? undefined : subtreeOf(trace, within);
   for (let from = afterSeq; from < newest; from += EVENTS_PER_SLICE) {

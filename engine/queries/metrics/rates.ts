@@ -68,13 +68,8 @@ export class Rates {
   #pastOf(snapshot: Snapshot, holder: number): Past {
     const pasts = this.#pasts.get(snapshot) ?? this.#pasts.set(snapshot, []).get(snapshot)!;
     if (!pasts[holder]) {
-      const now = this.#captureOf(snapshot, holder);
-      pasts[holder] = {
-        holder: snapshot.layout.entities[holder]!,
-        captures: [now],
-        collections: [0],
-        isWhole: now.stale,
-      };
+      const [info, now] = [snapshot.layout.entities[holder]!, this.#captureOf(snapshot, holder)];
+      pasts[holder] = { holder: info, captures: [now], collections: [0], isWhole: now.stale };
     }
     return pasts[holder];
   }

@@ -35,7 +35,8 @@ export class CaptureDocument {
 
   jobs(jobs: Job[]): void {
     this.#sink.open('instance', this.#root);
-    for (const job of jobs) if (job.state !== 'absent' && job.pes.some((pe) => !pe.hidden)) this.#job(job);
+    const shown = jobs.filter((job) => job.state !== 'absent' && job.pes.some((pe) => !pe.hidden));
+    for (const job of shown.sort((a, b) => a.id - b.id)) this.#job(job);
     this.#sink.close();
   }
 

@@ -44,7 +44,6 @@ export class Simulation {
     const { hosts, jobs, clock } = this.instance;
     const document = new CaptureDocument(sink, level, clock.now);
     if (select === 'hosts') document.hosts(hosts);
-    else
-      document.jobs(jobs.filter((job) => ids?.some((id) => Number(id) === job.id) ?? true).sort((a, b) => a.id - b.id));
+    else document.jobs(jobs.filter((job) => ids?.some((id) => Number(id) === job.id) ?? true));
   }
 }

@@ -71,7 +71,7 @@ const COMMANDS: Record<string, (args: string[], target: Target) => string> = {
     const shown = others.length > 0 ? 'all' : (level as Level);
     const document = new CaptureDocument(through(writer), shown, instance.clock.now);
     if (select === 'hosts') document.hosts(instance.hosts.filter((host) => allows(values.resources, host.name)));
-    else document.jobs(instance.jobs.filter(wanted).sort((a, b) => a.id - b.id));
+    else document.jobs(instance.jobs.filter(wanted));
     if (values.file === undefined) return writer.toString();
     writeFileSync(values.file, writer.toString());
     return '';
