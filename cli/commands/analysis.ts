@@ -138,12 +138,12 @@ function describeWhy({ name, time, causes: [cause, ...others], notObserved }: Wi
 
 function describeImpact({ summary, affected, affects, notObserved }: WithCoverage<ImpactAnswer>): string[] {
   const amount = (count: number | null) => (count === null ? '?' : count === 0 ? '-' : formatCount(count));
-  const rows = affected.map(({ hops, name, effect, time, recovered, toll }) => [
+  const rows = affected.map(({ hops, name, effect, time, recovered, ended, toll }) => [
     String(hops),
     name,
     effect,
     clockTime(time),
-    recovered === null ? 'not yet' : clockTime(recovered),
+    ended !== null ? `no, ended ${clockTime(ended)}` : recovered === null ? 'not yet' : clockTime(recovered),
     ...(affects === 'items' ? [toll.dropped, toll.lost, toll.delayed].map(amount) : []),
   ]);
   const tolls = affects === 'items' ? ['Dropped', 'Lost (est.)', 'Delayed (est.)'] : [];

@@ -29,7 +29,8 @@ export function writeCatalog(db: Database, top: EntityId, changed: CatalogEntry[
 function succeeding(stored: CatalogEntry | undefined, entry: CatalogEntry, start: Millis): CatalogEntry {
   if (!stored) return entry;
   const { name, label, link, feeds } = stored;
-  const isAnother = stored.arrived! < entry.arrived! && (name !== entry.name || link?.to !== entry.link?.to);
+  const isAnother =
+    stored.arrived! < entry.arrived! && (entry.role === 'group' || name !== entry.name || link?.to !== entry.link?.to);
   const earlier = [
     ...(stored.earlier ?? []),
     ...(isAnother ? [{ name, label, link, feeds, until: entry.arrived! }] : []),

@@ -24,6 +24,8 @@ export interface Span {
 /** A stretch of time in which a victim suffered in one way. */
 export interface Symptom extends Span {
   effect: Effect;
+  /** Its `end` is that of the victim's run, and no recovery. */
+  isCutOff?: true;
   summary: string;
   via: EntityId;
   link: EntityId | null;

@@ -185,8 +185,10 @@ export interface Affected extends Named {
   summary: string;
   /** The first snapshot that shows the effect. */
   time: Millis;
-  /** The first snapshot without it; null if it lasts to the end of the trace. */
+  /** The first snapshot without it; null if it lasts to the end of the trace, or of the victim's run. */
   recovered: Millis | null;
+  /** When its run ended, if it had not recovered by then. */
+  ended: Millis | null;
   /** The entity from which the trouble came, and the link that carried it. */
   via: EntityId;
   link: EntityId | null;

@@ -50,6 +50,9 @@ describe.skipIf(!hasReference)('recordings of real Flink (skipped without ../sha
     expect(json('import', ...inputs, '-o', 't')).toMatchObject({ skipped: [], unrelated: 0 });
     expect(json('runs', 't')).toHaveLength(8);
     expect(roots(json('incidents', 't')).map(({ kind }) => kind)).toEqual(['slow', 'crash-loop', 'host-lost', 'slow']);
+    json('import', join(FLINK, 'recorded/1.20.1-slowmid.archive.json.gz'), '-o', 'alone');
+    const [{ start, end }] = json('incidents', 'alone');
+    expect(json('incidents', 't')).toContainEqual(expect.objectContaining({ start, end }));
   });
 
   test('configuration and environment stay out, and an archive that is cut off is named', () => {

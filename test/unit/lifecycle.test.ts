@@ -2,6 +2,8 @@ import { describe, expect, test } from 'vitest';
 import { Trace } from '../../engine/index/trace.ts';
 import { findEvents } from '../../engine/queries/events/events.ts';
 import { captures, FAULTS, HARMLESS, randomCase, scenario } from '../../engine/simulator/index.ts';
+import { impact } from '../../shared/analysis/answers/impact.ts';
+import { why } from '../../shared/analysis/answers/why.ts';
 import { DEFAULT_RULES } from '../../shared/model/alerts.ts';
 import { entryAt } from '../../shared/model/scene.ts';
 import { MINUTE, SECOND } from '../../shared/text/time.ts';
@@ -99,6 +101,43 @@ describe('an incident that has ended does not reopen for other trouble:', () => 
     const fired = reports.flatMap(({ alert }) => (alert?.end === null ? alert.message.split(';')[0] : []));
     expect([fired.length, new Set(fired).size]).toEqual([kinds.length, kinds.length]);
   });
+});
+
+test('the command lists what was superseded apart from what stands', async () => {
+  const { path, json, headwater } = workspace();
+  const pauses = { kind: 'silence', operator: 'src', at: 2 * MINUTE, for: MINUTE, every: 3 * MINUTE };
+  const taken = captures(scenario('src > sink', { disturbances: [pauses] }), { every: 10_000, until: 8 * MINUTE });
+  await record(
+    path('t'),
+    snapshotsOf(taken).map((each) => [each]),
+  );
+  expect(json('incidents', 't')).toEqual([]);
+  expect(json('incidents', 't', '--superseded')).toMatchObject([
+    { stage: 'superseded', root: { kind: 'source-silent' } },
+  ]);
+  expect(headwater(['incidents', 't']).stdout).toMatch(/^No incidents\.\s+Superseded\n.*went silent.*its habit/s);
+});
+
+test('a hang that lasts until its job is replaced has no recovery, and is no trouble of the next job', async () => {
+  const taken = (options) => [
+    ...snapshotsOf(captures(scenario('src > parse > sink', options), { every: 10_000, until: 3 * MINUTE })),
+  ];
+  const before = taken({ disturbances: [{ kind: 'hang', operator: 'parse', at: 80_000 }] });
+  const after = taken({ start: before.at(-1).time + 20_000 });
+  const path = workspace().path('t');
+  await record(
+    path,
+    [...before, ...after].map((each) => [each]),
+  );
+  using trace = new Trace(path);
+  const { affected } = impact(trace, 'job:1/pe:2', before.at(-1).time);
+  expect(affected.map(({ recovered, ended }) => [recovered, ended])).toEqual(Array(2).fill([null, after[0].time]));
+  const causesAt = ({ time }) => ['job:1/pe:2', 'job:1/pe:3'].map((entity) => why(trace, entity, time).causes.length);
+  expect([before.at(-1), after[0], after[1]].map(causesAt)).toEqual([
+    [1, 1],
+    [0, 0],
+    [0, 0],
+  ]);
 });
 
 test('jobs that get the ids of those before a restart of the instance are other jobs', async () => {

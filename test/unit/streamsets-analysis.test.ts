@@ -73,6 +73,11 @@ describe.for([
   ])('%s', async ([, at, expected]) => {
     expect(await causesIn({ ...others, ...metricsFiles(registries(300, at)) })).toEqual(expected);
   });
+
+  test.for([30, 370])('a hole of %i readings does not make steady errors a rise', async (missing) => {
+    const all = registries(10 * (20 + missing), () => ({ rejected: { [PRICE]: 0.2 } }));
+    expect(await causesIn({ ...others, ...metricsFiles(all.toSpliced(10, missing)) })).toEqual([]);
+  });
 });
 
 test('one file of metrics shows a stage that has long held its batch', async () => {

@@ -78,7 +78,7 @@ function beyond(lookup: IncidentLookup, record: IncidentRecord, subject: EntityI
 
 function toAffected(victim: Victim, hops: number): Affected {
   const { entity, name, toll } = victim;
-  const { start, end } = spanOfHarm(victim);
+  const { start, end, isCutOff } = spanOfHarm(victim);
   const { effect, summary, via, link, evidence } = mainSymptom(victim);
   return {
     entity,
@@ -86,7 +86,8 @@ function toAffected(victim: Victim, hops: number): Affected {
     effect,
     summary,
     time: start,
-    recovered: end,
+    recovered: isCutOff ? null : end,
+    ended: isCutOff ? end : null,
     via,
     link,
     hops,

@@ -48,6 +48,13 @@ export function subjectIn(lookup: IncidentLookup, entity: EntityId): EntityId {
   return subjectOf(entity, (id) => lookup.entry(id));
 }
 
+/** When the job that holds an entity at `time` took its id over from another, if it did. */
+export function takenOverAt(lookup: IncidentLookup, entity: EntityId | null | undefined, time: Millis): Millis {
+  const entry = entity ? lookup.entry(entity) : undefined;
+  if (entry && entry.role !== 'group') return takenOverAt(lookup, entry.parent, time);
+  return entry?.earlier?.findLast(({ until }) => until <= time)?.until ?? Number.NEGATIVE_INFINITY;
+}
+
 /** 0 while the span holds, the time since it ended if that was lately, and otherwise null. */
 function ageOf({ start, since, end }: Span, time: Millis, { interval }: IncidentRecord): Millis | null {
   if (time < start && (since === null || time <= since)) return null;
@@ -111,12 +118,13 @@ export function mainSymptom({ symptoms }: Victim): Symptom {
 }
 
 /** From when to when it suffered. What ended in an outage was something milder before, and is dated by the outage. */
-export function spanOfHarm(victim: Victim): Pick<Span, 'start' | 'end'> {
+export function spanOfHarm(victim: Victim): Pick<Symptom, 'start' | 'end' | 'isCutOff'> {
   const { effect } = mainSymptom(victim);
   const symptoms = victim.symptoms.filter(
     (symptom) => symptom.effect === effect || !['offline', 'failed'].includes(effect),
   );
-  return { start: symptoms[0]!.start, end: symptoms.at(-1)!.end };
+  const { end, isCutOff } = symptoms.at(-1)!;
+  return { start: symptoms[0]!.start, end, isCutOff };
 }
 
 /** Leaves out senders that merely lost a receiver and ran on. */

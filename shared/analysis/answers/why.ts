@@ -3,7 +3,17 @@ import type { Cause, Hop, WhyAnswer } from '../../model/incidents.ts';
 import type { EntityId } from '../../model/snapshot.ts';
 import type { Millis } from '../../text/time.ts';
 import { confidenceOf, factorsOf } from './incidents.ts';
-import { harmed, type IncidentLookup, isOrigin, nameIn, pathTo, recentSpan, subjectIn, WIDEST_LOOK } from './lookup.ts';
+import {
+  harmed,
+  type IncidentLookup,
+  isOrigin,
+  nameIn,
+  pathTo,
+  recentSpan,
+  subjectIn,
+  takenOverAt,
+  WIDEST_LOOK,
+} from './lookup.ts';
 import { sentence, whatBefell, whatFollowed, whatHappened } from './sentences.ts';
 
 /** How one incident bears on the entity asked about. */
@@ -52,16 +62,22 @@ export function matchesFor(lookup: IncidentLookup, entity: EntityId, time: Milli
 
 function matchOf(lookup: IncidentLookup, record: IncidentRecord, subject: EntityId, time: Millis): Match | undefined {
   const entry = lookup.entry(subject);
+  const since = takenOverAt(lookup, subject, time);
   const holds = (entity: EntityId | null | undefined): boolean =>
     !!entity && (entity === subject || holds(lookup.entry(entity)?.parent));
   const among = (victims: Victim[], wanted: (symptom: Symptom) => boolean = () => true) =>
     victims
       .flatMap((victim) => {
-        const recent = recentSpan(victim.symptoms.filter(wanted), time, record);
+        const recent = recentSpan(
+          victim.symptoms.filter((symptom) => symptom.start >= since && wanted(symptom)),
+          time,
+          record,
+        );
         return recent ? [{ record, through: { victim, symptom: recent.span }, age: recent.age }] : [];
       })
       .sort((a, b) => a.age - b.age || a.through.symptom.depth - b.through.symptom.depth)[0];
   const asRoot = () => {
+    if (record.start < since) return undefined;
     // Between two failures of a loop the root looks well, but the incident has not ended.
     const whole = { start: record.start, since: record.spans[0]?.since ?? null, end: record.spans.at(-1)?.end ?? null };
     const recent = recentSpan(record.spans, time, record) ?? recentSpan([whole], time, record);

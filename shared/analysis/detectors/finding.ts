@@ -133,7 +133,7 @@ export class Finding {
 
   /** What held at the `previous` capture is taken to hold still. */
   carryOver(previous: Millis | null, time: Millis): void {
-    if (this.activeAt !== previous) return;
+    if (this.activeAt !== previous || this.hasEnded) return;
     this.keepUntil += time - previous;
     this.activeAt = time;
     if (this.rootActiveAt === previous) this.rootActiveAt = time;

@@ -1,5 +1,6 @@
 import type { Span, Symptom, Victim } from '../../model/incident-record.ts';
 import type { Losses } from '../../model/incidents.ts';
+import { isOver } from '../../model/runs.ts';
 import { type Millis, SECOND } from '../../text/time.ts';
 import { type Finding, type Harm, named, type Scan } from '../detectors/finding.ts';
 import { isUp, type Node } from '../signals/graph.ts';
@@ -30,8 +31,13 @@ export function enter(scan: Scan, finding: Finding, spread: Spread | undefined):
   }
   for (const victim of finding.victims.values()) {
     // One that was not looked at has not been seen to recover.
-    const isCarried = finding.isUnobserved || scan.graph.nodes.get(victim.entity)?.isCarried;
-    if (!suffering.has(victim) && !(isCarried && finding.activeAt === time)) endSpan(victim.symptoms, time);
+    const node = scan.graph.nodes.get(victim.entity);
+    const isCarried = finding.isUnobserved || node?.isCarried;
+    const last = victim.symptoms.at(-1)!;
+    if (last.end !== null || suffering.has(victim) || (isCarried && finding.activeAt === time)) continue;
+    last.end = time;
+    if (!victim.role && (!node || node.firstSeen > last.start || isOver(node.status) || isOver(node.group.status)))
+      last.isCutOff = true;
   }
 
   if (finding.rootActiveAt !== time) endSpan(finding.spans, time);

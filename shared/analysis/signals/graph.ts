@@ -2,7 +2,7 @@ import type { EntityState } from '../../model/entity-state.ts';
 import type { Condition } from '../../model/events.ts';
 import type { Report } from '../../model/reports.ts';
 import type { Attributes, EntityId } from '../../model/snapshot.ts';
-import type { Status, StopReason } from '../../model/vocabulary.ts';
+import type { MetricRole, Status, StopReason } from '../../model/vocabulary.ts';
 import type { Millis } from '../../text/time.ts';
 import { Meter, type Reading } from './meter.ts';
 import type { Probes } from './probes.ts';
@@ -134,6 +134,8 @@ export class Node extends Tracked {
   readonly work = new Meter();
   /** Its own, its steps' and its links'. */
   meters: Meter[] = [];
+  /** Of metrics that only some detectors read. */
+  readonly otherMeters = new Map<MetricRole, Meter>();
   probes: Probes | undefined;
   turn: Turn | undefined;
   finished = false;
@@ -159,6 +161,12 @@ export class Node extends Tracked {
   lastAtUsualRate: Millis | null = null;
   /** Its rate during trouble, kept when there is no usual rate to compare with. */
   troubledRate: number | null = null;
+
+  /** It is restarted with the node's other meters, so that their counts are always of the same window. */
+  meterOf(role: MetricRole): Meter {
+    if (!this.otherMeters.has(role)) this.meters.push(this.otherMeters.set(role, new Meter()).get(role)!);
+    return this.otherMeters.get(role)!;
+  }
 }
 
 export class Link extends Tracked {

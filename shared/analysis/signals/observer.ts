@@ -162,7 +162,7 @@ export class Observer {
     [node.inbound, node.outbound, node.replicaLinks] = [[], items, { inbound: [], outbound: replicas }];
     node.probes = undefined;
     node.meters = [
-      ...[node.intake, node.dropped, node.work],
+      ...[node.intake, node.dropped, node.work, ...node.otherMeters.values()],
       ...node.steps.flatMap(({ intake, output }) => [intake, output]),
       ...node.outbound.flatMap(({ flow, offered, breaks }) => [flow, offered, breaks]),
     ];

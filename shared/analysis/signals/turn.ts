@@ -2,7 +2,7 @@ import type { MetricNames } from '../../model/metrics.ts';
 import { median } from '../../text/numbers.ts';
 import { type Millis, SECOND } from '../../text/time.ts';
 import type { Group, Node } from './graph.ts';
-import { Meter, type Reading } from './meter.ts';
+import type { Meter, Reading } from './meter.ts';
 import type { Thresholds } from './thresholds.ts';
 
 /** Batch times are means over about a minute, and so rise slowly. What is usual must reach back further. */
@@ -12,7 +12,7 @@ const FEWEST_CALM = 2;
 /** One node's part in its group's batches. */
 export class Turn {
   readonly node: Node;
-  readonly batches = new Meter();
+  readonly batches: Meter;
   /** Its mean time for a batch, and the items in one. Unknown unless it has completed one since the capture before. */
   time: Reading | undefined;
   size: number | undefined;
@@ -24,6 +24,7 @@ export class Turn {
 
   constructor(node: Node) {
     this.node = node;
+    this.batches = node.meterOf('batches');
   }
 
   /** It makes the batches, so its time includes waiting for input. */

@@ -2,7 +2,7 @@ import { metricNames } from '../../../model/metrics.ts';
 import { counted, formatCount, sum } from '../../../text/numbers.ts';
 import { SECOND } from '../../../text/time.ts';
 import type { Node, Reported } from '../../signals/graph.ts';
-import { Meter } from '../../signals/meter.ts';
+import type { Meter } from '../../signals/meter.ts';
 import { FACTORS, reportEvidence, riseEvidence, sinceLastCapture } from '../evidence.ts';
 import { type Detector, type Diagnosis, type Finding, named, placeOf, type Scan } from '../finding.ts';
 import { REJOIN_WINDOW } from '../persistence.ts';
@@ -43,7 +43,7 @@ export class RejectionDetector implements Detector {
     const { graph, vocabulary } = scan;
     const names = metricNames(vocabulary)(this.role);
     for (const node of graph.flowNodes) {
-      const history = this.histories.get(node) ?? { meter: new Meter(), calm: [] };
+      const history = this.histories.get(node) ?? { meter: node.meterOf(this.role), calm: [] };
       this.histories.set(node, history);
       if (!history.episode?.finding.isOpen) history.episode = undefined;
       const explains = ({ owner, kind }: Reported) => owner === node && vocabulary.kinds[kind]!.explains === this.role;

@@ -84,7 +84,9 @@ export class HostDetector implements Detector {
       if (signs.reported || signs.unreachable || signs.moved) finding.confirm();
       if (finding.confirmed) finding.keepUntil = scan.time + RELOCATION_WINDOW;
       finding.renew(scan.time);
-      for (const node of nodes) if (isOut(node) && !hadEnded(node)) loss.members.add(node);
+      // One that has been launched there since is proof that the host is back, which its next capture will show.
+      const isNewcomer = (node: Node) => isUp(node) && node.firstSeen > finding.start;
+      for (const node of nodes) if (isOut(node) && !hadEnded(node) && !isNewcomer(node)) loss.members.add(node);
     }
     if (loss) this.followMembers(scan, loss, key);
 
