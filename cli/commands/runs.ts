@@ -11,6 +11,7 @@ import { jsonOption, withTrace } from '../terminal/options.ts';
 import { printJson, printLines, table } from '../terminal/output.ts';
 
 const LONGEST_ERROR = 80;
+const PARTIAL = 'A total with ≥ leaves out the attempts or launches that were never measured.';
 
 export function addRunsCommand(program: Command): void {
   program
@@ -35,10 +36,10 @@ function describe(trace: Trace, runs: RunSummary[], inDetail: boolean): string[]
   const heading = (role: Role) => capitalised(kindWithRole(vocabulary, role).noun);
   const shown = totalsShown(vocabulary);
   const columns = ['First seen (UTC)', 'For', ...shown.map(({ title }) => title)];
-  const cells = ({ start, end, beganEarlier, totals }: Run & { totals: Totals }) => [
+  const cells = ({ start, end, beganEarlier, totals, isPartial }: Run & { totals: Totals; isPartial?: boolean }) => [
     dateAndTime(start),
     `${beganEarlier || end === null ? '≥ ' : ''}${duration((end ?? last) - start)}`,
-    ...shown.map(({ key }) => (totals[key] === null ? '-' : formatCount(totals[key]))),
+    ...shown.map(({ key }) => (totals[key] === null ? '-' : `${isPartial ? '≥ ' : ''}${formatCount(totals[key])}`)),
   ];
   const detail = ({ number, submitted, lifecycle, error, launches }: RunSummary) => [
     '',
@@ -76,6 +77,7 @@ function describe(trace: Trace, runs: RunSummary[], inDetail: boolean): string[]
     ...(inDetail ? runs.flatMap(detail) : []),
     '',
     `Totals are the ${vocabulary.items} counted within this trace, or in all of a run that was measured only once.`,
+    ...(runs.some(({ isPartial }) => isPartial) ? [PARTIAL] : []),
   ];
 }
 

@@ -3,7 +3,17 @@ import type { ImportProgress } from '../../shared/api/api.ts';
 import { formatCount } from '../../shared/text/numbers.ts';
 import { isoTime } from '../../shared/text/time.ts';
 
-const TIME_FIELDS = new Set(['time', 'start', 'end', 'earliest', 'latest', 'recovered']);
+const TIME_FIELDS = new Set([
+  'time',
+  'start',
+  'end',
+  'earliest',
+  'latest',
+  'recovered',
+  'ended',
+  'observedAt',
+  'lastObserved',
+]);
 /** Users choose the keys inside these. */
 const VERBATIM_FIELDS = new Set(['attributes', 'metrics', 'members']);
 

@@ -128,14 +128,14 @@ function victimBlocks({ trace, when }: Setting, record: IncidentRecord): Block[]
     .map((victim): Text[] => {
       const { effect, summary, depth, evidence } = mainSymptom(victim);
       const shown = evidence.findLast(({ entity }) => entity === victim.entity) ?? evidence[0];
-      const { start, end: recovered } = spanOfHarm(victim);
+      const { start, end, isCutOff } = spanOfHarm(victim);
       return [
         victim.name,
         victim.role === 'collection' ? summary : outcomeOf(effect),
         shown ? changeIn(shown) : '',
         String(depth),
         when(start),
-        recovered === null ? 'not yet' : when(recovered),
+        end === null ? 'not yet' : isCutOff ? `no, ended ${when(end)}` : when(end),
       ];
     });
   if (rows.length === 0) return [];

@@ -1,6 +1,6 @@
 import { harmed, spanOfHarm, subjectIn } from '../../shared/analysis/answers/lookup.ts';
 import { howMany, whatFollowed, whatHappened } from '../../shared/analysis/answers/sentences.ts';
-import type { IncidentRecord } from '../../shared/model/incident-record.ts';
+import type { IncidentRecord, Victim } from '../../shared/model/incident-record.ts';
 import { counted } from '../../shared/text/numbers.ts';
 import type { Millis } from '../../shared/text/time.ts';
 import { eventsNumbered, selectSeqs } from '../index/readers/events.ts';
@@ -29,11 +29,16 @@ export function milestonesOf(trace: Trace, record: IncidentRecord, zone: string)
     time,
     text: `${whatFollowed(vocabulary, those)}.`,
   }));
-  const recovered = victims.filter(({ symptoms }) => symptoms.at(-1)!.end !== null);
-  const recoveries = [...Map.groupBy(recovered, ({ symptoms }) => symptoms.at(-1)!.end!)].map(([time, those]) => ({
-    time,
-    text: `${those.length === 1 ? those[0]!.name : howMany(vocabulary, those)} recovered.`,
-  }));
+  const endings = (all: Victim[], what: (isOne: boolean) => string) =>
+    [...Map.groupBy(all, ({ symptoms }) => symptoms.at(-1)!.end)].flatMap(([time, those]) => {
+      const who = those.length === 1 ? those[0]!.name : howMany(vocabulary, those);
+      return time === null ? [] : { time, text: `${who} ${what(those.length === 1)}.` };
+    });
+  const { cutOff = [], others = [] } = Object.groupBy(victims, ({ symptoms }) =>
+    symptoms.at(-1)!.isCutOff ? 'cutOff' : 'others',
+  );
+  const recoveries = endings(others, () => 'recovered');
+  const endsOfRuns = endings(cutOff, (isOne) => `ended with ${isOne ? 'its run' : 'their runs'}, without recovering`);
   const opening = whatHappened({ vocabulary, zone }, { ...record, detail: null });
   const last: Milestone =
     record.end === null
@@ -44,6 +49,7 @@ export function milestonesOf(trace: Trace, record: IncidentRecord, zone: string)
     ...ends(eventsOfRoot(trace, record), 'change', 'of the cause'),
     ...ends(onsets, 'snapshot', 'in which it spread'),
     ...ends(recoveries, 'snapshot', 'with recoveries'),
+    ...ends(endsOfRuns, 'snapshot', 'in which runs ended'),
     last,
   ].sort((a, b) => a.time - b.time);
 }

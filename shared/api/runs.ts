@@ -30,6 +30,8 @@ export interface GroupRun extends Run {
 export interface RunSummary extends GroupRun {
   /** In from its sources and from other jobs; out to its sinks and to other jobs. */
   totals: Totals;
+  /** Some runs of its nodes were never measured, so `totals` lack all that those counted. */
+  isPartial: boolean;
   /** The runs of its nodes. */
   launches: (Run & { totals: Totals })[];
 }

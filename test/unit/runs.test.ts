@@ -223,3 +223,12 @@ test.skipIf(!hasReference)(
     );
   },
 );
+
+test('totals that lack a launch which was never measured are marked as partial', async () => {
+  const [first, last] = [sending([0, 50]), sending([10, 20], { process: 9 })];
+  expect(await runOf([...first, ...last])).toMatchObject({ isPartial: false, totals: { in: 70 } });
+  const { path, headwater } = workspace();
+  const documents = oneSource([...first, { process: 8 }, ...last]);
+  await importDocuments(path('t'), documents.with(2, documents[2].replace(/<metric .*?<\/metric>/g, '')));
+  expect(headwater(['runs', 't']).stdout).toMatch(/≥ 70 +≥ 70 .*never measured/s);
+});

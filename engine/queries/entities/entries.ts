@@ -1,6 +1,6 @@
 import { type CatalogEntry, entryAt } from '../../../shared/model/scene.ts';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
-import type { Role } from '../../../shared/model/vocabulary.ts';
+import { isCollected, type Role } from '../../../shared/model/vocabulary.ts';
 import type { Millis } from '../../../shared/text/time.ts';
 import type { Trace } from '../../index/trace.ts';
 import { childrenOf } from '../../index/trace-cache.ts';
@@ -21,6 +21,11 @@ export function namesOver(entry: CatalogEntry): CatalogEntry[] {
 /** Itself and all above it, nearest first. */
 export function ancestryOf(trace: Trace, entity: EntityId | null | undefined): EntityId[] {
   return entity ? [entity, ...ancestryOf(trace, trace.entry(entity)?.parent)] : [];
+}
+
+/** The node, host or group that its metrics are collected with. */
+export function holderOf(trace: Trace, entity: EntityId): EntityId {
+  return ancestryOf(trace, entity).find((id) => isCollected(trace.vocabulary, trace.entry(id)?.kind ?? '')) ?? entity;
 }
 
 /** The children that an entity ever has in one role. */

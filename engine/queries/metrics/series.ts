@@ -1,13 +1,12 @@
 import type { ApiRequest } from '../../../shared/api/api.ts';
 import { Counter, startsWildly, UNREAD } from '../../../shared/model/counters.ts';
 import { mayBeAnotherRun } from '../../../shared/model/runs.ts';
-import type { EntityId } from '../../../shared/model/snapshot.ts';
-import { isCollected, own } from '../../../shared/model/vocabulary.ts';
+import { own } from '../../../shared/model/vocabulary.ts';
 import { type Millis, SECOND } from '../../../shared/text/time.ts';
 import type { Trace } from '../../index/trace.ts';
 import { ANCHOR_DEPTH } from '../../store/codec/series-directory.ts';
 import type { Wanted } from '../../store/column-reader.ts';
-import { ancestryOf } from '../entities/entries.ts';
+import { ancestryOf, holderOf } from '../entities/entries.ts';
 import { versionsOf } from '../entities/history.ts';
 
 /** One metric in each capture, with what a `Counter` needs to know of that capture. */
@@ -25,9 +24,7 @@ export interface Column extends Wanted {
 export function columnsOf(trace: Trace, wanted: Wanted[], from = 0, to = Number.MAX_SAFE_INTEGER): Column[] {
   const { vocabulary } = trace;
   if (wanted.length === 0) return [];
-  const holderOf = (entity: EntityId) =>
-    ancestryOf(trace, entity).find((id) => isCollected(vocabulary, trace.entry(id)?.kind ?? '')) ?? entity;
-  const holders = [...new Set(wanted.map(({ entity }) => holderOf(entity)))];
+  const holders = [...new Set(wanted.map(({ entity }) => holderOf(trace, entity)))];
   const anchor = ancestryOf(trace, wanted[0]!.entity).reverse()[ANCHOR_DEPTH] ?? wanted[0]!.entity;
   const clocks = holders.map((entity) => ({ entity, name: vocabulary.fields.collected }));
   const { times, columns } = trace.columns.read(anchor, [...wanted, ...clocks], from, to);
@@ -49,7 +46,7 @@ export function columnsOf(trace: Trace, wanted: Wanted[], from = 0, to = Number.
   return wanted.map((each, place) => {
     const values = columns[place]!;
     if (isCounter(trace, each.name) && startsWildly(values)) values[0] = UNREAD;
-    return { ...each, ...captures[holders.indexOf(holderOf(each.entity))]!, values };
+    return { ...each, ...captures[holders.indexOf(holderOf(trace, each.entity))]!, values };
   });
 }
 

@@ -33,7 +33,13 @@ export function runSummaries(trace: Trace, only?: EntityId, number?: number): Ru
     const launches = [...nodes.values()]
       .flat()
       .map((each) => ({ ...each, totals: totals.get(keyOf(each)) ?? unknownTotals() }));
-    return { ...summary, totals: totals.get(keyOf(run)) ?? unknownTotals(), launches };
+    const isPartial = [...nodes.values()].some((runs) => {
+      const measured = runs.filter((each) => totals.has(keyOf(each)));
+      // One that is still starting has counted nothing yet. Those that no capture saw show only in the numbers.
+      const expected = runs.findLast((each) => each.end !== null || measured.includes(each))?.number ?? 0;
+      return measured.length > 0 && measured.length < expected;
+    });
+    return { ...summary, totals: totals.get(keyOf(run)) ?? unknownTotals(), isPartial, launches };
   });
 }
 
