@@ -5,7 +5,6 @@ import type { Attachment, CaptureFailure, ControlAction } from '../../shared/mod
 import type { EntityId, Snapshot } from '../../shared/model/snapshot.ts';
 import { messageOf, UserError } from '../../shared/text/errors.ts';
 import { MINUTE, type Millis, SECOND } from '../../shared/text/time.ts';
-import { StoredListings } from '../import/job-filters.ts';
 import { LiveTrace } from '../index/live-trace.ts';
 import type { Feed } from '../sources/feed.ts';
 import { describeIdentity } from '../sources/registry/identity.ts';
@@ -24,7 +23,8 @@ import { Alerter } from './alerts/alerter.ts';
 import { control } from './control.ts';
 import type { Past } from './feeds/feeds.ts';
 import { type Delivery, inGroups } from './placement/groups.ts';
-import { type Placement, place, withFilters } from './placement/placement.ts';
+import { asItIs } from './placement/placement.ts';
+import { Placer } from './placement/placer.ts';
 import type { RecorderReport } from './progress/reports.ts';
 import { Sight, showsFlow } from './progress/sight.ts';
 import { WarningLog } from './progress/warning-log.ts';
@@ -57,13 +57,11 @@ export class Recorder {
   readonly #cleanup: DisposableStack;
   #live: LiveTrace | undefined;
   #upkeep: Upkeep | undefined;
-  #listings: StoredListings | undefined;
+  #placer: Placer | undefined;
   /** The last poll; the next waits for it. */
   #turn: Promise<unknown> = Promise.resolve();
   #controlling: Promise<unknown> | undefined;
   #recorded = 0;
-  /** In this tick, to analyse a snapshot that came late. */
-  #hasGoneBack = false;
   #remarksTold = 0;
 
   /** Takes the trace's lease, which `run` gives back. */
@@ -173,8 +171,7 @@ export class Recorder {
       whole = this.#recorded < count || feed.asks;
       if (!whole) break;
     }
-    this.#hasGoneBack = false;
-    this.#live?.catchUp();
+    this.#placer?.endPoll();
     await this.#keepUp();
     for (const message of [...(feed.remarks ?? [])].slice(this.#remarksTold))
       this.#report({ type: 'warning', message });
@@ -198,29 +195,12 @@ export class Recorder {
 
   /** Snapshots of one time. Resolves to how many of them the trace did not have yet. */
   async #store(system: string, snapshots: Snapshot[]): Promise<number> {
-    const { asks } = this.feed;
     const first = this.#live ? undefined : snapshots[0]!;
     const live = this.#live ?? this.#begin(system, first!);
     const before = live.world.time;
-    const placements = live.write(() => {
-      const all = snapshots.flatMap((arrived) => {
-        const placed: Placement | null =
-          arrived === first ? { snapshot: arrived, amendments: new Map() } : place(live, arrived, asks);
-        if (!placed) {
-          if (asks) this.#sight.note(live, arrived);
-          return [];
-        }
-        const placement = withFilters(placed, live, this.#listings!);
-        if (arrived !== first) live.add(placement.snapshot, placement.amendments);
-        return placement;
-      });
-      // Going back for each of a pile of late files would take the square of the time.
-      const mayWait = live.isBehind && this.#hasGoneBack;
-      this.#hasGoneBack ||= live.isBehind;
-      if (mayWait) live.putOff();
-      else live.catchUp();
-      return all;
-    });
+    const placements = [...(first ? [asItIs(first)] : []), ...this.#placer!.add(snapshots.slice(first ? 1 : 0))];
+    // A system that gives the same answer again is still in sight.
+    if (this.feed.asks && placements.length === 0) this.#sight.note(live, snapshots[0]!);
     try {
       if (placements.length > 0) emptyLog(live.trace.db);
     } finally {
@@ -248,7 +228,7 @@ export class Recorder {
 
   #adopt(live: LiveTrace): void {
     this.#live = live;
-    this.#listings = new StoredListings(live.trace.reader, live.trace.vocabulary);
+    this.#placer = new Placer(live, this.feed.asks);
     this.#upkeep = new Upkeep(live, this.#alerter, this.#options);
     this.#warnings.storeIn(live);
     this.#writeStatus();

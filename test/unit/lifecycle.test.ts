@@ -103,6 +103,20 @@ describe('an incident that has ended does not reopen for other trouble:', () => 
   });
 });
 
+test('an incident that is open when captures stop says how much of it was not seen', () => {
+  const played = scenario('src > sink', { disturbances: [{ kind: 'hang', operator: 'sink', ...during(60, 300) }] });
+  const all = [...snapshotsOf(captures(played, { every: 10_000, until: 15 * MINUTE }))];
+  const caveatsIn = (snapshots) =>
+    analyse(snapshots)
+      .records()
+      .flatMap(({ notCaptured }) => notCaptured);
+  const minutes = Math.floor((all[80].time - all[14].time) / MINUTE);
+  expect(caveatsIn(all.toSpliced(15, 65))).toEqual([
+    expect.stringContaining(`Nothing was captured for ${minutes} min`),
+  ]);
+  expect(caveatsIn(all)).toEqual([]);
+});
+
 test('the command lists what was superseded apart from what stands', async () => {
   const { path, json, headwater } = workspace();
   const pauses = { kind: 'silence', operator: 'src', at: 2 * MINUTE, for: MINUTE, every: 3 * MINUTE };

@@ -23,16 +23,17 @@ export interface Placement {
   warning?: string;
 }
 
+export const asItIs = (snapshot: Snapshot): Placement => ({ snapshot, amendments: new Map() });
+
 export const placedOf = (row: SnapshotRow) => ({ row, stated: row.stated_time ?? row.time, time: row.time });
 
 /** Gives an arriving snapshot its time in the trace, or returns null if the trace already has it. */
 export function place(live: LiveTrace, snapshot: Snapshot, inOrder: boolean): Placement | null {
-  const asItIs = { snapshot, amendments: new Map() };
   if (isStored(live, snapshot)) return null;
   const line = live.latestOf(snapshot.scope, snapshot.time, PACE_WINDOW).map(placedOf);
   const last = line.at(-1);
-  if (!last || snapshot.time > last.time) return asItIs;
-  if (!inOrder && !wasTakenLater(live, snapshot, line)) return asItIs;
+  if (!last || snapshot.time > last.time) return asItIs(snapshot);
+  if (!inOrder && !wasTakenLater(live, snapshot, line)) return asItIs(snapshot);
 
   const next = { stated: snapshot.statedTime ?? snapshot.time, time: snapshot.time };
   const moved = placeNext([...line], next).filter(({ time, stated }) => time !== stated);

@@ -70,6 +70,8 @@ export class Finding {
   expected = false;
   /** The latest capture did not look at its root, and so can neither confirm nor end it. */
   isUnobserved = false;
+  /** How much of its length lies in holes between captures. */
+  inHoles: Millis = 0;
   /** It is known only now that it is over. */
   isPast = false;
   /** Kept open until then, in case it comes back. */

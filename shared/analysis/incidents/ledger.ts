@@ -14,6 +14,7 @@ const DEEPER = 0.1;
 /** Enters one capture's spread into its finding: who suffers now, who has recovered, and what it has cost. */
 export function enter(scan: Scan, finding: Finding, spread: Spread | undefined): void {
   const { time } = scan;
+  if (finding.start < time && !finding.hasEnded && !finding.isPast) finding.inHoles += scan.graph.hole;
   const reaches = spread ? [...new Map([...spread.losing, ...spread.reached]).values()] : [];
   const suffering = new Set<Victim>();
   for (const reach of reaches) {

@@ -1,7 +1,7 @@
 import { type IncidentRecord, largestEstimate, type Victim } from '../../model/incident-record.ts';
 import type { Losses, Severity } from '../../model/incidents.ts';
 import type { Vocabulary } from '../../model/vocabulary.ts';
-import { type Millis, SECOND } from '../../text/time.ts';
+import { duration, type Millis, SECOND } from '../../text/time.ts';
 import { type Finding, named } from '../detectors/finding.ts';
 import type { FlowGraph } from '../signals/graph.ts';
 import { nextSteps } from './next-steps.ts';
@@ -40,6 +40,9 @@ export function toRecord(finding: Finding, graph: FlowGraph, vocabulary: Vocabul
     notCaptured: [
       ...(diagnosis.notCaptured ?? []),
       ...(onset.earliest === null ? ['It began before the first capture.'] : []),
+      ...(finding.inHoles > 0
+        ? [`Nothing was captured for ${duration(finding.inHoles)} of it, so it may have been that much shorter.`]
+        : []),
       ...(graph.hasMetrics || graph.nodes.size === 0
         ? []
         : ['Metrics were not captured, so its spread is inferred from states alone.']),

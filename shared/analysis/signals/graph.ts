@@ -204,6 +204,8 @@ export class FlowGraph {
   previous: Millis | null = null;
   /** The typical time between captures of the graph. */
   interval: Millis = 0;
+  /** The time since the capture before, if that is so long that captures must be missing. Otherwise 0. */
+  hole: Millis = 0;
   hostsTime: Millis | null = null;
   hostsPrevious: Millis | null = null;
   hasMetrics = false;

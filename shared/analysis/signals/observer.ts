@@ -4,7 +4,7 @@ import type { EntityId } from '../../model/snapshot.ts';
 import { type Cargo, hasRole, own, type Role, roleOf, statusOf, type Vocabulary } from '../../model/vocabulary.ts';
 import type { Part } from '../../model/world.ts';
 import { median } from '../../text/numbers.ts';
-import { HOUR, type Millis, SECOND } from '../../text/time.ts';
+import { HOUR, MINUTE, type Millis, SECOND } from '../../text/time.ts';
 import { type Catalog, childrenWithRole, headSteps } from './catalog.ts';
 import { knownUntil } from './changes.ts';
 import { FlowGraph, Group, Host, Link, Node, ReplicatedPart, Step, Tracked } from './graph.ts';
@@ -12,6 +12,7 @@ import { MetricReader } from './metric-reader.ts';
 import type { Thresholds } from './thresholds.ts';
 
 const INTERVALS_KEPT = 9;
+const HOLE_FACTOR = 10;
 
 type Constructor<Type> = new (state: EntityState, name: string, time: Millis, preexisting: boolean) => Type;
 
@@ -64,8 +65,11 @@ export class Observer {
     graph.hasMetrics = part.metrics !== undefined;
     graph.hasState = part.state !== undefined;
     if (graph.previous !== null) this.intervals = [...this.intervals.slice(1 - INTERVALS_KEPT), time - graph.previous];
+    const usualInterval = graph.interval || Number.POSITIVE_INFINITY;
     // The longer of each two in a row, since state and metrics may come in pairs a second apart.
     graph.interval = median(this.intervals.map((gap, i) => Math.max(gap, this.intervals[i - 1] ?? 0))) ?? 0;
+    const [{ onChange, reconstructed }, elapsed] = [part.newest.scope, time - (graph.previous ?? time)];
+    graph.hole = !onChange && !reconstructed && elapsed > Math.max(MINUTE, HOLE_FACTOR * usualInterval) ? elapsed : 0;
 
     // The root stands in as the group of the nodes that have none.
     const hasOwnNodes = graph.groups.has(root.entity) || this.children(root, 'node').length > 0;
