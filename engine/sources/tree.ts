@@ -60,7 +60,8 @@ export function snapshotOf(
     const texts = Object.entries(attributes).flatMap(([name, value]) => (value == null ? [] : [[name, `${value}`]]));
     const index = builder.addEntity(parent, kind, kinds[kind]!.prefix, key, Object.fromEntries(texts));
     for (const [name, time] of Object.entries({ [fields.collected]: collected, ...branch.times }))
-      if (time != null) builder.addValue(seriesInfo(index, name, undefined, true), time / SECOND, Number.NaN);
+      if (time != null && !Number.isNaN(time))
+        builder.addValue(seriesInfo(index, name, undefined, true), time / SECOND, Number.NaN);
     for (const [name, value] of Object.entries(metrics ?? {}))
       if (value != null && Number.isFinite(Number(value))) builder.addValue(seriesInfo(index, name), value, Number.NaN);
     if (own.length > 0) unread[builder.idOf(index)] = own;

@@ -4,6 +4,12 @@ import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { importCaptures } from '../../engine/import/import.ts';
 import { Trace } from '../../engine/index/trace.ts';
+import { findEvents } from '../../engine/queries/events/events.ts';
+import { snapshotOfRound } from '../../engine/sources/kafka/branches.ts';
+import { parseDescription } from '../../engine/sources/kafka/describe.ts';
+import { vocabulary } from '../../engine/sources/kafka/vocabulary.ts';
+import { snapshotOf } from '../../engine/sources/tree.ts';
+import { World } from '../../shared/model/world.ts';
 import { ROOT, workspace } from '../support/command.ts';
 import { dataCollector } from '../support/data-collector.ts';
 import { replayFlink } from '../support/flink-replay.ts';
@@ -99,6 +105,29 @@ describe('Kafka', () => {
     });
   });
 
+  test('a broker returns after the last round that missed it, although the earlier rounds came later', async () => {
+    const files = INPUTS['scrapes without partitions'];
+    using trace = new Trace(await appended(...lotsBy(files, (name) => roundOf(name) < 4)));
+    const back = [...findEvents(trace, { blips: true })].find(({ summary }) => summary.includes('not seen → running'));
+    expect([back.earliest, back.time].map((time) => Math.round((time - kafka.START) / kafka.EVERY))).toEqual([5, 6]);
+  });
+
+  test.for([{ launched: kafka.at(-9) }, { namedAfter: 'its file' }])(
+    'a broker that is silent where a trace of format 1 ends keeps %o',
+    (known) => {
+      const attributes = { state: 'not seen', ...known };
+      const root = { kind: 'cluster', key: 'Kafka', children: [{ kind: 'broker', key: '3', attributes }] };
+      let world = new World().after(
+        snapshotOf(vocabulary, root, kafka.START, { kinds: ['broker'], state: true, metrics: true }),
+      );
+      for (const time of ticks(2, kafka.START + kafka.EVERY, kafka.EVERY)) {
+        const { observations } = parseDescription('Topic: a Partition: 0 Leader: 1 Replicas: 1 Isr: 1\n');
+        world = world.after(snapshotOfRound(world, { time, seen: [{ ...observations[0], time }], overdue: [] }));
+        expect(world.get('broker:3').attributes).toEqual(attributes);
+      }
+    },
+  );
+
   test('a reassignment that nothing marks is known for one in the next append', async () => {
     const lines = ['1,2', '4,1,2', '4,1,2'].map((all) => `Topic: a Partition: 0 Leader: 1 Replicas: ${all} Isr: 1,2\n`);
     const lots = lotsBy(
@@ -130,6 +159,17 @@ describe('Kafka', () => {
     expect(whole.incidents).toEqual(['3 6 critical replica-missing broker:3']);
     expect(await story([2, 4, 5, 7])).toEqual(whole);
   });
+});
+
+test('a StreamSets pipeline that only metrics show has one name, whichever of them come first', async () => {
+  const lots = sdc.registries(20).map((registry, index) => ({ [`orders-0${index}.json`]: JSON.stringify(registry) }));
+  const nameAfter = async (order) => {
+    using trace = new Trace(await appended(...order));
+    return trace.reader.worldAt(trace.extent().end).root.children.map(({ attributes }) => attributes.name);
+  };
+  const names = await nameAfter(lots);
+  expect(names).toEqual([expect.stringMatching(/^orders-[\da-f]{6}$/)]);
+  expect(await nameAfter(lots.toReversed())).toEqual(names);
 });
 
 describe('StreamSets', () => {

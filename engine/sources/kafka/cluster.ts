@@ -14,7 +14,7 @@ const LED_SHARE = 0.8;
 export interface Broker {
   key: string;
   state: BrokerState;
-  /** Its last, however old. */
+  /** Its last, however old. The time is NaN if the trace did not keep it. */
   scrape?: Reading & { time: Millis };
   /** Whether that still holds. */
   isHeard: boolean;
@@ -69,7 +69,9 @@ const brokerIn = (brokers: Cluster['brokers'], key: string): Broker =>
 
 /** The brokers that have spoken for themselves, or should have, or that kafka_exporter has listed. */
 function brokersHeard(before: Cluster, { seen, overdue }: Round) {
-  const kept = before.brokers.values().filter(({ scrape, isRegistered }) => scrape || isRegistered !== undefined);
+  const kept = before.brokers
+    .values()
+    .filter(({ key, scrape, isRegistered }) => scrape || isRegistered !== undefined || overdue.includes(key));
   const brokers = new Map(kept.map((broker) => [broker.key, { ...broker }]));
   const silences: Silences = new Map(overdue.map((key) => [key, 'not seen']));
   for (const { key, scrape, isHeard, state } of brokers.values())

@@ -70,18 +70,21 @@ export function* snapshotsOf<Fresh extends Visit>(
       if (index < first && corrected?.cluster.brokers.values().every(isRightlyJudged)) continue;
       previous = snapshotOfRound(base, { time, seen, overdue }, previous, corrected);
       world = shown.after(previous);
-      if (!latest || !isDeepStrictEqual(contentOf(world), contentOf(shown))) yield { snapshot: previous, visits };
+      const isNews = !latest || !isDeepStrictEqual(contentOf(world, overdue), contentOf(shown, overdue));
+      if (isNews) yield { snapshot: previous, visits };
       // The import counts it as a duplicate.
       else if (visits.length > 0) yield { snapshot: latest, visits };
     }
   }
 }
 
-const contentOf = ({ root }: World) =>
+/** That a broker was still `overdue` is news too: it bounds the time of its return. */
+const contentOf = ({ root }: World, overdue: string[]) =>
   root
     .subtree()
     .map((state) => [
       state.entity,
+      state.kind === 'broker' && overdue.includes(state.key) && state.observedAt,
       state.allAttributes(),
       Object.fromEntries(state.metrics().map(({ series, value }) => [series.name, value])),
     ]);

@@ -31,10 +31,10 @@ export function clusterIn(world: World): Cluster {
 function brokerIn(shown: EntityState): Broker {
   const { state, registered, address, namedAfter, launched } = shown.attributes;
   const [collected, metrics] = [shown.value(['collected']), metricsOf(shown)];
-  const scrape =
-    collected === undefined
-      ? undefined
-      : { time: Math.round(collected * SECOND), metrics, launched: launched ? Date.parse(launched) : undefined };
+  // Format 1 did not keep when a silent broker was last scraped, but only a scrape gives the other two.
+  const wasScraped = collected !== undefined || launched || namedAfter === 'its file';
+  const time = Math.round((collected ?? Number.NaN) * SECOND);
+  const scrape = wasScraped ? { time, metrics, launched: launched ? Date.parse(launched) : undefined } : undefined;
   const isHeard = !!scrape && Object.keys(metrics).length > 0;
   const isRegistered = registered ? registered === 'true' : undefined;
   return { key: shown.key, state: state as BrokerState, scrape, isHeard, isRegistered, address, namedAfter };

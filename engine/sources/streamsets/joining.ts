@@ -13,7 +13,7 @@ export interface Bundle {
   remark?: string;
 }
 
-const UNNAMED = 'unnamed-';
+export const UNNAMED = 'unnamed-';
 /** How a download is named, and where a Data Collector keeps its files. */
 const ID_IN_PATH = [/([^/\\]+?)_(?:snapshot\d{13}|Failure_[\da-f-]{36})[^/\\]*$/, /runInfo[/\\]([^/\\]+)[/\\]/];
 

@@ -4,11 +4,11 @@ import type { Snapshot } from '../../../shared/model/snapshot.ts';
 import { sum } from '../../../shared/text/numbers.ts';
 import { MINUTE, type Millis } from '../../../shared/text/time.ts';
 import type { ClockWatch, Witness } from '../../clock/clock-watch.ts';
-import { timesIn } from '../file-time.ts';
+import { CALENDAR_TIME, timesIn } from '../file-time.ts';
 import type { Recorded } from '../source.ts';
 import { snapshotOf } from '../tree.ts';
 import { restoreReports, restoreState, scopeOf, takeBranch } from './branches.ts';
-import { type Bundle, isUnnamed } from './joining.ts';
+import { type Bundle, isUnnamed, UNNAMED } from './joining.ts';
 import type { Piece } from './pieces.ts';
 import { Pipeline, type Standing, statusOfState, summaryAfter } from './pipeline.ts';
 import { mergedStages, type Stage } from './stages.ts';
@@ -55,7 +55,7 @@ export function* timelineOf(
   const exported = new Set(exports.flatMap(({ stages }) => stages.map(({ key }) => key)));
   const stagesWith = (own: Stage[] = []) => [...own, ...seen.filter(({ key }) => !exported.has(key))];
   pipeline.learnSecrets(exports.flatMap(({ secrets }) => secrets));
-  pipeline.title = exports.at(-1)?.title ?? known?.title ?? (isUnnamed(id) ? stemOf(pieces[0]!.file) : undefined);
+  pipeline.title = exports.at(-1)?.title ?? known?.title ?? (isUnnamed(id) ? titleOf(id, pieces[0]!) : undefined);
 
   // The trace's own history of a failure says more than its failure snapshot.
   const hasFailedNear = (time: Millis) =>
@@ -159,3 +159,12 @@ function captured(pipeline: Pipeline, { file, batches, holds, label, time }: Dat
 }
 
 const stemOf = (file: string) => basename(file).replace(/\.json(?:\.\w+)?$/i, '');
+
+/** Metrics come as a series, of which any file may be read first. So its number or time gives way to the id's hash. */
+function titleOf(id: string, { type, file }: Piece): string {
+  if (type !== 'metrics') return stemOf(file);
+  const words = stemOf(file)
+    .replace(CALENDAR_TIME, '')
+    .replace(/^\P{L}+|\P{L}+$/gu, '');
+  return words ? id.replace(UNNAMED, () => `${words}-`) : id;
+}
