@@ -1,12 +1,11 @@
 import { statSync } from 'node:fs';
 import type { Command } from '@commander-js/extra-typings';
 import type { Trace } from '../../engine/index/trace.ts';
-import { holderOf } from '../../engine/queries/entities/entries.ts';
 import { resolveEntity } from '../../engine/queries/entities/resolve.ts';
 import { countEvents, findEvents } from '../../engine/queries/events/events.ts';
 import { detailsOf } from '../../engine/queries/events/moment.ts';
 import { gapsOf } from '../../engine/queries/overview/gaps.ts';
-import { notObserved } from '../../engine/queries/overview/not-observed.ts';
+import { notObserved, withoutOldRates } from '../../engine/queries/overview/not-observed.ts';
 import { isSimulated } from '../../engine/queries/overview/overview.ts';
 import { paceOf } from '../../engine/queries/overview/pace.ts';
 import { readStatus, readWarnings } from '../../engine/store/annotations.ts';
@@ -17,7 +16,7 @@ import { ROOT } from '../../shared/model/snapshot.ts';
 import { own } from '../../shared/model/vocabulary.ts';
 import { UserError } from '../../shared/text/errors.ts';
 import { counted, formatCount, formatRate, sum } from '../../shared/text/numbers.ts';
-import { dateAndTime, duration, isoTime, type Millis, SECOND } from '../../shared/text/time.ts';
+import { dateAndTime, duration, isoTime, SECOND } from '../../shared/text/time.ts';
 import { atOption, jsonOption, thresholdOption, timeIn, withTrace } from '../terminal/options.ts';
 import { printJson, printJsonArray, printLines, table } from '../terminal/output.ts';
 
@@ -144,16 +143,6 @@ function printState(trace: Trace, given: string | undefined, at: string, json = 
     metrics: Object.fromEntries(metrics.map(({ name, value }) => [name, value])),
   }));
   return printJson({ time: world.time, observed: !lack, notObserved: lack, entities });
-}
-
-/** Values that were only carried forward to `time` have no rate then. */
-function withoutOldRates(trace: Trace, details: EntityDetail[], time: Millis): EntityDetail[] {
-  const byHolder = Map.groupBy(details, ({ entity }) => holderOf(trace, entity));
-  const unread = [...byHolder].filter(([holder]) => (notObserved(trace, holder, time)?.what ?? 'state') !== 'state');
-  const old = new Set(unread.flatMap(([, held]) => held));
-  return details.map((each) =>
-    old.has(each) ? { ...each, metrics: each.metrics.map((metric) => ({ ...metric, rate: null })) } : each,
-  );
 }
 
 function describe({ entity, name, attributes, metrics }: EntityDetail): string[] {

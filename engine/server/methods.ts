@@ -14,6 +14,7 @@ import { evaluateWatch, searchEntities } from '../queries/events/watches.ts';
 import { flowMetricsAt, parametersAt, readingsAt } from '../queries/metrics/readings.ts';
 import { seriesOf } from '../queries/metrics/series.ts';
 import { askImpact, askWhy } from '../queries/overview/answers.ts';
+import { withoutOldRates } from '../queries/overview/not-observed.ts';
 import { overviewOf } from '../queries/overview/overview.ts';
 import { batchesOf, recordOf, stopsOf } from '../queries/records/records.ts';
 import { errorsOf } from '../queries/runs/errors.ts';
@@ -78,7 +79,7 @@ const HANDLERS: { [Method in keyof Api]: Handler<Parsed<Method>, Api[Method]> } 
     events: [...findEvents(trace, query, offset, limit)],
   })),
   countEvents: reading((trace, { query, time, seq }) => countEvents(trace, query, { time, seq })),
-  inspect: reading((trace, { entity, time }) => inspect(trace, entity, time)),
+  inspect: reading((trace, { entity, time }) => withoutOldRates(trace, inspect(trace, entity, time), time)),
   series: reading((trace, request) => seriesOf(trace, request)),
   why: reading((trace, { entity, time, zone }) => askWhy(trace, entity, time, zone)),
   impact: reading((trace, { entity, time, zone }) => askImpact(trace, entity, time, zone)),

@@ -1,15 +1,17 @@
-import { expect, test } from 'vitest';
+import { spawn } from 'node:child_process';
+import { expect, onTestFinished, test } from 'vitest';
 import { Trace } from '../../engine/index/trace.ts';
 import { reportOf } from '../../engine/report/report.ts';
 import { captures, scenario } from '../../engine/simulator/index.ts';
 import { isoTime, MINUTE, SECOND } from '../../shared/text/time.ts';
-import { workspace } from '../support/command.ts';
+import { BIN, workspace } from '../support/command.ts';
 import { importDocuments } from '../support/review.ts';
+import { callApi, openOnServer, printedUrl } from '../support/running-server.ts';
 
 const played = (topology, options = {}) => captures(scenario(topology, options), { every: 10_000, until: 3 * MINUTE });
 
 test('state says what it only carries forward, and gives that no rate', async () => {
-  const { path, json, headwater } = workspace();
+  const { path, json, headwater, env } = workspace();
   const topology = 'A: src > sink\nB: feed > out';
   // A hole after 50 s, and from 140 s on only the second job.
   const documents = played(topology).flatMap(({ xml }, index) =>
@@ -31,6 +33,16 @@ test('state says what it only carries forward, and gives that no rate', async ()
   expect([observedAt('job:1'), observedAt('job:2')]).toEqual([notObserved.lastObserved, time]);
   expect(notObserved.lastObserved).toMatch(/T14:02:1\dZ$/);
   expect(json('state', 't', '--at', at(45))).toMatchObject({ observed: true, notObserved: null });
+
+  const server = spawn(process.execPath, [BIN, 'serve'], { env });
+  onTestFinished(() => void server.kill());
+  const url = await printedUrl(server);
+  await openOnServer(url, [path('t')]);
+  const hasRates = async (entity) => {
+    const details = await callApi(url, 'inspect', { trace: path('t'), entity, time: Date.parse(time) });
+    return details.some(({ metrics }) => metrics.some(({ rate }) => rate > 0));
+  };
+  expect([await hasRates('job:1/pe:1'), await hasRates('job:2/pe:3')]).toEqual([false, true]);
 });
 
 test('victims whose job was replaced are not said to have recovered', async () => {

@@ -1,3 +1,4 @@
+import type { EntityDetail } from '../../../shared/api/api.ts';
 import { ASPECTS, type Aspect, type NotObserved } from '../../../shared/model/coverage.ts';
 import type { EntityState } from '../../../shared/model/entity-state.ts';
 import type { EntityId, Snapshot } from '../../../shared/model/snapshot.ts';
@@ -5,6 +6,7 @@ import { type Role, roleOf, statusOf } from '../../../shared/model/vocabulary.ts
 import type { World } from '../../../shared/model/world.ts';
 import { dateAndTime, indexAtOrBefore, type Millis } from '../../../shared/text/time.ts';
 import type { Trace } from '../../index/trace.ts';
+import { holderOf } from '../entities/entries.ts';
 import { type CaptureSeries, isOverdue, lastWithFilter, paceOf, seriesWith } from './pace.ts';
 
 type Lack = Omit<NotObserved, 'summary'>;
@@ -101,4 +103,14 @@ function lapses(trace: Trace, world: World, time: Millis, end: Millis): Lapse {
     if (latest - taken <= (interval ?? 0) / 4) return undefined;
     return world.parts.get(scope.kinds[0]!)![what]!.scope.except ? 'filtered' : 'unread';
   };
+}
+
+/** Values that were only carried forward to `time` have no rate then. */
+export function withoutOldRates(trace: Trace, details: EntityDetail[], time: Millis): EntityDetail[] {
+  const byHolder = Map.groupBy(details, ({ entity }) => holderOf(trace, entity));
+  const unread = [...byHolder].filter(([holder]) => (notObserved(trace, holder, time)?.what ?? 'state') !== 'state');
+  const old = new Set(unread.flatMap(([, held]) => held));
+  return details.map((each) =>
+    old.has(each) ? { ...each, metrics: each.metrics.map((metric) => ({ ...metric, rate: null })) } : each,
+  );
 }
