@@ -1,6 +1,5 @@
 import { hash } from 'node:crypto';
-import type { Attributes, Snapshot } from '../../shared/model/snapshot.ts';
-import { statedScopeKey } from '../../shared/model/snapshot.ts';
+import { type Attributes, type Snapshot, statedScopeKey } from '../../shared/model/snapshot.ts';
 import type { Millis } from '../../shared/text/time.ts';
 import type { SnapshotReader } from '../store/snapshot-reader.ts';
 

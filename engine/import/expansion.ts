@@ -5,7 +5,10 @@ const MAX_BARREN_BYTES = 512 * 2 ** 20;
 /** Logs and programs that lie between captures shrink by 20 or so. */
 const MAX_RATIO = 100;
 
-export class ExpansionError extends Error {}
+export class ExpansionError extends Error {
+  override message =
+    `it expands more than ${MAX_RATIO} times, to over ${MAX_BARREN_BYTES / 2 ** 20} MB with no capture in it`;
+}
 
 /** Captures shrink by any factor, so an archive is refused only if it expands hugely to something that holds none. */
 export class Expansion {
@@ -31,16 +34,9 @@ export class Expansion {
   async *unpacked(bytes: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
     for await (const chunk of bytes) {
       this.#barren += chunk.length;
-      this.#check();
+      if (this.#barren > Math.max(MAX_BARREN_BYTES, MAX_RATIO * this.#packed)) throw new ExpansionError();
       await stopIfAsked(this.#signal);
       yield chunk;
     }
-  }
-
-  #check(): void {
-    if (this.#barren <= Math.max(MAX_BARREN_BYTES, MAX_RATIO * this.#packed)) return;
-    throw new ExpansionError(
-      `it expands more than ${MAX_RATIO} times, to over ${MAX_BARREN_BYTES / 2 ** 20} MB with no capture in it`,
-    );
   }
 }

@@ -90,12 +90,10 @@ async function readInputs(
     } catch (error) {
       throw new Fatal(error);
     }
+    done++;
     // One capture to a file is a guess, given up as soon as logs or archives prove it wrong.
-    options.onProgress?.({
-      phase: 'reading',
-      done: ++done,
-      total: files.length > 1 && done <= files.length ? files.length : null,
-    });
+    const total = files.length > 1 && done <= files.length ? files.length : null;
+    options.onProgress?.({ phase: 'reading', done, total });
   };
   const visitor: FileVisitor = {
     signal: options.signal,

@@ -1,9 +1,8 @@
-import { createReadStream, createWriteStream, readdirSync, realpathSync, statSync } from 'node:fs';
-import { mkdtemp, rm } from 'node:fs/promises';
+import { createReadStream, readdirSync, realpathSync, statSync } from 'node:fs';
+import { mkdtempDisposable, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { addAbortSignal, type Duplex, pipeline, Readable } from 'node:stream';
-import { pipeline as pipelineToEnd } from 'node:stream/promises';
 import { createGunzip, createZstdDecompress } from 'node:zlib';
 import { fileTypeFromBuffer } from 'file-type';
 import tar from 'tar-stream';
@@ -131,15 +130,11 @@ function through<Transform extends Duplex | tar.Extract>(bytes: Bytes, transform
 
 /** A zip's directory is at its end, so it cannot be read as a stream. */
 async function unzip(bytes: Bytes, visit: (entry: yauzl.Entry, content: Bytes) => Promise<void>): Promise<void> {
-  const folder = await mkdtemp(join(tmpdir(), 'headwater-'));
-  try {
-    const path = join(folder, 'archive.zip');
-    await pipelineToEnd(bytes, createWriteStream(path));
-    const zip = await yauzl.openPromise(path);
-    for await (const entry of zip.eachEntry()) {
-      if (!entry.fileName.endsWith('/')) await visit(entry, await zip.openReadStreamPromise(entry));
-    }
-  } finally {
-    await rm(folder, { recursive: true, force: true });
+  await using folder = await mkdtempDisposable(join(tmpdir(), 'headwater-'));
+  const path = join(folder.path, 'archive.zip');
+  await writeFile(path, bytes);
+  const zip = await yauzl.openPromise(path);
+  for await (const entry of zip.eachEntry()) {
+    if (!entry.fileName.endsWith('/')) await visit(entry, await zip.openReadStreamPromise(entry));
   }
 }

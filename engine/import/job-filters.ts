@@ -53,10 +53,7 @@ export class StoredListings {
   of(rows: SnapshotRow[]): (Listed & { id: number })[] {
     let segment: Segment | undefined;
     return rows.flatMap((row) => {
-      const [key, scope] = [
-        `${row.segment}.${row.position}`,
-        this.#reader.scopeOf(row as SnapshotRow & { scope: string }),
-      ];
+      const [key, scope] = [`${row.segment}.${row.position}`, this.#reader.scopeOf(row)];
       if (!this.#known.has(key) && listsGroups(this.#vocabulary, scope)) {
         if (segment?.id !== row.segment) segment = this.#reader.segment(row.segment);
         const attributes = this.#reader.attributes(row.segment, row.position);

@@ -1,4 +1,4 @@
-import type { MetricMeaning, MetricRole } from '../../shared/model/vocabulary.ts';
+import type { MetricMeaning, MetricRole, Vocabulary } from '../../shared/model/vocabulary.ts';
 
 const meaning =
   (type: MetricMeaning['type']) =>
@@ -6,3 +6,26 @@ const meaning =
 
 export const counter = meaning('counter');
 export const gauge = meaning('gauge');
+
+/** Field names for a source that chooses its own. One that its entities never have does no harm. */
+export const PLAIN_FIELDS: Vocabulary['fields'] = {
+  state: 'state',
+  reason: 'reason',
+  name: 'name',
+  application: 'application',
+  submitted: 'started',
+  host: 'host',
+  launch: 'launch',
+  collected: 'collected',
+  stale: 'stale',
+  targetNode: 'target',
+  targetInput: 'input',
+  required: 'required',
+  stream: 'stream',
+  logicalName: 'logicalName',
+  leader: 'leader',
+  holders: 'holders',
+  inSync: 'inSync',
+  missing: 'missing',
+  coordinator: 'coordinator',
+};

@@ -32,6 +32,8 @@ export type Earlier = () => Recorded | undefined;
 
 export const lastWorld = (earlier?: Earlier) => earlier?.()?.worldAt(Number.MAX_SAFE_INTEGER);
 
+export const topsOf = (world: World | undefined, kind: string) => world?.parts.get(kind)?.tops ?? [];
+
 /** It may share work between the files that it is given. */
 export interface Reader {
   /** Reads the file to its end. */

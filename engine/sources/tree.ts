@@ -22,29 +22,6 @@ export interface Branch {
   gone?: EntityId[];
 }
 
-/** Field names for a source that chooses its own. One that its entities never have does no harm. */
-export const PLAIN_FIELDS: Vocabulary['fields'] = {
-  state: 'state',
-  reason: 'reason',
-  name: 'name',
-  application: 'application',
-  submitted: 'started',
-  host: 'host',
-  launch: 'launch',
-  collected: 'collected',
-  stale: 'stale',
-  targetNode: 'target',
-  targetInput: 'input',
-  required: 'required',
-  stream: 'stream',
-  logicalName: 'logicalName',
-  leader: 'leader',
-  holders: 'holders',
-  inSync: 'inSync',
-  missing: 'missing',
-  coordinator: 'coordinator',
-};
-
 /** Pass the `previous` snapshot of the same scope, so that the two can share a layout. */
 export function snapshotOf(
   { kinds, fields }: Vocabulary,

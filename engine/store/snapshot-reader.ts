@@ -13,12 +13,12 @@ import { decodeAttributes, LayoutDecoder } from './codec/structure-codec.ts';
 export interface SnapshotRow {
   id: number;
   time: Millis;
+  /** The key of its scope. */
+  scope: string;
   segment: number;
   position: number;
   stated_time: Millis | null;
 }
-
-type KeyedRow = SnapshotRow & { scope: string };
 
 export interface Segment {
   id: number;
@@ -104,7 +104,7 @@ export class SnapshotReader {
   /** The same world as all snapshots up to `time` give, from the few that it rests on. Empty before the first. */
   worldAt(time: Millis): World {
     const latest = this.#db
-      .prepare<{ time: Millis }, KeyedRow>(
+      .prepare<{ time: Millis }, SnapshotRow>(
         // Hops from scope to scope in their index, where DISTINCT would read all of it.
         `WITH RECURSIVE scopes (scope) AS (
            SELECT min(scope) FROM snapshots
@@ -148,14 +148,14 @@ export class SnapshotReader {
   /** The last before it that looked at the same metrics: at those of `entity`, if that is given. */
   before({ scope, time }: Snapshot, entity?: EntityId): Snapshot | undefined {
     const seriesOf = ({ kinds, within, metrics }: Scope) => statedScopeKey({ kinds, within, metrics, state: true });
-    const isAlike = (row: KeyedRow) => {
+    const isAlike = (row: SnapshotRow) => {
       const other = this.scopeOf(row);
       return (
         seriesOf(other) === seriesOf(scope) &&
         (!entity || !mayHaveSkipped(other, entity) || this.#measures(row, entity))
       );
     };
-    const earlier = this.#db.prepare<[Millis, number], KeyedRow>(BACKWARDS);
+    const earlier = this.#db.prepare<[Millis, number], SnapshotRow>(BACKWARDS);
     for (const row of earlier.iterate(time, LOOK_BACK)) if (isAlike(row)) return this.snapshot(row);
     return undefined;
   }
@@ -166,12 +166,8 @@ export class SnapshotReader {
         'SELECT scope, layout, times FROM segments WHERE id = ?',
       )
       .get(id)!;
-    return {
-      id,
-      scope: this.#complete(JSON.parse(row.scope)),
-      layout: this.layout(row.layout),
-      times: JSON.parse(row.times),
-    };
+    const scope = this.#complete(JSON.parse(row.scope));
+    return { id, scope, layout: this.layout(row.layout), times: JSON.parse(row.times) };
   }
 
   layout(id: number): Layout {
@@ -189,7 +185,7 @@ export class SnapshotReader {
     return reads(scope, entity, 'metrics') && !!this.attributes(row.segment, row.position)[index];
   }
 
-  scopeOf({ scope: key, segment }: Pick<KeyedRow, 'scope' | 'segment'>): Scope {
+  scopeOf({ scope: key, segment }: Pick<SnapshotRow, 'scope' | 'segment'>): Scope {
     const stored = () =>
       this.#db.prepare<[number], string>('SELECT scope FROM segments WHERE id = ?').pluck().get(segment)!;
     if (!this.#scopes.has(key)) this.#scopes.set(key, this.#complete(JSON.parse(stored())));

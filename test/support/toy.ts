@@ -1,6 +1,6 @@
 // A system that has both flow and replicas, which none of the real ones has.
-import { counter } from '../../engine/sources/meanings.ts';
-import { PLAIN_FIELDS, snapshotOf } from '../../engine/sources/tree.ts';
+import { counter, PLAIN_FIELDS } from '../../engine/sources/meanings.ts';
+import { snapshotOf } from '../../engine/sources/tree.ts';
 
 const states = { running: 'up', lagging: 'degraded', dead: 'failed' };
 /** Pipelines of workers, and stores that keep shards. A worker may keep shards too. */

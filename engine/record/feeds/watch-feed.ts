@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import { messageOf, UserError } from '../../../shared/text/errors.ts';
 import type { Arrival, Feed } from '../../sources/feed.ts';
-import { MixedReader } from '../../sources/registry/mixed-reader.ts';
+import type { MixedReader } from '../../sources/registry/mixed-reader.ts';
 import { sourceNamed } from '../../sources/registry/sources.ts';
 import { stopIfAsked } from '../../stopping.ts';
 import { type FileOutlet, readNewCaptures } from './watch-file.ts';
@@ -11,7 +11,7 @@ import { Sorter } from './watch-sorter.ts';
 const MAX_PROBLEMS = 20;
 
 /** Collects the captures that something else writes under `folder`. Those of one poll come oldest first. */
-export function watchFeed(folder: string, position?: string, reader = new MixedReader()): Feed {
+export function watchFeed(folder: string, position: string | undefined, reader: MixedReader): Feed {
   if (folder.trim() === '') throw new UserError('Name the folder to watch.');
   const root = resolve(folder);
   let folders = restored(position);

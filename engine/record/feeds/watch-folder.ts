@@ -18,7 +18,7 @@ const DATABASE = /(-wal|-journal|\.hwtrace|\.hwtrace\.partial)$/i;
  * Times are ctimes: the file system sets them when a file arrives, whereas rsync and cp -p carry an old mtime along.
  * Files up to `readUpTo` are forgotten, so that this does not grow with the folder.
  */
-export interface FolderMemory {
+interface FolderMemory {
   inode: number;
   changed: Millis;
   readUpTo: Millis;
@@ -26,7 +26,7 @@ export interface FolderMemory {
   unreadable?: true;
 }
 
-export interface ChangedFile extends Stamp {
+interface ChangedFile extends Stamp {
   path: string;
   /** What may be known of it: under its name, or under another before a log was rotated. */
   earlier: FileMemory[];

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import type { Scope, Snapshot } from '../../../shared/model/snapshot.ts';
 import type { Millis } from '../../../shared/text/time.ts';
 import { parseJson, ShapeError } from '../../transport/json.ts';
-import { type Branch, snapshotOf } from '../tree.ts';
+import { snapshotOf } from '../tree.ts';
 import { exceptionsOf, ownerOf } from './exceptions.ts';
 import { jobBranch, runningSince } from './jobs.ts';
 import { CHECKPOINTS, EXCEPTIONS, JOB, type JobReplies, type Subtask, VERTEX } from './replies.ts';
@@ -23,25 +23,21 @@ export function archiveSnapshots(text: string): Snapshot[] {
   const { job } = replies;
   const end = Math.max(job['end-time'], job['start-time'] + 1);
   const failures = new Set(exceptionsOf(replies).map(({ timestamp }) => timestamp));
-  const at = (time: Millis, branch: Branch) => {
-    const attributes = { ...branch.attributes, jid: job.jid };
-    const scope = { ...SCOPE, within: { jid: [job.jid] } };
-    return snapshotOf(
-      vocabulary,
-      { kind: 'cluster', key: CLUSTER, children: [{ ...branch, attributes, unread: [] }] },
-      time,
-      scope,
-    );
+  const scope = { ...SCOPE, within: { jid: [job.jid] } };
+  const at = (time: Millis, known: JobReplies) => {
+    const branch = jobBranch(known);
+    const children = [{ ...branch, attributes: { ...branch.attributes, jid: job.jid }, unread: [] }];
+    return snapshotOf(vocabulary, { kind: 'cluster', key: CLUSTER, children }, time, scope);
   };
   const subtasks = [...replies.subtasks.values()].flat();
   const lastStart = subtasks.reduce((latest, subtask) => Math.max(latest, runningSince(subtask)), 0);
   const restarts = [...failures].filter((time) => time > job['start-time'] && time < end);
   const ranAtLast = lastStart > Math.max(job['start-time'], ...restarts) && lastStart < end;
   return [
-    at(job['start-time'], jobBranch(asOf(replies, job['start-time'], 'CREATED', 0))),
-    ...restarts.map((time, attempt) => at(time, jobBranch(asOf(replies, time, 'RESTARTING', attempt)))),
-    ...(ranAtLast ? [at(lastStart, jobBranch(asOf(replies, lastStart, 'RUNNING', Number.POSITIVE_INFINITY)))] : []),
-    at(end, jobBranch(replies)),
+    at(job['start-time'], asOf(replies, job['start-time'], 'CREATED', 0)),
+    ...restarts.map((time, attempt) => at(time, asOf(replies, time, 'RESTARTING', attempt))),
+    ...(ranAtLast ? [at(lastStart, asOf(replies, lastStart, 'RUNNING', Number.POSITIVE_INFINITY))] : []),
+    at(end, replies),
   ];
 }
 

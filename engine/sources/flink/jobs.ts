@@ -148,10 +148,6 @@ function ownClock(subtask: Subtask): Millis | undefined {
 type Clocks = Map<string | undefined, Millis>;
 
 function clocksOf(subtasks: Subtask[]): Clocks {
-  const clocks: Clocks = new Map();
-  for (const subtask of subtasks) {
-    const clock = ownClock(subtask);
-    if (clock !== undefined && !clocks.has(subtask['taskmanager-id'])) clocks.set(subtask['taskmanager-id'], clock);
-  }
-  return clocks;
+  const timed = Map.groupBy(subtasks.filter(ownClock), (subtask) => subtask['taskmanager-id']);
+  return new Map(timed.entries().map(([taskManager, [first]]) => [taskManager, ownClock(first!)!]));
 }

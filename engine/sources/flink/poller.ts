@@ -4,6 +4,7 @@ import type { World } from '../../../shared/model/world.ts';
 import { type Millis, SECOND } from '../../../shared/text/time.ts';
 import { type Endpoint, RequestError } from '../../transport/endpoint.ts';
 import type { Arrival } from '../feed.ts';
+import { type Connection, topsOf } from '../source.ts';
 import { type Branch, snapshotOf } from '../tree.ts';
 import { jobBranch, listedBranch, startedOf } from './jobs.ts';
 import {
@@ -26,7 +27,7 @@ const hasEnded = (state = '') => ['FINISHED', 'CANCELED', 'SUSPENDED'].includes(
 const runOf = (job: ListedJob) => `${job.jid} ${startedOf(job)}`;
 
 /** Asks a JobManager for its jobs and TaskManagers. */
-export class Poller {
+export class Poller implements Connection {
   readonly #endpoint: Endpoint;
   readonly #version: string;
   readonly #recorded: World | undefined;
@@ -75,7 +76,7 @@ export class Poller {
 
   /** One that ended while the recorder was stopped is still shown to end. */
   #endedEarlier(job: ListedJob): boolean {
-    const shown = this.#recorded?.parts.get('job')?.tops.find(({ key }) => key === job.jid)?.attributes;
+    const shown = topsOf(this.#recorded, 'job').find(({ key }) => key === job.jid)?.attributes;
     const ranSince = Number(startedOf(job)) * SECOND > (this.#recorded?.time ?? Number.POSITIVE_INFINITY);
     return !ranSince && (!shown || hasEnded(shown.state));
   }

@@ -27,7 +27,6 @@ export const flink: Source = {
   async connect([endpoint, ...others], signal, earlier) {
     const config = await endpoint!.json('/config', CONFIG, { signal });
     if (others.length > 0) throw new UserError('A trace holds one Flink cluster. Name one URL.');
-    const poller = new Poller(endpoint!, config['flink-version'], lastWorld(earlier));
-    return { poll: (signal) => poller.poll(signal) };
+    return new Poller(endpoint!, config['flink-version'], lastWorld(earlier));
   },
 };

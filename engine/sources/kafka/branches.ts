@@ -4,8 +4,8 @@ import type { World } from '../../../shared/model/world.ts';
 import { inNaturalOrder } from '../../../shared/text/strings.ts';
 import { isoTime } from '../../../shared/text/time.ts';
 import { type Branch, snapshotOf } from '../tree.ts';
-import { type Broker, type Cluster, clusterAfter } from './cluster.ts';
-import { idOf, type Metrics, type Round } from './observation.ts';
+import { type Broker, type Cluster, clusterAfter, isAtWork } from './cluster.ts';
+import { byType, idOf, type Metrics, type Round } from './observation.ts';
 import { isTroubled, type Partition } from './partitions.ts';
 import { clusterIn } from './recall.ts';
 import { type PartitionState, vocabulary } from './vocabulary.ts';
@@ -23,7 +23,7 @@ const WORST_FIRST: PartitionState[] = [
 const byKey = (one: Branch, other: Branch) => inNaturalOrder(one.key, other.key);
 
 /** A snapshot of the same time that this one corrects, and so must tell of all that that did. */
-export interface Corrected {
+interface Corrected {
   cluster: Cluster;
   revision: number;
 }
@@ -33,10 +33,7 @@ export function snapshotOfRound(world: World, round: Round, previous?: Snapshot,
   const before = clusterIn(world);
   const after = clusterAfter(before, round);
   const shown = corrected?.cluster ?? before;
-  const [survey, description] = [
-    round.seen.find((seen) => seen.type === 'survey'),
-    round.seen.find((seen) => seen.type === 'description'),
-  ];
+  const { survey, description } = byType(round.seen);
   const isTold = (partition: Partition) =>
     [partition, shown.partitions.get(idOf(partition))].some((each) => each?.time === round.time);
   const lost = [...shown.partitions.values()].filter((partition) => !after.partitions.has(idOf(partition)));
@@ -75,13 +72,8 @@ export function snapshotOfRound(world: World, round: Round, previous?: Snapshot,
       ...new Set(lost.flatMap(({ topic }) => (remaining.has(topic) ? [] : topicId(topic)))),
     ],
   };
-  return snapshotOf(
-    vocabulary,
-    root,
-    round.time,
-    corrected ? { ...SCOPE, revision: corrected.revision } : SCOPE,
-    previous,
-  );
+  const scope = corrected ? { ...SCOPE, revision: corrected.revision } : SCOPE;
+  return snapshotOf(vocabulary, root, round.time, scope, previous);
 }
 
 const topicId = (topic: string) => childId(ROOT, 'topic', topic);
@@ -107,22 +99,13 @@ function stateOfTopic(parts: Partition[]): string | undefined {
   return states.has('offline') && states.size > 1 ? 'partly offline' : WORST_FIRST.find((state) => states.has(state));
 }
 
-function brokerBranch(
-  { key, state, scrape, isHeard, isRegistered, address, namedAfter }: Broker,
-  all: Partition[],
-  brokers: Broker[],
-): Branch {
+function brokerBranch(broker: Broker, all: Partition[], brokers: Broker[]): Branch {
+  const { key, state, scrape, isHeard, isRegistered: registered, address, namedAfter } = broker;
   const led = all.filter(({ leader }) => leader === key);
   return {
     kind: 'broker',
     key,
-    attributes: {
-      state,
-      registered: isRegistered,
-      address,
-      namedAfter,
-      launched: scrape?.launched && isoTime(scrape.launched),
-    },
+    attributes: { state, registered, address, namedAfter, launched: scrape?.launched && isoTime(scrape.launched) },
     metrics: isHeard ? scrape!.metrics : scrape ? {} : countsOf(key, led, all),
     collected: scrape?.time,
     children: linkBranches(key, led, brokers).sort(byKey),
@@ -130,22 +113,20 @@ function brokerBranch(
 }
 
 function linkBranches(leader: string, led: Partition[], brokers: Broker[]): Branch[] {
-  return brokers.flatMap(({ key: follower, state }): Branch[] => {
+  return brokers.flatMap(({ key: follower, state }): Branch | [] => {
     const copied = led.filter(({ replicas }) => follower !== leader && replicas?.includes(follower));
     if (copied.length === 0) return [];
     // Counts do not say which follower is out, though one that is away must be.
     const unlisted = copied.filter((partition) => isTroubled(partition) && partition.missing.length === 0).length;
-    const isAway = state !== 'running' && state !== 'out of sync';
+    const isAway = !isAtWork(state);
     const out = copied.filter(({ missing }) => missing.includes(follower)).length + (isAway ? unlisted : 0);
     const isUnsure = unlisted > 0 && !isAway;
-    return [
-      {
-        kind: 'replication',
-        key: follower,
-        attributes: { state: out > 0 ? 'out of sync' : isUnsure ? 'not known' : 'in sync', follower },
-        metrics: { replicatedPartitions: copied.length, outOfSyncPartitions: isUnsure ? undefined : out },
-      },
-    ];
+    return {
+      kind: 'replication',
+      key: follower,
+      attributes: { state: out > 0 ? 'out of sync' : isUnsure ? 'not known' : 'in sync', follower },
+      metrics: { replicatedPartitions: copied.length, outOfSyncPartitions: isUnsure ? undefined : out },
+    };
   });
 }
 

@@ -3,7 +3,7 @@ import { sum } from '../../../shared/text/numbers.ts';
 import { inNaturalOrder } from '../../../shared/text/strings.ts';
 import type { Millis } from '../../../shared/text/time.ts';
 import { withHandlerIdle } from './handler-idle.ts';
-import type { Description, Reading, Round, Survey } from './observation.ts';
+import { byType, type Description, type Reading, type Round, type Survey } from './observation.ts';
 import { partitionsAfter } from './partition-news.ts';
 import { isTroubled, type Partition } from './partitions.ts';
 import type { BrokerState } from './vocabulary.ts';
@@ -36,9 +36,7 @@ export interface Cluster {
 }
 
 export function clusterAfter(before: Cluster, round: Round): Cluster {
-  const scrapes = round.seen.filter((seen) => seen.type === 'scrape');
-  const survey = round.seen.find((seen) => seen.type === 'survey');
-  const description = round.seen.find((seen) => seen.type === 'description');
+  const { scrapes, survey, description } = byType(round.seen);
   const { brokers, silences } = brokersHeard(before, round);
   const anyOffline = brokers.values().some(({ isHeard, scrape }) => isHeard && scrape!.metrics.offlinePartitionsCount);
   const partitions = partitionsAfter(before.partitions, round, {
@@ -64,22 +62,19 @@ export function clusterAfter(before: Cluster, round: Round): Cluster {
 /** `vouched` is out of sight itself, but the cluster has since shown it to be at work. */
 type Silences = Map<string, 'unreachable' | 'not seen' | 'vouched'>;
 
+export const isAtWork = (state: BrokerState) => state === 'running' || state === 'out of sync';
+
 const brokerIn = (brokers: Cluster['brokers'], key: string): Broker =>
   brokers.get(key) ?? brokers.set(key, { key, state: 'running', isHeard: false }).get(key)!;
 
 /** The brokers that have spoken for themselves, or should have, or that kafka_exporter has listed. */
 function brokersHeard(before: Cluster, { seen, overdue }: Round) {
-  const kept = before.brokers
-    .values()
-    .filter(({ key, scrape, isRegistered }) => scrape || isRegistered !== undefined || overdue.includes(key));
-  const brokers = new Map(kept.map((broker) => [broker.key, { ...broker }]));
+  const isKept = ({ key, scrape, isRegistered }: Broker) =>
+    scrape || isRegistered !== undefined || overdue.includes(key);
+  const brokers = new Map([...before.brokers.values()].filter(isKept).map((broker) => [broker.key, { ...broker }]));
   const silences: Silences = new Map(overdue.map((key) => [key, 'not seen']));
   for (const { key, scrape, isHeard, state } of brokers.values())
-    if (scrape && !isHeard)
-      silences.set(
-        key,
-        state === 'running' || state === 'out of sync' ? 'vouched' : state === 'offline' ? 'not seen' : state,
-      );
+    if (scrape && !isHeard) silences.set(key, isAtWork(state) ? 'vouched' : state === 'offline' ? 'not seen' : state);
   for (const each of seen) {
     if (each.type === 'silence') {
       if (!each.isRefusal || silences.get(each.broker) !== 'vouched')

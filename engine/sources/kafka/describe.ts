@@ -28,10 +28,8 @@ export function parseDescription(text: string): Parsed {
   if (/\bIsr:[\d, ]*$/i.test(text) && lacksSoundBroker([...partitions.values()]))
     throw new ShapeError('its last line may be cut off in its Isr. If it is whole, end it with a line break');
   const remark = 'describe a partition more than once. Each file is one snapshot, of the last line for each';
-  return {
-    observations: [{ type: 'description', partitions: [...partitions.values()], topics }],
-    remarks: repeats ? [remark] : [],
-  };
+  const description: Description = { type: 'description', partitions: [...partitions.values()], topics };
+  return { observations: [description], remarks: repeats ? [remark] : [] };
 }
 
 /** Whether the last one's ISR lacks only brokers that are in sync wherever else they hold a replica. */

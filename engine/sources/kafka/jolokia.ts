@@ -32,9 +32,8 @@ export function parseJolokia(text: string): Parsed {
   });
   if (observations.length > 0) return { observations, remarks: [] };
   const failed = all.flat().find(({ status }) => status !== 200);
-  throw new ShapeError(
-    `it holds no metrics of a Kafka broker${failed ? `, but Jolokia’s error ${failed.status}` : ''}`,
-  );
+  const instead = failed ? `, but Jolokia’s error ${failed.status}` : '';
+  throw new ShapeError(`it holds no metrics of a Kafka broker${instead}`);
 }
 
 const entriesOf = (value: unknown) => (typeof value === 'object' && value !== null ? Object.entries(value) : []);

@@ -9,7 +9,7 @@ import type { Recorded } from '../source.ts';
 import { snapshotOfRound } from './branches.ts';
 import type { Broker, Cluster } from './cluster.ts';
 import type { Timed } from './observation.ts';
-import { clusterIn, recalled } from './recall.ts';
+import { clusterIn, metricsOf, recalled } from './recall.ts';
 import { LONGEST_ROUND, roundsOf, type Visit } from './rounds.ts';
 
 /** So many stored snapshots show the pace of each broker. */
@@ -80,14 +80,12 @@ export function* snapshotsOf<Fresh extends Visit>(
 
 /** That a broker was still `overdue` is news too: it bounds the time of its return. */
 const contentOf = ({ root }: World, overdue: string[]) =>
-  root
-    .subtree()
-    .map((state) => [
-      state.entity,
-      state.kind === 'broker' && overdue.includes(state.key) && state.observedAt,
-      state.allAttributes(),
-      Object.fromEntries(state.metrics().map(({ series, value }) => [series.name, value])),
-    ]);
+  root.subtree().map((state) => ({
+    entity: state.entity,
+    missedAt: state.kind === 'broker' && overdue.includes(state.key) && state.observedAt,
+    attributes: state.allAttributes(),
+    metrics: metricsOf(state),
+  }));
 
 const hasFresh = ({ entries }: { entries: Entry<unknown>[] }) => entries.some(({ fresh }) => fresh);
 

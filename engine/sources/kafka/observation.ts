@@ -89,3 +89,13 @@ export interface Parsed {
 }
 
 export const idOf = ({ topic, partition }: PartitionFacts) => `${topic}/${partition}`;
+
+/** Puts together what is said of each partition in several places. */
+export const joinedFacts = (facts: PartitionFacts[]): PartitionFacts[] =>
+  [...Map.groupBy(facts, idOf).values()].map((parts) => Object.assign({}, ...parts));
+
+export const byType = (seen: Timed[]) => ({
+  scrapes: seen.filter((each) => each.type === 'scrape'),
+  survey: seen.find((each) => each.type === 'survey'),
+  description: seen.find((each) => each.type === 'description'),
+});

@@ -1,6 +1,6 @@
 import { inNaturalOrder } from '../../../shared/text/strings.ts';
 import type { Millis } from '../../../shared/text/time.ts';
-import { idOf, type PartitionFacts, type Round, type Scrape, type Timed } from './observation.ts';
+import { byType, idOf, type PartitionFacts, type Round, type Scrape, type Timed } from './observation.ts';
 import { factsOf, isTroubled, judge, type Partition } from './partitions.ts';
 
 type Partitions = Map<string, Partition>;
@@ -14,9 +14,7 @@ interface Circumstances {
 
 /** Those of which the round tells get its time. The others stay as they were. */
 export function partitionsAfter(before: Partitions, { seen, time }: Round, around: Circumstances): Partitions {
-  const survey = seen.find((each) => each.type === 'survey');
-  const description = seen.find((each) => each.type === 'description');
-  const scrapes = seen.filter((each) => each.type === 'scrape');
+  const { scrapes, survey, description } = byType(seen);
   // A survey without any has failed to read the topics.
   const surveyed = survey?.partitions.length ? updated(new Map(), judge(survey.partitions, before, time)) : before;
   if (description) return described(surveyed, description.partitions, time);
@@ -57,9 +55,8 @@ function scraped(before: Partitions, scrapes: Timed<Scrape>[], time: Millis, aro
     const [known, held = []] = [before.get(id), copies.get(id)];
     const { topic, partition } = known ?? held[0]!.facts;
     const former = (known?.holders ?? known?.replicas ?? []).toSorted(inNaturalOrder);
-    const all = [...former.filter((key) => !speakers.has(key)), ...held.map(({ broker }) => broker)].sort(
-      inNaturalOrder,
-    );
+    const unheard = former.filter((key) => !speakers.has(key));
+    const all = [...unheard, ...held.map(({ broker }) => broker)].sort(inNaturalOrder);
     // What a survey or a description said stands until a leader says otherwise.
     const isListed = !!known && (!!known.isr || around.wasSurveyed);
     const withHolders = (facts: PartitionFacts, replicas = all.length === facts.replicaCount ? all : undefined) => ({

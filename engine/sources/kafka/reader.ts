@@ -6,10 +6,10 @@ import { ClockWatch } from '../../clock/clock-watch.ts';
 import { textOf } from '../../transport/bytes.ts';
 import { ShapeError } from '../../transport/json.ts';
 import { timesIn } from '../file-time.ts';
-import { type Earlier, type Found, type InputFile, lastWorld, type Reader } from '../source.ts';
+import { type Earlier, type Found, type InputFile, lastWorld, type Reader, topsOf } from '../source.ts';
 import { snapshotsOf } from './merging.ts';
 import { brokerIn, numberIn } from './naming.ts';
-import { idOf, type Observation, type Scrape, type Timed } from './observation.ts';
+import { joinedFacts, type Observation, type Scrape, type Timed } from './observation.ts';
 import { parse } from './parse.ts';
 import type { Visit } from './rounds.ts';
 
@@ -86,14 +86,12 @@ export class KafkaReader implements Reader {
     const jumps = this.#clock.correct(all, (held) => ({ ...held, scope: held.origin, mayReset: true }));
     all.sort(byTime);
     const tied = new Set(
-      all.flatMap(({ order, origin, time }, at) =>
-        all[at - 1]?.origin === origin && all[at - 1]!.time === time ? order : [],
-      ),
+      all.filter(({ origin, time }, at) => all[at - 1]?.origin === origin && all[at - 1]!.time === time),
     );
     for (const { snapshot, visits } of snapshotsOf(all, unpacked, this.#earlier())) {
       const remarks = [
         ...visits.flatMap(({ datedBy, remarks }) => (datedBy ? [REMARKS[datedBy], ...remarks] : remarks)),
-        ...(visits.some(({ order }) => tied.has(order)) ? [REMARKS.tied] : []),
+        ...(visits.some((visit) => tied.has(visit)) ? [REMARKS.tied] : []),
         ...jumps.splice(0),
       ];
       yield { snapshot, remark: remarks, file: (visits.at(-1) ?? all[0]!).file, line: null };
@@ -102,19 +100,11 @@ export class KafkaReader implements Reader {
 
   #hold(file: string, observation: Observation, time: Millis, remarks: string[]): Held {
     const order = this.#held.length;
-    const held: Held = {
-      file,
-      order,
-      time,
-      origin: observation.type,
-      counters: {},
-      remarks,
-      firstMetrics: [],
-      pieces: [],
-    };
+    const origin = observation.type;
+    const held: Held = { file, order, time, origin, counters: {}, remarks, firstMetrics: [], pieces: [] };
     if (observation.type === 'scrape') {
       const { broker, target } = observation;
-      const guess = target ? { id: numberIn(target.replace(/:\d+$/, '')) ?? target } : brokerIn(file);
+      const guess = target ? { id: numberIn(target) ?? target } : brokerIn(file);
       if (broker === undefined) observation.namedAfter = target ? 'its address' : 'its file';
       if (broker === undefined && 'words' in guess) held.words = guess.words;
       else held.origin = `scrape ${broker ?? ('id' in guess && guess.id)}`;
@@ -131,7 +121,7 @@ export class KafkaReader implements Reader {
   /** The words of a file's name make a key only where they tell brokers apart. */
   #nameTheRest(all: Held[]): void {
     const nameless = all.filter(({ words }) => words !== undefined);
-    const known = nameless.length > 0 ? (lastWorld(this.#earlier)?.parts.get('broker')?.tops ?? []) : [];
+    const known = nameless.length > 0 ? topsOf(lastWorld(this.#earlier), 'broker') : [];
     const isFirst = known.every(({ key, attributes }) => key === UNNAMED || attributes.namedAfter !== 'its file');
     const isSole = isFirst && this.#keys.size === 0 && new Set(nameless.map(({ words }) => words)).size === 1;
     for (const held of nameless) {
@@ -174,15 +164,11 @@ function unpacked({ pieces, time: placed, stated: time = placed, origin }: Held)
   const [first, ...rest] = pieces.map((piece): Observation => deserialize(zstdDecompressSync(piece)));
   if (first!.type !== 'scrape') return { ...first!, time };
   const scrapes = [first, ...rest] as Scrape[];
-  const partitions = Map.groupBy(
-    scrapes.flatMap((scrape) => scrape.partitions),
-    idOf,
-  );
   return {
     ...scrapes[0]!,
     time,
     broker: origin.slice('scrape '.length),
     metrics: Object.assign({}, ...scrapes.map(({ metrics }) => metrics)),
-    partitions: [...partitions.values()].map((facts) => Object.assign({}, ...facts)),
+    partitions: joinedFacts(scrapes.flatMap(({ partitions }) => partitions)),
   };
 }

@@ -2,15 +2,15 @@ import type { EntityState } from '../../../shared/model/entity-state.ts';
 import { NOBODY } from '../../../shared/model/vocabulary.ts';
 import type { World } from '../../../shared/model/world.ts';
 import { type Millis, SECOND } from '../../../shared/text/time.ts';
+import { topsOf } from '../source.ts';
 import type { Broker, Cluster } from './cluster.ts';
 import { idOf, type Metrics, type Timed } from './observation.ts';
 import { factsOf, type Partition } from './partitions.ts';
 import type { BrokerState, PartitionState } from './vocabulary.ts';
 
-const topsOf = (world: World, kind: string) => world.parts.get(kind)?.tops ?? [];
 const numberIn = (text: string | undefined) => (text === undefined ? undefined : Number(text));
 const keysIn = (text: string | undefined) => (text === NOBODY ? [] : text?.split(','));
-const metricsOf = (state: EntityState): Metrics =>
+export const metricsOf = (state: EntityState): Metrics =>
   Object.fromEntries(state.metrics().map(({ series, value }) => [series.name, Number(value)]));
 
 /** The reverse of branches.ts. The source remembers nothing else, so a new run goes on exactly as the last would have. */

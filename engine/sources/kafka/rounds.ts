@@ -23,13 +23,11 @@ export function* roundsOf<Each extends Visit>(visits: Each[]): Generator<{ visit
   for (let next = 0; next < visits.length; ) {
     const [first, origins] = [next, new Set<string>()];
     const began = visits[next]!.time;
-    for (
-      let visit = visits[next];
-      visit && visit.time - began <= longest && !origins.has(visit.origin);
-      visit = visits[++next]
-    ) {
-      origins.add(visit.origin);
-      latest.set(visit.origin, { last: coming.get(visit.origin)!.shift()!.time, company: origins });
+    for (; next < visits.length; next++) {
+      const { origin, time } = visits[next]!;
+      if (time - began > longest || origins.has(origin)) break;
+      origins.add(origin);
+      latest.set(origin, { last: coming.get(origin)!.shift()!.time, company: origins });
     }
     const now = visits[next - 1]!.time;
     const overdue = [...latest].flatMap(([origin, { last, company }]) => {

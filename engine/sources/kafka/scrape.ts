@@ -1,6 +1,6 @@
 import { sum } from '../../../shared/text/numbers.ts';
 import { meaningOf } from './beans.ts';
-import { idOf, type Metrics, type PartitionFacts, type Scrape } from './observation.ts';
+import { joinedFacts, type Metrics, type PartitionFacts, type Scrape } from './observation.ts';
 import { epochMillis, type MetricLine, seriesName } from './prometheus.ts';
 
 const OF_A_PARTITION = ['isUnderReplicated', 'inSyncCount', 'replicaCount'];
@@ -9,30 +9,22 @@ const TO_A_PEER = /controller_?channel/i;
 
 /** One broker's samples. Those that are not understood keep their names. Undefined if none is of a broker. */
 export function scrapeOf(lines: MetricLine[]): Scrape | undefined {
+  if (!lines.some(({ name }) => /kafka_(server|controller|network|log|cluster)_/i.test(name))) return undefined;
   const metrics: Metrics = {};
-  const byMeaning = Map.groupBy(
-    lines.filter(({ value }) => Number.isFinite(value)),
-    meaningOf,
-  );
+  const finite = lines.filter(({ value }) => Number.isFinite(value));
+  const byMeaning = Map.groupBy(finite, meaningOf);
   const others = byMeaning.get(undefined) ?? [];
-  const partitions = new Map<string, PartitionFacts>();
+  const facts: PartitionFacts[][] = [];
   for (const [name, those] of byMeaning) {
     if (name === undefined) continue;
-    if (OF_A_PARTITION.includes(name)) for (const line of those) notePartition(partitions, name, line);
+    if (OF_A_PARTITION.includes(name)) facts.push(those.flatMap((line) => factIn(name, line)));
     else {
-      const [totals, perTopic] = [
-        those.filter(({ labels }) => !labels.topic),
-        those.filter(({ labels }) => labels.topic),
-      ];
       // Rates come both for each topic and in all.
-      metrics[name] =
-        totals.length > 0 && name !== 'freeDisk'
-          ? Math.max(...totals.map(({ value }) => value))
-          : sum(those, ({ value }) => value);
-      for (const line of perTopic) others.push(line);
+      const totals = those.flatMap(({ labels, value }) => (labels.topic ? [] : value));
+      metrics[name] = totals.length > 0 && name !== 'freeDisk' ? Math.max(...totals) : sum(those, ({ value }) => value);
+      for (const line of those) if (line.labels.topic) others.push(line);
     }
   }
-  if (!lines.some(({ name }) => /kafka_(server|controller|network|log|cluster)_/i.test(name))) return undefined;
   for (const line of others) metrics[seriesName(line)] = line.value;
   const started = lines.find(({ name }) => /^process_start_time_seconds$|app_?info_start_?time_?ms$/i.test(name));
   const peers = lines.flatMap(({ name, labels }) => (TO_A_PEER.test(name) && labels.broker_id) || []);
@@ -41,18 +33,15 @@ export function scrapeOf(lines: MetricLine[]): Scrape | undefined {
     broker: statedId(lines),
     launched: started && epochMillis(started.value),
     metrics,
-    partitions: [...partitions.values()],
+    partitions: joinedFacts(facts.flat()),
     peerCount: new Set(peers).size,
   };
 }
 
 /** A follower gives zeros, whatever the state of the partition. */
-function notePartition(partitions: Map<string, PartitionFacts>, name: string, { labels, value }: MetricLine): void {
-  const { topic, partition } = labels;
-  if (!topic || !partition) return;
-  const id = idOf({ topic, partition });
+function factIn(name: string, { labels: { topic, partition }, value }: MetricLine): PartitionFacts | [] {
   const fact = name === 'isUnderReplicated' ? { [name]: value > 0 } : value > 0 && { [name]: value };
-  partitions.set(id, { topic, partition, ...partitions.get(id), ...fact });
+  return topic && partition ? { topic, partition, ...fact } : [];
 }
 
 function statedId(lines: MetricLine[]): string | undefined {

@@ -81,13 +81,12 @@ export class Target {
   named(observations: Timed[]): Timed[] {
     const named = observations.map((seen) => {
       if (seen.type !== 'scrape') return seen;
-      const { target } = seen;
-      if (seen.broker !== undefined) return { ...seen, target: target ?? this.#endpoint.host };
+      const { broker, target } = seen;
       // A broker that is starting may not say yet who it is.
       const known = target
         ? { ...this.#assumed, broker: numberIn(target) ?? target }
         : (this.#brokers[0] ?? this.#assumed);
-      return { ...seen, ...known, target: target ?? this.#endpoint.host };
+      return { ...seen, ...(broker === undefined && known), target: target ?? this.#endpoint.host };
     });
     this.#brokers = named.flatMap((seen) =>
       seen.type === 'scrape' ? { broker: seen.broker!, namedAfter: seen.namedAfter } : [],
@@ -96,12 +95,8 @@ export class Target {
   }
 
   silences(error: RequestError): Timed<Silence>[] {
-    return this.#brokers.map((broker) => ({
-      type: 'silence',
-      ...broker,
-      isRefusal: isRefusal(error),
-      time: Date.now(),
-    }));
+    const silence = { type: 'silence' as const, isRefusal: isRefusal(error), time: Date.now() };
+    return this.#brokers.map((broker) => ({ ...silence, ...broker }));
   }
 
   async #find(signal: AbortSignal): Promise<Observation[]> {

@@ -1,6 +1,5 @@
 import type { MetricMeaning, Parameter, Status, Vocabulary } from '../../../shared/model/vocabulary.ts';
-import { counter, gauge } from '../meanings.ts';
-import { PLAIN_FIELDS } from '../tree.ts';
+import { counter, gauge, PLAIN_FIELDS } from '../meanings.ts';
 
 const PARTITION_STATES = {
   'in sync': 'up',
@@ -38,11 +37,18 @@ function meter(name: string, count: MetricMeaning): Record<string, MetricMeaning
   return { [name]: count, ...Object.fromEntries(rates) };
 }
 
+const idleShare = (description: string) => gauge(description, 'share', 'idleShare');
+
+const parameter = (section: string, title: string, metric?: string, column?: string): Parameter => ({
+  section,
+  title,
+  metric,
+  column,
+});
+
 function rateParameters(section: string, metric: string, column: string): Parameter[] {
-  return [
-    { section, title: 'Between scrapes', metric, column },
-    ...Object.entries(RATES).map(([rate, title]) => ({ section, title, metric: metric + rate })),
-  ];
+  const rates = Object.entries(RATES).map(([rate, title]) => parameter(section, title, metric + rate));
+  return [parameter(section, 'Between scrapes', metric, column), ...rates];
 }
 
 const DESCRIBE = 'kafka-topics.sh --bootstrap-server "$BOOTSTRAP" --describe';
@@ -102,16 +108,8 @@ export const vocabulary: Vocabulary = {
     ...meter('bytesIn', counter('Size of what producers sent', 'bytes')),
     ...meter('bytesOut', counter('Size of what consumers fetched', 'bytes')),
     ...meter('messagesIn', counter('Messages that producers sent', 'messages', 'tuplesIn')),
-    networkProcessorIdle: gauge(
-      'Idle time of its network threads. Kafka may measure more than 1',
-      'share',
-      'idleShare',
-    ),
-    requestHandlerIdle: gauge(
-      'Idle time of its request handlers, as recent as the source allows',
-      'share',
-      'idleShare',
-    ),
+    networkProcessorIdle: idleShare('Idle time of its network threads. Kafka may measure more than 1'),
+    requestHandlerIdle: idleShare('Idle time of its request handlers, as recent as the source allows'),
     requestHandlerIdleCount: counter('Idle time of one request handler, on average', 'ns'),
     requestHandlerIdleOneMinuteRate: gauge('Idle time of its request handlers over 1 minute', 'share'),
     requestHandlerIdleMeanRate: gauge('Idle time of its request handlers since the broker started', 'share'),
@@ -128,35 +126,20 @@ export const vocabulary: Vocabulary = {
   customDetail: 'userDefined',
   // As on the status page of a Pega Stream node.
   parameters: [
-    { section: 'Node', title: 'Node ID' },
-    { section: 'Disk', title: 'Disk usage', metric: 'diskUsage', column: 'Disk' },
-    { section: 'Disk', title: 'Free disk space', metric: 'freeDisk' },
-    { section: 'Partition', title: 'Total', metric: 'partitionCount', column: 'Partitions' },
-    {
-      section: 'Partition',
-      title: 'Under-replicated',
-      metric: 'underReplicatedPartitions',
-      column: 'Under-replicated',
-    },
-    { section: 'Partition', title: 'Offline', metric: 'offlinePartitionsCount', column: 'Offline' },
-    { section: 'Partition', title: 'Leaders', metric: 'leaderCount', column: 'Leaders' },
+    parameter('Node', 'Node ID'),
+    parameter('Disk', 'Disk usage', 'diskUsage', 'Disk'),
+    parameter('Disk', 'Free disk space', 'freeDisk'),
+    parameter('Partition', 'Total', 'partitionCount', 'Partitions'),
+    parameter('Partition', 'Under-replicated', 'underReplicatedPartitions', 'Under-replicated'),
+    parameter('Partition', 'Offline', 'offlinePartitionsCount', 'Offline'),
+    parameter('Partition', 'Leaders', 'leaderCount', 'Leaders'),
     ...rateParameters('Incoming byte rate', 'bytesIn', 'Bytes in'),
     ...rateParameters('Outgoing byte rate', 'bytesOut', 'Bytes out'),
     ...rateParameters('Incoming message rate', 'messagesIn', 'Messages in'),
-    {
-      section: 'Processors',
-      title: 'Network processors idle time',
-      metric: 'networkProcessorIdle',
-      column: 'Network idle',
-    },
-    {
-      section: 'Processors',
-      title: 'Request handler threads idle time',
-      metric: 'requestHandlerIdle',
-      column: 'Handler idle',
-    },
-    { section: 'Metrics', title: 'Replication max lag', metric: 'maxLag', column: 'Max lag' },
-    { section: 'Metrics', title: 'Is controller', metric: 'activeControllerCount', column: 'Controller' },
+    parameter('Processors', 'Network processors idle time', 'networkProcessorIdle', 'Network idle'),
+    parameter('Processors', 'Request handler threads idle time', 'requestHandlerIdle', 'Handler idle'),
+    parameter('Metrics', 'Replication max lag', 'maxLag', 'Max lag'),
+    parameter('Metrics', 'Is controller', 'activeControllerCount', 'Controller'),
   ],
   advice: {
     'replica-missing': [

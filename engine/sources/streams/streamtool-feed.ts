@@ -49,14 +49,9 @@ export function streamtoolFeed(title: string, streamtool: Streamtool, settings: 
       yield jobs;
       if ('failure' in jobs) return;
       const hosts = await capture('hosts', signal);
-      yield 'failure' in hosts
-        ? {
-            failure: {
-              ...hosts.failure,
-              message: `The jobs were captured, but not the hosts: ${hosts.failure.message}`,
-            },
-          }
-        : hosts;
+      if ('failure' in hosts)
+        hosts.failure.message = `The jobs were captured, but not the hosts: ${hosts.failure.message}`;
+      yield hosts;
     },
     async control(action, key, signal) {
       const args = commands.control(action, key);

@@ -1,5 +1,5 @@
-import type { Vocabulary } from '../../../shared/model/vocabulary.ts';
-import { PLAIN_FIELDS } from '../tree.ts';
+import type { Status, Vocabulary } from '../../../shared/model/vocabulary.ts';
+import { PLAIN_FIELDS } from '../meanings.ts';
 import { advice } from './advice.ts';
 import { metrics } from './metrics.ts';
 
@@ -16,6 +16,14 @@ const REASONS: Vocabulary['reasons'] = {
 };
 const CONNECTION_SUMMARIES = ['connected', 'partiallyConnected', 'disconnected', 'unknown'];
 const BOOLEANS = ['true', 'false'];
+const INSTANCE_AND_HOST_STATES: Record<string, Status> = {
+  running: 'up',
+  partiallyRunning: 'degraded',
+  partiallyFailed: 'degraded',
+  failed: 'failed',
+  starting: 'starting',
+  stopped: 'stopped',
+};
 
 export const vocabulary: Vocabulary = {
   system: 'streams',
@@ -26,32 +34,14 @@ export const vocabulary: Vocabulary = {
       role: 'root',
       noun: 'instance',
       prefix: 'instance',
-      states: {
-        running: 'up',
-        partiallyRunning: 'degraded',
-        partiallyFailed: 'degraded',
-        failed: 'failed',
-        starting: 'starting',
-        stopping: 'stopped',
-        stopped: 'stopped',
-      },
+      states: { ...INSTANCE_AND_HOST_STATES, stopping: 'stopped' },
     },
     host: {
       role: 'host',
       noun: 'host',
       prefix: 'host',
       defaults: { isMetricsStale: 'false' },
-      states: {
-        running: 'up',
-        partiallyRunning: 'degraded',
-        partiallyFailed: 'degraded',
-        failed: 'failed',
-        starting: 'starting',
-        stopped: 'stopped',
-        quiescing: 'stopped',
-        quiesced: 'stopped',
-        unknown: 'unknown',
-      },
+      states: { ...INSTANCE_AND_HOST_STATES, quiescing: 'stopped', quiesced: 'stopped', unknown: 'unknown' },
     },
     service: {
       role: 'service',
@@ -126,20 +116,15 @@ export const vocabulary: Vocabulary = {
   },
   fields: {
     ...PLAIN_FIELDS,
-    state: 'state',
     reason: 'reasonCode',
-    name: 'name',
     application: 'applicationName',
     submitted: 'submitTime',
-    host: 'host',
     launch: 'processId',
     collected: 'lastMetricCollection',
     stale: 'isMetricsStale',
     targetNode: 'inputPeId',
     targetInput: 'inputPortIndex',
-    required: 'required',
     stream: 'streamName',
-    logicalName: 'logicalName',
   },
   summaries: ['healthSummary', 'requiredConnections', 'optionalConnections', 'schedulableState'],
   values: {

@@ -2,6 +2,7 @@ import type { EntityState } from '../../../shared/model/entity-state.ts';
 import { reportIn } from '../../../shared/model/reports.ts';
 import type { Scope } from '../../../shared/model/snapshot.ts';
 import type { Branch } from '../tree.ts';
+import type { Content } from './pieces.ts';
 import { Pipeline, sortOf, statusOfState } from './pipeline.ts';
 import { labelOf, type Stage } from './stages.ts';
 
@@ -12,22 +13,20 @@ const UUID_AT_END = /_?[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}$/;
 const REPORTS = ['error', 'errorRecord', 'stageError'];
 
 /** Files and run histories are of one pipeline, and tell of its state, of its metrics, or of neither. */
-export function scopeOf({ id, measured }: Pipeline, tells: 'state' | 'metrics' | 'neither'): Scope {
+export function scopeOf({ id, measured }: Pipeline, tells: Content['type']): Scope {
   const scope = { kinds: ['pipeline'], state: tells === 'state', metrics: measured !== undefined };
   return { ...scope, within: { pipelineId: [id] }, ...(tells !== 'metrics' && { onChange: true }) };
 }
 
 /** Takes what has been learnt since the last call. `unread` are the lists that were not read: alerts, or snapshots. */
 export function takeBranch(pipeline: Pipeline, scope: Scope, unread = ['alert', 'snapshot']): Branch {
-  const lacksMetrics = scope.metrics && pipeline.measured === undefined;
-  const branch = pipelineBranch(pipeline, scope.state);
+  const { id, title, status, measured, scrub } = pipeline;
+  const children = [
+    ...pipeline.stages.map((stage) => stageBranch(pipeline, stage, scope.state)),
+    ...newsOf(pipeline, ''),
+  ];
   pipeline.measured = undefined;
   pipeline.news.clear();
-  return { ...branch, unread: [...REPORTS, ...unread, ...(lacksMetrics ? ['all metrics'] : [])] };
-}
-
-function pipelineBranch(pipeline: Pipeline, withState: boolean): Branch {
-  const { id, title, status, measured, scrub } = pipeline;
   const lastRecord = measured?.measures.lastRecord;
   return {
     kind: 'pipeline',
@@ -35,14 +34,15 @@ function pipelineBranch(pipeline: Pipeline, withState: boolean): Branch {
     attributes: {
       name: scrub(title || id.replace(UUID_AT_END, '') || id),
       pipelineId: id,
-      ...(withState && { state: status, ...pipeline.attributes }),
+      ...(scope.state && { state: status, ...pipeline.attributes }),
     },
     metrics: measured && {
       ...measured.measures.pipeline,
       timeSinceLastRecord: lastRecord && Math.max(0, measured.clock - lastRecord),
     },
     collected: measured?.at,
-    children: [...pipeline.stages.map((stage) => stageBranch(pipeline, stage, withState)), ...newsOf(pipeline, '')],
+    children,
+    unread: [...REPORTS, ...unread, ...(scope.metrics && measured === undefined ? ['all metrics'] : [])],
   };
 }
 

@@ -1,15 +1,10 @@
 import { ShapeError } from '../../transport/json.ts';
 
-export interface Document {
-  text: string;
-  line: number;
-}
-
 /**
  * Splits text in which JSON objects or arrays follow each other, as they do in a run history on disk. Whatever is
  * left over at the end is given as a last document, which will not parse.
  */
-export function* documentsIn(text: string): Generator<Document> {
+export function* documentsIn(text: string): Generator<{ text: string; line: number }> {
   let [depth, line, inString] = [0, 1, false];
   let open: { start: number; line: number } | undefined;
   for (let at = 0; at < text.length; at++) {

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { basename, dirname } from 'node:path';
 import type { Piece } from './pieces.ts';
 import type { Pipeline } from './pipeline.ts';
@@ -88,5 +88,5 @@ function bestFor({ stages }: Piece, bundles: Bundle[]): Bundle[] {
 
 function unnamedId({ stages }: Piece): string {
   const marks = [...new Set([...lanesOf(stages), ...stages.map(({ key }) => key)])].sort();
-  return UNNAMED + createHash('sha256').update(marks.join()).digest('hex').slice(0, 6);
+  return UNNAMED + hash('sha256', marks.join()).slice(0, 6);
 }

@@ -137,11 +137,7 @@ export class Pipeline {
     this.culprit = suspects.length === 1 ? suspects[0]!.key : undefined;
     const message = this.scrub(said).replace(WRAPPERS, '');
     const part = suspects.length > 1 ? `one of ${among}` : undefined;
-    this.report(this.culprit ?? '', 'error', ERROR_CODE.exec(message)?.[0] ?? status, {
-      time,
-      message,
-      stackTrace,
-      part,
-    });
+    const code = ERROR_CODE.exec(message)?.[0] ?? status;
+    this.report(this.culprit ?? '', 'error', code, { time, message, stackTrace, part });
   }
 }

@@ -1,10 +1,11 @@
-import type { CaptureFailure, ControlAction } from '../../../shared/model/recording.ts';
+import type { ControlAction } from '../../../shared/model/recording.ts';
 import type { Batch } from '../../../shared/model/records.ts';
 import type { Scope, Snapshot } from '../../../shared/model/snapshot.ts';
 import type { World } from '../../../shared/model/world.ts';
 import { type Millis, SECOND } from '../../../shared/text/time.ts';
 import { RequestError } from '../../transport/endpoint.ts';
 import type { Arrival } from '../feed.ts';
+import { type Connection, topsOf } from '../source.ts';
 import { type Branch, snapshotOf } from '../tree.ts';
 import { scopeOf, takeBranch } from './branches.ts';
 import { snapshotIn } from './pieces.ts';
@@ -17,7 +18,7 @@ import { Watched } from './watched.ts';
 const SCOPE = { kinds: ['pipeline'], state: true, metrics: true };
 
 /** Follows all pipelines of a Data Collector, and passes on what the user orders. */
-export class Poller {
+export class Poller implements Connection {
   readonly #rest: Rest;
   readonly #host: string;
   readonly #watched = new Map<string, Watched>();
@@ -39,13 +40,8 @@ export class Poller {
     const listed = Object.values(await this.#rest.json('/pipelines/status', STATES, signal));
     const all = await Promise.all(
       listed.map(async (current) => {
-        const watched =
-          this.#watched.get(current.id) ??
-          new Watched(
-            this.#rest,
-            current.id,
-            this.#recorded?.parts.get('pipeline')?.tops.find(({ key }) => key === current.id),
-          );
+        const shown = topsOf(this.#recorded, 'pipeline').find(({ key }) => key === current.id);
+        const watched = this.#watched.get(current.id) ?? new Watched(this.#rest, current.id, shown);
         return { watched, current, states: await watched.statesUpTo(current, signal) };
       }),
     );
@@ -85,12 +81,7 @@ export class Poller {
     this.#recorded = undefined;
   }
 
-  async control(
-    action: ControlAction,
-    key: string,
-    signal: AbortSignal,
-    within: string,
-  ): Promise<CaptureFailure | null> {
+  async control(action: ControlAction, key: string, signal: AbortSignal, within: string) {
     const snapshot = (pipeline: string, name: string) => pathOf(pipeline, `/snapshot/${encodeURIComponent(name)}`);
     const orders: Record<string, () => Promise<unknown>> = {
       start: () => this.#rest.send('POST', pathOf(key, '/start'), signal),

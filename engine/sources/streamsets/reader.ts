@@ -1,7 +1,7 @@
 import { ClockWatch } from '../../clock/clock-watch.ts';
 import { textOf } from '../../transport/bytes.ts';
 import { ShapeError } from '../../transport/json.ts';
-import { type Earlier, type Found, type InputFile, lastWorld, type Reader } from '../source.ts';
+import { type Earlier, type Found, type InputFile, lastWorld, type Reader, topsOf } from '../source.ts';
 import { restoredPipeline } from './branches.ts';
 import { documentsIn } from './documents.ts';
 import { bundlesOf } from './joining.ts';
@@ -39,7 +39,7 @@ export class PipelineReader implements Reader {
     const pieces = [...this.#exports.values(), ...fresh];
     this.#pieces = [];
     for (const piece of fresh) if (piece.type === 'export') this.#exports.set(piece.id, piece);
-    const known = lastWorld(this.#earlier)?.parts.get('pipeline')?.tops ?? [];
+    const known = topsOf(lastWorld(this.#earlier), 'pipeline');
     for (const bundle of bundlesOf(pieces, known.map(restoredPipeline))) {
       if (bundle.pieces.every((piece) => piece.type === 'export' && !fresh.has(piece))) continue;
       if (!this.#clocks.has(bundle.id)) this.#clocks.set(bundle.id, new ClockWatch());

@@ -1,6 +1,5 @@
 import type { z } from 'zod';
 import { type Endpoint, parsedReply, RequestError, type RequestOptions } from '../../transport/endpoint.ts';
-import { STATES } from './replies.ts';
 
 const PREFIX = '/rest/v1';
 
@@ -20,10 +19,6 @@ export class Rest {
       'x-requested-by': 'Headwater',
       ...(endpoint.token && { 'x-ss-user-auth-token': endpoint.token }),
     };
-  }
-
-  async answers(signal: AbortSignal): Promise<boolean> {
-    return (await this.json('/pipelines/status', STATES.nullable(), signal)) !== null;
   }
 
   json<Value>(path: string, shape: z.ZodType<Value>, signal: AbortSignal): Promise<Value> {

@@ -3,6 +3,7 @@ import { lastWorld, type Source } from '../source.ts';
 import { isOfDataCollector } from './pieces.ts';
 import { Poller } from './poller.ts';
 import { PipelineReader } from './reader.ts';
+import { STATES } from './replies.ts';
 import { Rest } from './rest.ts';
 import { vocabulary } from './vocabulary.ts';
 
@@ -15,9 +16,8 @@ export const streamsets: Source = {
   completeScope: (scope) => (scope.within && scope.state ? { ...scope, onChange: true } : scope),
   async connect([endpoint, ...others], signal, earlier) {
     const rest = new Rest(endpoint!);
-    if (!(await rest.answers(signal))) return undefined;
+    if (!(await rest.json('/pipelines/status', STATES.nullable(), signal))) return undefined;
     if (others.length > 0) throw new UserError('A trace holds one Data Collector. Name one URL.');
-    const poller = new Poller(rest, endpoint!.host, lastWorld(earlier));
-    return { poll: (signal) => poller.poll(signal), control: (...order) => poller.control(...order) };
+    return new Poller(rest, endpoint!.host, lastWorld(earlier));
   },
 };

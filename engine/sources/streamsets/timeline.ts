@@ -90,10 +90,7 @@ export function* timelineOf(
       if (isFailure) failBy(pipeline, piece);
       batches = captured(pipeline, piece);
     }
-    const scope = scopeOf(
-      pipeline,
-      piece.type === 'state' || isFailure ? 'state' : piece.type === 'metrics' ? 'metrics' : 'neither',
-    );
+    const scope = scopeOf(pipeline, isFailure ? 'state' : piece.type);
     const root = { kind: 'collector', key: COLLECTOR, children: [takeBranch(pipeline, scope)] };
     previous = snapshotOf(vocabulary, root, time, scope, previous);
     yield {

@@ -1,6 +1,5 @@
 import type { Status, Vocabulary } from '../../../shared/model/vocabulary.ts';
-import { counter, gauge } from '../meanings.ts';
-import { PLAIN_FIELDS } from '../tree.ts';
+import { counter, gauge, PLAIN_FIELDS } from '../meanings.ts';
 
 /** Stands for the status where a failure snapshot is all that tells of the failure. */
 export const FAILED = 'FAILED';
