@@ -114,7 +114,7 @@ describe.for(['streamtool', 'ssh'])('through %s', (type) => {
     const code = `
       const { createFeed } = await import(process.argv[1]);
       await Array.fromAsync(createFeed(JSON.parse(process.argv[2])).poll(new AbortController().signal));`;
-    const words = [join(ROOT, 'engine/record/feeds.ts'), JSON.stringify({ ...origin, path: tool.path })];
+    const words = [join(ROOT, 'engine/record/feeds/feeds.ts'), JSON.stringify({ ...origin, path: tool.path })];
     const recorder = spawn(process.execPath, ['--input-type=module', '-e', code, ...words], { stdio: 'inherit' });
     onTestFinished(() => recorder.kill());
     const { pid } = await until(() => tool.calls()[0]);
