@@ -1,8 +1,9 @@
 import { keepPreviousData, QueryClient, queryOptions, replaceEqualDeep, useQuery } from '@tanstack/react-query';
 import type { Api, ApiReply, ApiRequest, Catalog, EventQuery, Overview } from '../../shared/api/api.ts';
+import { overlaid } from '../../shared/model/replay.ts';
+import type { Scene } from '../../shared/model/scene.ts';
 import { SECOND } from '../../shared/text/time.ts';
 import { call } from './client.ts';
-import { fetchMoment } from './moments.ts';
 
 export const queryClient = new QueryClient({
   defaultOptions: {
@@ -18,6 +19,18 @@ export const queryClient = new QueryClient({
     mutations: { networkMode: 'always' },
   },
 });
+
+let last: { id: string; scene: Scene } | undefined;
+
+/** Asks only for what differs from the scene that came last. All else keeps its identity, and so is not drawn again. */
+async function fetchMoment({ trace, time }: ApiRequest<'moment'>): Promise<ApiReply<'moment'>> {
+  const base = last;
+  const moment = await call('moment', { trace, time, base: base?.id });
+  const gone = moment.gone && Object.fromEntries(moment.gone.map((entity) => [entity, undefined]));
+  const scene = base && gone ? overlaid(base.scene, { ...moment.scene, ...gone }) : moment.scene;
+  last = { id: moment.sceneId, scene };
+  return { ...moment, scene, gone: null };
+}
 
 export function apiQuery<Method extends keyof Api>(method: Method, request: ApiRequest<Method>) {
   const ask = () => (method === 'moment' ? fetchMoment(request as ApiRequest<'moment'>) : call(method, request));

@@ -4,7 +4,7 @@ import { AttachDialog } from '../features/live/AttachDialog.tsx';
 import { WaitingDialog } from '../features/live/WaitingDialog.tsx';
 import { NoteDialog } from '../features/notes/NoteDialog.tsx';
 import { StartPage } from '../features/start/StartPage.tsx';
-import { closeDialog, useApp } from '../session/app.ts';
+import { useApp } from '../session/app.ts';
 import { SessionContext } from '../session/session.ts';
 import { ConfirmDialog } from './ConfirmDialog.tsx';
 import { LostServer, Refused } from './ConnectionTrouble.tsx';
@@ -50,22 +50,15 @@ export function App() {
 /** The one that a command has asked for. */
 function Dialogs() {
   const dialog = useApp((app) => app.dialog);
-  switch (dialog?.name) {
-    case 'attach':
-      return <AttachDialog />;
-    case 'waiting':
-      return <WaitingDialog trace={dialog.trace} />;
-    case 'confirm':
-      return <ConfirmDialog question={dialog} />;
-    case 'note':
-      return <NoteDialog note={dialog.note} />;
-    case 'palette':
-      return <Palette />;
-    case 'keys':
-      return <KeySheet />;
-    case 'export':
-      return <ExportDialog onClose={closeDialog} />;
-    default:
-      return null;
-  }
+  return (
+    <>
+      {dialog?.name === 'attach' && <AttachDialog />}
+      {dialog?.name === 'waiting' && <WaitingDialog trace={dialog.trace} />}
+      {dialog?.name === 'confirm' && <ConfirmDialog question={dialog} />}
+      {dialog?.name === 'note' && <NoteDialog note={dialog.note} />}
+      {dialog?.name === 'palette' && <Palette />}
+      {dialog?.name === 'keys' && <KeySheet />}
+      {dialog?.name === 'export' && <ExportDialog />}
+    </>
+  );
 }

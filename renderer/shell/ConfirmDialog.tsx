@@ -1,9 +1,8 @@
 import { useMutation } from '@tanstack/react-query';
 import { useState } from 'react';
 import { closeDialog, type Dialog, showError, useApp } from '../session/app.ts';
-import { Failure } from '../ui/Failure.tsx';
 import { Button } from '../ui/inputs.tsx';
-import { Modal } from '../ui/Modal.tsx';
+import { Failure, Modal } from '../ui/Modal.tsx';
 
 /** The focus starts on the way out, so that a stray Enter does nothing. One dialog acts once, however it is clicked. */
 export function ConfirmDialog({ question }: { question: Extract<Dialog, { name: 'confirm' }> }) {

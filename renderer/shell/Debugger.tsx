@@ -4,7 +4,7 @@ import { Group, type LayoutChangedMeta, Panel, Separator, usePanelRef } from 're
 import { Graph } from '../features/graph/Graph.tsx';
 import { Inspector } from '../features/inspector/Inspector.tsx';
 import { TroubleElsewhere } from '../features/inspector/TroubleElsewhere.tsx';
-import { RecordingNotices } from '../features/live/RecordingNotices.tsx';
+import { CaptureFailureNotice, Warnings } from '../features/live/RecordingNotices.tsx';
 import { Timeline } from '../features/timeline/Timeline.tsx';
 import { setPreferences, useApp } from '../session/app.ts';
 import { currentSession } from '../session/session.ts';
@@ -52,7 +52,8 @@ export function Debugger() {
     <>
       <Toolbar />
       <ImportNotice />
-      <RecordingNotices />
+      <CaptureFailureNotice />
+      <Warnings />
       <main ref={main} className="debugger">
         <Group onLayoutChanged={remember('inspector')}>
           <Panel minSize={520}>

@@ -2,8 +2,8 @@ import { X } from 'lucide-react';
 import { counted } from '../../shared/text/numbers.ts';
 import { openPaths } from '../session/opening.ts';
 import { updateSession, useSession } from '../session/session.ts';
-import { IconButton } from '../ui/IconButton.tsx';
-import { Button } from '../ui/inputs.tsx';
+import { Button, IconButton } from '../ui/inputs.tsx';
+import { TextList } from '../ui/sections.tsx';
 import { LEVEL_ICONS } from '../ui/signs.tsx';
 import { CopyButton } from '../widgets/buttons.tsx';
 
@@ -43,13 +43,7 @@ export function ImportNotice() {
           ))}
         </ul>
       )}
-      {remarks.length > 0 && (
-        <ul aria-label="What was assumed">
-          {remarks.map((remark) => (
-            <li key={remark}>{remark}</li>
-          ))}
-        </ul>
-      )}
+      {remarks.length > 0 && <TextList aria-label="What was assumed" items={remarks} />}
       {skipped.length > 0 && (
         <ul aria-label="Skipped captures">
           {skipped.map(({ file, line, reason }) => (

@@ -3,18 +3,17 @@ import { Combobox, ComboboxItem, ComboboxList, ComboboxProvider } from '@ariakit
 import { Search } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { flushSync } from 'react-dom';
-import type { CatalogEntry } from '../../shared/model/scene.ts';
 import { capitalised } from '../../shared/text/strings.ts';
 import { useSearch } from '../features/explorer/search.ts';
 import { useNotes } from '../features/notes/notes.ts';
 import { closeDialog } from '../session/app.ts';
 import { isDebugging, perform } from '../session/commands.ts';
 import { selectAndReveal } from '../session/questions.ts';
-import { useHealth, useTrace } from '../session/session.ts';
+import { useTrace } from '../session/session.ts';
 import { exact } from '../ui/format.ts';
 import { Modal } from '../ui/Modal.tsx';
-import { HealthTag } from '../ui/signs.tsx';
 import { MistakeText } from '../widgets/FilterBox.tsx';
+import { StateCell } from '../widgets/Table.tsx';
 import { type Choice, commandChoices, matching, placeChoices, timeChoices } from './choices.ts';
 import { COMMANDS } from './commands.ts';
 
@@ -50,13 +49,11 @@ function InTrace({ text }: { text: string }) {
     id: entry.entity,
     group: capitalised(trace.nounOfKind(entry.kind)),
     title: entry.name,
-    face: <Entity entry={entry} />,
+    tag: <StateCell entry={entry} />,
     run: () => selectAndReveal(entry.entity),
   }));
-  const [commands, places] = [commandChoices(), placeChoices(notes)].map((all) => matching(all, text)) as [
-    Choice[],
-    Choice[],
-  ];
+  const commands = matching(commandChoices(), text);
+  const places = matching(placeChoices(notes), text);
   // A name is meant before a command that merely holds it, and a command before a value.
   const meant = commands.filter(({ title }) => byState || title.toLowerCase().startsWith(text.trim().toLowerCase()));
   const choices = text.trim()
@@ -82,15 +79,6 @@ function InTrace({ text }: { text: string }) {
   );
 }
 
-function Entity({ entry }: { entry: CatalogEntry }) {
-  return (
-    <>
-      <span className="clip">{entry.name}</span>
-      <HealthTag health={useHealth(entry)} />
-    </>
-  );
-}
-
 function Choices({ choices, instead = 'Nothing matches.' }: { choices: Choice[]; instead?: ReactNode }) {
   const choose = (choice: Choice) => {
     // The dialog gives the focus back first, which the command may then move.
@@ -102,7 +90,8 @@ function Choices({ choices, instead = 'Nothing matches.' }: { choices: Choice[];
       <ComboboxList aria-label="Results" hidden={choices.length === 0}>
         {choices.slice(0, MOST_CHOICES).map((choice) => (
           <ComboboxItem key={choice.id} focusOnHover blurOnHoverEnd={false} onClick={() => choose(choice)}>
-            {choice.face ?? <span className="clip">{choice.title}</span>}
+            <span className="clip">{choice.title}</span>
+            {choice.tag}
             <span className="spacer" />
             {choice.shortcut && <kbd>{choice.shortcut}</kbd>}
             <span className="muted clip palette-group">{choice.group}</span>

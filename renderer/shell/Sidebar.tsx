@@ -10,7 +10,7 @@ import { NoteList } from '../features/notes/NoteList.tsx';
 import { useNotes } from '../features/notes/notes.ts';
 import { hasAlerts } from '../session/live.ts';
 import { type Panels, setPanels, useSession, useTrace } from '../session/session.ts';
-import { IconButton } from '../ui/IconButton.tsx';
+import { IconButton } from '../ui/inputs.tsx';
 import { type PanelTab, TabbedPanel } from '../widgets/tabs.tsx';
 import { COMMANDS } from './commands.ts';
 

@@ -1,8 +1,9 @@
-import { type SyntheticEvent, useRef, useState } from 'react';
+import { useState } from 'react';
 import { messageOf } from '../../shared/text/errors.ts';
 import { goToTime } from '../session/navigation.ts';
 import { useSession, useTrace } from '../session/session.ts';
 import { dateAndTime, readTimeInTrace, zoneLabel } from '../session/times.ts';
+import { submitting } from '../ui/inputs.tsx';
 import { hintOf } from '../ui/keys.ts';
 import { COMMANDS } from './commands.ts';
 
@@ -10,7 +11,6 @@ import { COMMANDS } from './commands.ts';
 export function TimeBox() {
   const { overview } = useTrace();
   const time = useSession((state) => state.cursor.time);
-  const input = useRef<HTMLInputElement>(null);
   const [typed, setTyped] = useState<string | null>(null);
   const [error, setError] = useState<string | null>(null);
 
@@ -18,20 +18,18 @@ export function TimeBox() {
     setTyped(text);
     setError(null);
   };
-  const submit = (event: SyntheticEvent) => {
-    event.preventDefault();
+  const submit = (form: HTMLFormElement) => {
     try {
       if (typed !== null) goToTime(readTimeInTrace(typed, overview));
-      input.current!.blur();
+      form.querySelector('input')!.blur();
     } catch (problem) {
       setError(messageOf(problem));
     }
   };
 
   return (
-    <form className="time-box field" onSubmit={submit}>
+    <form className="time-box field" onSubmit={submitting(submit)}>
       <input
-        ref={input}
         id="go-to-time"
         className="number"
         aria-label={COMMANDS['go-to-time'].title}

@@ -1,8 +1,7 @@
 import { CircleAlert, X } from 'lucide-react';
 import { useEffect } from 'react';
 import { showError, useApp } from '../session/app.ts';
-import { IconButton } from '../ui/IconButton.tsx';
-import { Button } from '../ui/inputs.tsx';
+import { Button, IconButton } from '../ui/inputs.tsx';
 
 export function ErrorToast() {
   const error = useApp((app) => app.error);

@@ -16,7 +16,7 @@ import { LiveControls } from '../features/live/LiveControls.tsx';
 import { closeTrace } from '../session/opening.ts';
 import { updateSession, useSession, useShallowSession, useTrace } from '../session/session.ts';
 import { exact } from '../ui/format.ts';
-import { Select } from '../ui/inputs.tsx';
+import { optionsOf, Select } from '../ui/inputs.tsx';
 import { hintOf, keyOf } from '../ui/keys.ts';
 import logo from '../ui/logo.svg';
 import { CommandButton } from '../widgets/buttons.tsx';
@@ -102,11 +102,7 @@ function Playback() {
         value={speed}
         onChange={(value) => updateSession({ speed: Number(value) })}
       >
-        {SPEEDS.map((option) => (
-          <option key={option} value={option}>
-            {option}×
-          </option>
-        ))}
+        {optionsOf(SPEEDS, (each) => [each, `${each}×`])}
       </Select>
     </div>
   );
@@ -114,11 +110,9 @@ function Playback() {
 
 function Position() {
   const { times } = useTrace().overview;
-  const { time, position, total } = useShallowSession(({ cursor, position, total }) => ({
-    time: cursor.time,
-    position,
-    total,
-  }));
+  const [time, position, total] = useShallowSession(
+    (state) => [state.cursor.time, state.position, state.total] as const,
+  );
   return (
     <p className="toolbar-position number">
       <span>

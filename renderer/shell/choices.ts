@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import type { Note } from '../../shared/model/recording.ts';
-import { GRAPH_MENU } from '../features/graph/commands.ts';
+import { graphMenu } from '../features/graph/commands.ts';
 import { confirmStop, faultCommands } from '../features/live/attaching.ts';
 import { controlsFor } from '../features/live/ControlButtons.tsx';
 import { isAvailable, isDebugging } from '../session/commands.ts';
@@ -19,8 +19,8 @@ export interface Choice {
   title: string;
   run(): unknown;
   shortcut?: string;
-  /** Drawn in place of the title. */
-  face?: ReactNode;
+  /** Drawn after the title. */
+  tag?: ReactNode;
 }
 
 export function commandChoices(): Choice[] {
@@ -30,11 +30,9 @@ export function commandChoices(): Choice[] {
       .filter((command) => isAvailable(command) && command !== COMMANDS.palette)
       .map((command) => ({ group, title: command.title, run: command.run, shortcut: keyOf(command) })),
   );
-  const ofGraph = () => GRAPH_MENU.map(({ title, run }) => ({ group: 'Graph', title, run }));
-  return (isDebugging() ? [...liveChoices(), ...listed, ...ofGraph()] : listed).map((choice) => ({
-    ...choice,
-    id: choice.title,
-  }));
+  const ofGraph = () => graphMenu(sessionState().trace).map(({ title, run }) => ({ group: 'Graph', title, run }));
+  const choices = isDebugging() ? [...liveChoices(), ...listed, ...ofGraph()] : listed;
+  return choices.map((choice) => ({ ...choice, id: choice.title }));
 }
 
 function liveChoices() {

@@ -15,7 +15,7 @@ import { NOTE_COMMANDS } from '../features/notes/notes.ts';
 import { RECORDS_PANEL } from '../features/records/RecordsPanel.tsx';
 import { RECORD_COMMANDS } from '../features/records/store.ts';
 import { RUNS_PANEL } from '../features/runs/RunsPanel.tsx';
-import { TIMELINE_COMMANDS } from '../features/timeline/view.ts';
+import { TIMELINE_COMMANDS } from '../features/timeline/scale.ts';
 import { setPreferences, showDialog, useApp } from '../session/app.ts';
 import { ASKING, type Command, MOVING } from '../session/commands.ts';
 import { closeTrace } from '../session/opening.ts';

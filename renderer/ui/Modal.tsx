@@ -1,3 +1,4 @@
+import { OctagonAlert } from 'lucide-react';
 import { type ReactNode, useId, useLayoutEffect, useRef } from 'react';
 
 interface ModalProps {
@@ -20,5 +21,18 @@ export function Modal({ title, className, onCancel, children }: ModalProps) {
       <h2 id={heading}>{title}</h2>
       {children}
     </dialog>
+  );
+}
+
+/** The system's own words, and what to do about them. */
+export function Failure({ message, remedy }: { message: string; remedy?: string | null }) {
+  return (
+    <div className="outcome" role="alert" data-level="error">
+      <OctagonAlert size={14} className="inked" />
+      <div>
+        <code>{message}</code>
+        {remedy && <p>{remedy}</p>}
+      </div>
+    </div>
   );
 }

@@ -1,6 +1,7 @@
-import type { ComponentProps, ReactNode } from 'react';
+import type { LucideIcon } from 'lucide-react';
+import type { ComponentProps, ReactNode, SyntheticEvent } from 'react';
 
-type Input<Tag extends 'select' | 'label' | 'div', Value> = Omit<ComponentProps<Tag>, 'onChange'> & {
+type Input<Tag extends 'select' | 'input' | 'label' | 'div', Value> = Omit<ComponentProps<Tag>, 'onChange'> & {
   onChange(value: Value): void;
 };
 
@@ -8,6 +9,19 @@ export function Button({ label, ...rest }: ComponentProps<'button'> & { label: R
   return (
     <button type="button" className="button" {...rest}>
       {label}
+    </button>
+  );
+}
+
+export interface IconButtonProps extends ComponentProps<'button'> {
+  icon: LucideIcon;
+  label: string;
+}
+
+export function IconButton({ icon: Icon, label, ...rest }: IconButtonProps) {
+  return (
+    <button type="button" className="icon-button" aria-label={label} title={label} {...rest}>
+      <Icon size={15} />
     </button>
   );
 }
@@ -23,13 +37,29 @@ export function Select({ label, className = '', onChange, ...rest }: Input<'sele
   );
 }
 
-export function Checkbox({
-  checked,
-  className = '',
-  onChange,
-  children,
-  title,
-}: Input<'label', boolean> & { checked: boolean }) {
+/** The options of a select, from each item's value and text. */
+export function optionsOf<Item>(items: readonly Item[], describe: (item: Item) => [string | number, string]) {
+  return items.map(describe).map(([value, text]) => (
+    <option key={value} value={value}>
+      {text}
+    </option>
+  ));
+}
+
+export function TextInput({ label, className = '', onChange, ...rest }: Input<'input', string> & { label: string }) {
+  return (
+    <input
+      className={`field ${className}`}
+      aria-label={label}
+      onChange={({ target }) => onChange(target.value)}
+      {...rest}
+    />
+  );
+}
+
+type CheckboxProps = Input<'label', boolean> & { checked: boolean };
+
+export function Checkbox({ checked, className = '', onChange, children, title }: CheckboxProps) {
   return (
     <label className={`check ${className}`} title={title}>
       <input type="checkbox" checked={checked} onChange={({ target }) => onChange(target.checked)} />
@@ -55,4 +85,12 @@ export function Segments<Id extends string>({ label, titles, value, onChange, cl
       ))}
     </div>
   );
+}
+
+/** A form's handler, which keeps the browser from loading another page. */
+export function submitting(submit: (form: HTMLFormElement) => unknown) {
+  return (event: SyntheticEvent<HTMLFormElement>) => {
+    event.preventDefault();
+    submit(event.currentTarget);
+  };
 }

@@ -1,13 +1,13 @@
 import type { KeyboardEvent } from 'react';
 
 /** A key handler for a widget. The keys that it takes do not also run the page's commands. */
-export function onKeys(actions: Record<string, () => unknown>) {
-  return (event: KeyboardEvent) => {
+export function onKeys<Target>(actions: Record<string, (element: Target) => unknown>) {
+  return (event: KeyboardEvent<Target>) => {
     const action = actions[event.key];
     if (!action || event.nativeEvent.isComposing || event.shiftKey || event.ctrlKey || event.metaKey || event.altKey)
       return;
     event.preventDefault();
-    action();
+    action(event.currentTarget);
   };
 }
 

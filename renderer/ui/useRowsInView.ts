@@ -1,6 +1,6 @@
 import { type RefObject, type UIEvent, useLayoutEffect, useState } from 'react';
 import { flushSync } from 'react-dom';
-import { useSize } from './useSize.ts';
+import { useSize } from './element-hooks.ts';
 
 /** Rows drawn beyond each edge, which a scroll shows before the page has heard of it. */
 const SPARE_ROWS = 4;

@@ -36,19 +36,8 @@ interface FilterBoxProps {
 }
 
 /** A box for the filter language, which completes names and points at mistakes. */
-export function FilterBox(props: FilterBoxProps) {
-  const {
-    trace,
-    label,
-    target,
-    value,
-    onChange,
-    onValid,
-    onSubmit,
-    onKeyDown,
-    namesFirst,
-    icon: Icon = Search,
-  } = props;
+export function FilterBox({ trace, label, target, value, icon: Icon = Search, ...props }: FilterBoxProps) {
+  const { onChange, onValid, onSubmit, onKeyDown, namesFirst, ...attributes } = props;
   const [focused, setFocused] = useState(false);
   // An idle box asks for nothing, at opening or as a recording grows.
   const { data: names } = useQuery({ ...apiQuery('filterNames', { trace: trace?.path }), enabled: focused });
@@ -109,14 +98,13 @@ export function FilterBox(props: FilterBoxProps) {
       <Combobox
         ref={input}
         store={store}
-        id={props.id}
         className="field"
         aria-label={label}
         aria-invalid={pointed !== null}
         aria-expanded={candidates.length > 0}
         aria-describedby={pointed ? mistakeId : undefined}
-        placeholder={props.placeholder ?? label}
-        title={props.title}
+        placeholder={label}
+        {...attributes}
         spellCheck={false}
         showOnClick={false}
         setValueOnChange={false}

@@ -27,22 +27,19 @@ export function Menu({ label, className, face, heading, children }: MenuProps) {
   );
 }
 
-export function MenuCommand({
-  command,
-}: {
-  command: Omit<Command, 'keys'> & { keys?: string[]; description?: string };
-}) {
-  const { title, description, keys = [] } = command;
-  return (
+type Offered = Pick<Command, 'title' | 'run'> & { keys?: string[]; description?: string };
+
+export function menuItems(...commands: Offered[]) {
+  return commands.map(({ title, description, keys = [], run }) => (
     // After the menu has closed and given the focus back, which the command may then move.
-    <MenuItem onClick={() => requestAnimationFrame(() => perform(command))}>
+    <MenuItem key={title} onClick={() => requestAnimationFrame(() => perform({ run }))}>
       <span>
         {title}
         {description && <span className="muted">{description}</span>}
       </span>
       {keys.length > 0 && <kbd>{keyOf({ keys })}</kbd>}
     </MenuItem>
-  );
+  ));
 }
 
 export function Submenu({ title, children }: { title: string; children: ReactNode }) {

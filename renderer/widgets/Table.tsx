@@ -31,14 +31,8 @@ interface TableProps<Row> {
 }
 
 /** Rows that each stand for an entity. The arrow keys select one, and Enter asks why. */
-export function Table<Row extends { entity: EntityId }>({
-  label,
-  columns,
-  rows,
-  empty,
-  dense,
-  onPick,
-}: TableProps<Row>) {
+export function Table<Row extends { entity: EntityId }>(props: TableProps<Row>) {
+  const { label, columns, rows, empty, dense, onPick } = props;
   const selection = useSession((state) => state.selection);
   const [picked, setPicked] = useState<EntityId>();
   const indexOf = (entity?: EntityId | null) => rows.findIndex((row) => row.entity === entity);
@@ -64,12 +58,12 @@ export function Table<Row extends { entity: EntityId }>({
         ))}
       </div>
       <ItemList label={label} items={rows} current={current} keys={keys} onPick={pick}>
-        {(row, { style, ...props }) => (
+        {(row, { style, ...attributes }) => (
           <div
             key={row.entity}
             className="diagnostic-row"
             style={{ ...style, gridTemplateColumns }}
-            {...props}
+            {...attributes}
             {...pointingAt(row.entity)}
           >
             {columns.map(({ title, numeric, cell }) => (

@@ -25,6 +25,10 @@ export function TimeField({ label, time, within: { start, end }, onChange }: Tim
       input.setCustomValidity(messageOf(error));
     }
   };
+  const insist = (input: HTMLInputElement) => {
+    commit(input);
+    input.reportValidity();
+  };
   return (
     <input
       className="field number time-field"
@@ -39,13 +43,7 @@ export function TimeField({ label, time, within: { start, end }, onChange }: Tim
       }}
       onFocus={({ target }) => target.select()}
       onBlur={({ target }) => commit(target)}
-      onKeyDown={(event) => {
-        const Enter = () => {
-          commit(event.currentTarget);
-          event.currentTarget.reportValidity();
-        };
-        onKeys({ Enter })(event);
-      }}
+      onKeyDown={onKeys({ Enter: insist })}
     />
   );
 }

@@ -3,7 +3,7 @@ import { useState } from 'react';
 import { visibleLines } from '../../shared/text/visible.ts';
 import { setPreferences, showError, useApp } from '../session/app.ts';
 import { type Command, perform } from '../session/commands.ts';
-import { IconButton, type IconButtonProps } from '../ui/IconButton.tsx';
+import { IconButton, type IconButtonProps } from '../ui/inputs.tsx';
 import { hintOf } from '../ui/keys.ts';
 
 export function CommandButton({ command, ...rest }: { command: Command } & Omit<IconButtonProps, 'label'>) {

@@ -48,23 +48,16 @@ interface TabbedPanelProps<Id> extends TabStripProps<Id> {
   children: ReactNode;
 }
 
-export function TabbedPanel<Id extends string>({
-  className,
-  tabs,
-  current,
-  onChange,
-  tools,
-  children,
-}: TabbedPanelProps<Id>) {
-  const { title } = tabs.find(({ id }) => id === current)!;
+export function TabbedPanel<Id extends string>({ className, tools, children, ...strip }: TabbedPanelProps<Id>) {
+  const { id, title } = strip.tabs.find((tab) => tab.id === strip.current)!;
   return (
     <div className={`panel ${className}`}>
       <div className="panel-bar">
-        <TabStrip tabs={tabs} current={current} onChange={onChange} />
+        <TabStrip {...strip} />
         {tools}
       </div>
       <div
-        key={current}
+        key={id}
         id={`${className}-body`}
         className="panel tab-body"
         role="tabpanel"

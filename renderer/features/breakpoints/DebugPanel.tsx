@@ -7,12 +7,10 @@ import { useTraceQuery } from '../../session/queries.ts';
 import { selectAndReveal } from '../../session/questions.ts';
 import { pointingAt, useSession, useTrace } from '../../session/session.ts';
 import { exact, perSecond } from '../../ui/format.ts';
-import { IconButton } from '../../ui/IconButton.tsx';
-import { Checkbox } from '../../ui/inputs.tsx';
+import { Checkbox, IconButton } from '../../ui/inputs.tsx';
 import { CommandButton } from '../../widgets/buttons.tsx';
 import { FilterBox } from '../../widgets/FilterBox.tsx';
-import { BREAKPOINT_COMMANDS } from './commands.ts';
-import { describeBreakpoint } from './continuing.ts';
+import { BREAKPOINT_COMMANDS, describeBreakpoint } from './commands.ts';
 import { addWatch, debugTools, editTools, keyOfBreakpoint, setBreakpoint, toggleBreakpoint } from './store.ts';
 
 export function DebugPanel() {

@@ -6,8 +6,9 @@ import { MINUTE, type Millis } from '../../../shared/text/time.ts';
 import { useTrace } from '../../session/session.ts';
 import { clockTime } from '../../session/times.ts';
 import { amount } from '../../ui/format.ts';
-import { Select } from '../../ui/inputs.tsx';
-import { restartsIn, useStateHistory } from './history.ts';
+import { optionsOf, Select } from '../../ui/inputs.tsx';
+import { Clipped } from '../../ui/sections.tsx';
+import { restartsIn, useStateHistory } from './lanes.tsx';
 import { hasRates, inView, type Line, pathsOf, useCurves, valueAt } from './lines.ts';
 import { ShownTime, TimePlot, type TimeScale, ZoomButtons } from './TimePlot.tsx';
 import { chartView, useShownTime } from './view.ts';
@@ -51,20 +52,14 @@ export const Chart = memo(function Chart({ charted: { title, about, unit, lines 
           {lines.length === 1 && <Value curve={curves?.[0]} unit={unit} />}
         </div>
         <div>
-          <span className="muted clip spacer" title={name}>
-            {name}
-          </span>
+          <Clipped className="muted spacer" text={name} />
           <Select
             label="Moving average"
             value={average}
             onChange={(value) => chartView.set({ average: Number(value) })}
           >
             <option value={0}>No average</option>
-            {AVERAGES.map((minutes) => (
-              <option key={minutes} value={minutes * MINUTE}>
-                {minutes} min average
-              </option>
-            ))}
+            {optionsOf(AVERAGES, (minutes) => [minutes * MINUTE, `${minutes} min average`])}
           </Select>
           <ZoomButtons />
         </div>

@@ -1,13 +1,13 @@
 import './charts.css';
-import { type ScaleLinear, scaleLinear, scaleUtc } from 'd3';
+import { pointer, type ScaleLinear, scaleLinear, scaleUtc } from 'd3';
 import { Maximize, ZoomIn, ZoomOut } from 'lucide-react';
 import { type PointerEvent, type ReactNode, useEffect, useMemo, useRef, useState } from 'react';
 import { MINUTE, type Millis } from '../../../shared/text/time.ts';
 import { goToNearest } from '../../session/navigation.ts';
 import { useSession, useTrace } from '../../session/session.ts';
 import { clockTime, dateAndTime } from '../../session/times.ts';
-import { IconButton } from '../../ui/IconButton.tsx';
-import { useSize } from '../../ui/useSize.ts';
+import { useSize, useWheel } from '../../ui/element-hooks.ts';
+import { IconButton } from '../../ui/inputs.tsx';
 import { chartView, chartZoom, hoverNear, unhoverOnSteps, useShownTime } from './view.ts';
 
 export type TimeScale = ScaleLinear<number, number>;
@@ -33,17 +33,12 @@ export function TimePlot({ label, height, left = 0, children }: TimePlotProps) {
   const x = useMemo(() => scaleLinear([from, to], [left, Math.max(left + 1, width - 1)]), [from, to, left, width]);
   const [picking, setPicking] = useState<[Millis, Millis] | null>(null);
 
-  useEffect(() => {
-    const element = frame.current!;
-    const onWheel = (event: WheelEvent) => {
-      // Without Ctrl, which a pinch also sets, the wheel scrolls the panel.
-      if (!event.ctrlKey) return;
-      event.preventDefault();
-      chartZoom.zoomBy(2 ** (-event.deltaY / 200), x.invert(event.clientX - element.getBoundingClientRect().left));
-    };
-    element.addEventListener('wheel', onWheel, { passive: false });
-    return () => element.removeEventListener('wheel', onWheel);
-  }, [x]);
+  useWheel(frame, (event) => {
+    // Without Ctrl, which a pinch also sets, the wheel scrolls the panel.
+    if (!event.ctrlKey) return;
+    event.preventDefault();
+    chartZoom.zoomBy(2 ** (-event.deltaY / 200), x.invert(pointer(event, frame.current)[0]));
+  });
   useEffect(() => () => hoverNear(null), []);
   useEffect(unhoverOnSteps, []);
 

@@ -2,9 +2,10 @@ import { scaleLinear } from 'd3';
 import { memo, type ReactNode } from 'react';
 import type { History, Phase } from '../../../shared/api/diagnostics.ts';
 import type { Curve } from '../../../shared/model/curves.ts';
+import type { EntityId } from '../../../shared/model/snapshot.ts';
 import type { Millis } from '../../../shared/text/time.ts';
+import { useTraceQuery } from '../../session/queries.ts';
 import { amount } from '../../ui/format.ts';
-import { restartsIn } from './history.ts';
 import { inView, pathsOf, valueAt } from './lines.ts';
 import { TimePlot, type TimeScale } from './TimePlot.tsx';
 import { useShownTime } from './view.ts';
@@ -56,6 +57,19 @@ function Captions({ lanes }: { lanes: Lane[] }) {
       ))}
     </dl>
   );
+}
+
+/** Undefined until it has come, and for no entity. */
+export function useStateHistory(entity: EntityId | null | undefined) {
+  return useTraceQuery('history', { entity: entity ?? '' }, Boolean(entity)).data;
+}
+
+/** The first snapshot of each process after the first. */
+export function restartsIn(phases: Phase[]): Millis[] {
+  const launched = phases.filter(({ launch }) => launch !== null);
+  return launched
+    .filter(({ launch }, index) => index > 0 && launch !== launched[index - 1]!.launch)
+    .map(({ start }) => start);
 }
 
 export function describePhase({ health, reason }: Phase): string {

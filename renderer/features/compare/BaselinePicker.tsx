@@ -1,14 +1,24 @@
 import { useMutation } from '@tanstack/react-query';
 import { useState } from 'react';
+import type { Overview } from '../../../shared/api/api.ts';
+import type { Millis } from '../../../shared/text/time.ts';
 import { call } from '../../api/client.ts';
 import { desktop } from '../../api/desktop.ts';
 import { useApi } from '../../api/queries.ts';
 import { taskResult } from '../../api/tasks.ts';
 import { showError } from '../../session/app.ts';
-import { useTrace, whileOpen } from '../../session/session.ts';
-import { Button, Select } from '../../ui/inputs.tsx';
+import { slice, useTrace, whileOpen } from '../../session/session.ts';
+import { Button, optionsOf, Select, submitting } from '../../ui/inputs.tsx';
 import { Modal } from '../../ui/Modal.tsx';
-import { comparing } from './store.ts';
+
+export const comparing = slice('compare', () => ({
+  /** Another trace to compare with. */
+  baseline: null as Pick<Overview, 'path' | 'name' | 'start' | 'end'> | null,
+  /** Null leaves the choice to the panel. */
+  from: null as Millis | null,
+  /** Null follows the cursor. */
+  to: null as Millis | null,
+}));
 
 const BY_PATH = '';
 
@@ -55,21 +65,12 @@ export function BaselinePicker() {
         onChange={choose}
       >
         <option value={path}>This trace</option>
-        {[...others].map(([other, name]) => (
-          <option key={other} value={other}>
-            {name}
-          </option>
-        ))}
+        {optionsOf([...others], (pathAndName) => pathAndName)}
         <option value={BY_PATH}>Another trace…</option>
       </Select>
       {asking && (
         <Modal title="Compare with another trace" className="narrow" onCancel={() => setAsking(false)}>
-          <form
-            onSubmit={(event) => {
-              event.preventDefault();
-              opening.mutate(String(new FormData(event.currentTarget).get('path')).trim());
-            }}
-          >
+          <form onSubmit={submitting((form) => opening.mutate(String(new FormData(form).get('path')).trim()))}>
             <div className="modal-body">
               <p className="muted">A trace, or a folder or archive of captures, on the server’s disk.</p>
               <input className="field" name="path" aria-label="Path" placeholder="Path" required spellCheck={false} />

@@ -6,13 +6,12 @@ import { indexAtOrBefore, type Millis, SECOND } from '../../../shared/text/time.
 import { useApi } from '../../api/queries.ts';
 import { sessionState, useSession, useTrace } from '../../session/session.ts';
 import { exact } from '../../ui/format.ts';
-import { IconButton } from '../../ui/IconButton.tsx';
+import { IconButton } from '../../ui/inputs.tsx';
 import { useSettled } from '../../ui/useSettled.ts';
 import { dockPanel } from '../../widgets/panels.ts';
 import { TimeField } from '../../widgets/TimeField.tsx';
-import { BaselinePicker } from './BaselinePicker.tsx';
+import { BaselinePicker, comparing } from './BaselinePicker.tsx';
 import { Differences } from './Differences.tsx';
-import { comparing } from './store.ts';
 
 /** Trouble begins a little before the snapshot that shows it. */
 const CALM_BEFORE = 30 * SECOND;

@@ -4,9 +4,8 @@ import { fieldOf, relativeChange, valuesOf } from '../../../shared/api/review-wo
 import { own, type Vocabulary } from '../../../shared/model/vocabulary.ts';
 import { selectAndReveal } from '../../session/questions.ts';
 import { useTrace } from '../../session/session.ts';
-import { Change } from '../../ui/Change.tsx';
 import { perSecond } from '../../ui/format.ts';
-import { Clipped } from '../../ui/sections.tsx';
+import { Change, Clipped } from '../../ui/sections.tsx';
 import { HealthTag, RoleIcon } from '../../ui/signs.tsx';
 import { type TreeRow, TreeTable } from '../../widgets/TreeTable.tsx';
 
@@ -64,7 +63,7 @@ export function Differences({ comparison: { before, after, differences } }: { co
               <Values change={change} />
               {change.type === 'rate' && <span className="muted">{relativeChange(change)}</span>}
             </span>
-            <span>{change.entity !== difference.entity && <Clipped muted text={change.name} />}</span>
+            <span>{change.entity !== difference.entity && <Clipped className="muted" text={change.name} />}</span>
           </>
         ),
       }),
@@ -103,7 +102,7 @@ function StateChange({ of: { before, after } }: { of: Difference }) {
   if (before.label === after.label) return <span className="muted">{after.label}</span>;
   return (
     <span>
-      <Clipped muted text={before.label || 'none'} />→<HealthTag health={after} />
+      <Clipped className="muted" text={before.label || 'none'} />→<HealthTag health={after} />
     </span>
   );
 }

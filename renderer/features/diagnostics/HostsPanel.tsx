@@ -1,4 +1,5 @@
 import './diagnostics.css';
+import { sum } from 'd3';
 import { useMemo } from 'react';
 import type { Health, Level } from '../../../shared/model/health.ts';
 import type { CatalogEntry } from '../../../shared/model/scene.ts';
@@ -6,12 +7,11 @@ import { hasRole } from '../../../shared/model/vocabulary.ts';
 import { plural } from '../../../shared/text/numbers.ts';
 import { capitalised } from '../../../shared/text/strings.ts';
 import { type HostedNodes, placementIn } from '../../session/placement.ts';
+import { useReadings } from '../../session/queries.ts';
 import { selectAndReveal } from '../../session/questions.ts';
-import { useReadings } from '../../session/readings.ts';
 import { useSession, useTrace } from '../../session/session.ts';
 import { amount, exact } from '../../ui/format.ts';
-import { Meter } from '../../ui/Meter.tsx';
-import { Clipped } from '../../ui/sections.tsx';
+import { Clipped, Meter } from '../../ui/sections.tsx';
 import { HealthTag, SIGN_ICONS } from '../../ui/signs.tsx';
 import { dockPanel } from '../../widgets/panels.ts';
 import { type Column, Table } from '../../widgets/Table.tsx';
@@ -58,7 +58,7 @@ function HostsPanel() {
         trace.entry(row.entity) ? (
           <HealthTag health={trace.health(row.host, scene)} />
         ) : (
-          <Clipped muted text="not captured" />
+          <Clipped className="muted" text="not captured" />
         ),
     },
     cpu.any && {
@@ -67,7 +67,7 @@ function HostsPanel() {
       numeric: true,
       cell: ({ entity }) =>
         scene[entity]?.attributes[trace.vocabulary.fields.stale] === 'true' ? (
-          <Clipped muted text="stale" hint="Its metrics repeat older values" />
+          <Clipped className="muted" text="stale" hint="Its metrics repeat older values" />
         ) : (
           entity in cpu.of && (
             <>
@@ -97,13 +97,7 @@ function HostsPanel() {
       hint: `Of its ${node}s together`,
       cell: ({ nodes }) => {
         const known = nodes.flatMap(({ entity }) => memory.of[entity] ?? []);
-        return (
-          known.length > 0 &&
-          amount(
-            known.reduce((a, b) => a + b),
-            memory.unit,
-          )
-        );
+        return known.length > 0 && amount(sum(known), memory.unit);
       },
     },
     trace.withRole('service').length > 0 && {

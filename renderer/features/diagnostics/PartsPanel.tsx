@@ -39,7 +39,7 @@ function PartsPanel() {
       width: 'minmax(0, 1fr)',
       cell: ({ entity }: CatalogEntry) => {
         const keys = scene[entity]?.attributes[field];
-        return <Clipped text={keys?.replaceAll(',', ', ') ?? '–'} muted={!keys} />;
+        return <Clipped text={keys?.replaceAll(',', ', ') ?? '–'} className={keys ? '' : 'muted'} />;
       },
     })),
   ];

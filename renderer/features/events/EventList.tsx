@@ -151,12 +151,9 @@ function List() {
   );
 }
 
-function Rows({
-  rows,
-  listed,
-  position,
-  earlier,
-}: { rows: RowProps[] } & Pick<Place, 'listed' | 'position' | 'earlier'>) {
+type RowsProps = Pick<Place, 'listed' | 'position' | 'earlier'> & { rows: RowProps[] };
+
+function Rows({ rows, listed, position, earlier }: RowsProps) {
   const { path } = useTrace();
   const pageOf = (index: number) => Math.floor(index / EVENTS_PER_PAGE);
   const pages = [...new Set(rows.map((row) => pageOf(row['data-index'])))];

@@ -3,7 +3,7 @@ import { memo } from 'react';
 import type { Tone, TraceEvent } from '../../../shared/model/events.ts';
 import { pointingAt } from '../../session/session.ts';
 import { clockTime } from '../../session/times.ts';
-import { Change } from '../../ui/Change.tsx';
+import { Change } from '../../ui/sections.tsx';
 import { isSameRow, type RowProps } from '../../ui/VirtualList.tsx';
 import { useBreaksAt } from '../breakpoints/store.ts';
 

@@ -2,12 +2,13 @@ import { MOVING } from '../../session/commands.ts';
 import { stepWithin } from '../../session/navigation.ts';
 import { useSession, useTrace } from '../../session/session.ts';
 import { clockTime } from '../../session/times.ts';
-import { Select } from '../../ui/inputs.tsx';
+import { optionsOf, Select } from '../../ui/inputs.tsx';
 import { hintOf } from '../../ui/keys.ts';
 
 /** Keeps stepping and the list to an incident or to an entity. */
 export function Scope() {
   const trace = useTrace();
+  const { incidents } = trace.overview;
   const { incident, within } = useSession((state) => state.query);
   const selection = useSession((state) => state.selection);
   const entities = [...new Set([within, selection])].flatMap((entity) => trace.entry(entity ?? null) ?? []);
@@ -22,16 +23,8 @@ export function Scope() {
       onChange={choose}
     >
       <option value="">The whole trace</option>
-      {entities.map(({ entity, name }) => (
-        <option key={entity} value={entity}>
-          Within {name}
-        </option>
-      ))}
-      {trace.overview.incidents.map(({ id, start, root }) => (
-        <option key={id} value={id}>
-          {clockTime(start)} {root.name} {root.headline}
-        </option>
-      ))}
+      {optionsOf(entities, ({ entity, name }) => [entity, `Within ${name}`])}
+      {optionsOf(incidents, ({ id, start, root }) => [id, `${clockTime(start)} ${root.name} ${root.headline}`])}
     </Select>
   );
 }

@@ -1,17 +1,19 @@
 import './explorer.css';
 import { ChevronDown, ChevronRight, MoveRight } from 'lucide-react';
 import { type MouseEvent, useMemo, useState } from 'react';
+import type { CatalogEntry } from '../../../shared/model/scene.ts';
 import { type EntityId, ROOT } from '../../../shared/model/snapshot.ts';
+import type { Role } from '../../../shared/model/vocabulary.ts';
 import type { Command } from '../../session/commands.ts';
 import { selectAndReveal } from '../../session/questions.ts';
 import { pointingAt, useHealth, useSession, useTrace } from '../../session/session.ts';
+import type { Trace } from '../../session/trace.ts';
 import { exact } from '../../ui/format.ts';
 import { hintOf, onKeys } from '../../ui/keys.ts';
 import { LEVEL_ICONS, RoleIcon, SIGN_ICONS } from '../../ui/signs.tsx';
 import { ItemList, type RowProps } from '../../ui/VirtualList.tsx';
 import { FilterBox } from '../../widgets/FilterBox.tsx';
 import { showPanels } from '../../widgets/panels.ts';
-import { type OutlineRow, outlineOf } from './outline.ts';
 import { useSearch } from './search.ts';
 
 export const FIND: Command = {
@@ -86,6 +88,28 @@ export function Explorer() {
       )}
     </section>
   );
+}
+
+interface OutlineRow {
+  entry: CatalogEntry;
+  depth: number;
+  /** Undefined when it has no children. */
+  open?: boolean;
+}
+
+const FIRST_ROLES: (Role | null)[] = ['group', 'node', 'step'];
+
+/** The rows of the tree, with the children of what is `open`. */
+function outlineOf(trace: Trace, open: ReadonlySet<EntityId>): OutlineRow[] {
+  const rank = ({ role }: CatalogEntry) => Number(!FIRST_ROLES.includes(role));
+  const rowsOf = (entry: CatalogEntry, depth: number): OutlineRow[] => {
+    const children = trace.children(entry.entity);
+    if (children.length === 0) return [{ entry, depth }];
+    if (!open.has(entry.entity)) return [{ entry, depth, open: false }];
+    const below = children.toSorted((one, other) => rank(one) - rank(other));
+    return [{ entry, depth, open: true }, ...below.flatMap((child) => rowsOf(child, depth + 1))];
+  };
+  return rowsOf(trace.catalog.entries[0]!, 0);
 }
 
 function Row({ entry, depth, open, searching, row }: OutlineRow & { searching: boolean; row: RowProps }) {

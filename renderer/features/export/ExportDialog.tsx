@@ -2,19 +2,21 @@ import './export.css';
 import { useMutation } from '@tanstack/react-query';
 import { type ComponentProps, useEffect, useRef, useState } from 'react';
 import type { ImportProgress } from '../../../shared/api/api.ts';
-import type { Export } from '../../../shared/api/review.ts';
+import { EXPORT_ENDINGS, type Export } from '../../../shared/api/review.ts';
 import type { Incident } from '../../../shared/model/incidents.ts';
 import { MINUTE } from '../../../shared/text/time.ts';
-import { remark, showDialog } from '../../session/app.ts';
+import { call, send } from '../../api/client.ts';
+import { taskResult, type Watcher } from '../../api/tasks.ts';
+import { closeDialog, remark, showDialog } from '../../session/app.ts';
 import type { Command } from '../../session/commands.ts';
 import { useTraceQuery } from '../../session/queries.ts';
 import { sessionState, useTrace } from '../../session/session.ts';
 import { clockTime, zone, zoneLabel } from '../../session/times.ts';
-import { Button, Checkbox, Segments, Select } from '../../ui/inputs.tsx';
+import { Button, Checkbox, optionsOf, Segments, Select, submitting } from '../../ui/inputs.tsx';
 import { Modal } from '../../ui/Modal.tsx';
+import { saveFile } from '../../ui/save-file.ts';
 import { TimeField } from '../../widgets/TimeField.tsx';
-import { saveGraphSvg } from '../graph/export.ts';
-import { download } from './download.ts';
+import { saveGraphSvg } from '../graph/export.tsx';
 
 /** A slice needs calm before an incident, for the analysis to learn the usual rates from. */
 const MARGINS = { before: 5 * MINUTE, after: 2 * MINUTE };
@@ -33,7 +35,7 @@ export const EXPORT: Command = {
   run: () => showDialog({ name: 'export' }),
 };
 
-export function ExportDialog({ onClose }: { onClose(): void }) {
+export function ExportDialog() {
   const trace = useTrace();
   const { overview } = trace;
   const [{ selection, cursor }] = useState(sessionState);
@@ -50,7 +52,7 @@ export function ExportDialog({ onClose }: { onClose(): void }) {
   useEffect(() => () => controller.current?.abort(), []);
   const saving = useMutation({
     async mutationFn() {
-      if (choice === 'graph') return saveGraphSvg().then(onClose);
+      if (choice === 'graph') return saveGraphSvg().then(closeDialog);
       const what: Record<typeof choice, Export> = {
         report: { format, incident: incident ? Number(incident) : undefined, zone: zone() },
         metrics: { format: 'csv', ...range, entity: entity || undefined },
@@ -60,7 +62,7 @@ export function ExportDialog({ onClose }: { onClose(): void }) {
       setProgress(undefined);
       const watcher = { signal: controller.current.signal, onProgress: setProgress };
       remark(`Exported ${await download(trace.path, what[choice], `${overview.name}-${choice}`, watcher)}.`);
-      onClose();
+      closeDialog();
     },
   });
 
@@ -79,6 +81,7 @@ export function ExportDialog({ onClose }: { onClose(): void }) {
     ...(choice === 'metrics' ? [{ name: 'The snapshot at the cursor', from: cursor.time, to: cursor.time }] : []),
     ...overview.incidents.map((each) => ({ name: `Around ${nameOf(each)}`, ...around(each) })),
   ];
+  const subjects = new Set([...trace.lineage(selection).slice(0, -1), ...trace.withRole('group')]);
   const [preset, setPreset] = useState(stretches[0]!.name);
   const stretch = stretches.find(({ name, from, to }) => name === preset && from === range.from && to === range.to);
   const pickStretch = (name: string) => {
@@ -88,13 +91,8 @@ export function ExportDialog({ onClose }: { onClose(): void }) {
   };
 
   return (
-    <Modal title="Export" className="narrow export" onCancel={onClose}>
-      <form
-        onSubmit={(event) => {
-          event.preventDefault();
-          if (!saving.isPending) saving.mutate();
-        }}
-      >
+    <Modal title="Export" className="narrow export" onCancel={closeDialog}>
+      <form onSubmit={submitting(() => saving.isPending || saving.mutate())}>
         <div className="modal-body">
           <Segments label="What to export" titles={CHOICES} value={choice} onChange={choose} />
           <p className="muted">{ABOUT[choice]}</p>
@@ -103,11 +101,7 @@ export function ExportDialog({ onClose }: { onClose(): void }) {
               <>
                 <LabelledSelect label="Incident" value={incident} onChange={setIncident}>
                   <option value="">{overview.incidents.length > 0 ? 'All incidents' : 'None was found'}</option>
-                  {overview.incidents.map((each) => (
-                    <option key={each.id} value={each.id}>
-                      {nameOf(each)}
-                    </option>
-                  ))}
+                  {optionsOf(overview.incidents, (each) => [each.id, nameOf(each)])}
                 </LabelledSelect>
                 <LabelledSelect label="Format" value={format} onChange={(value) => setFormat(value as typeof format)}>
                   <option value="html">HTML, to read or print</option>
@@ -118,9 +112,7 @@ export function ExportDialog({ onClose }: { onClose(): void }) {
             {(choice === 'metrics' || choice === 'slice') && (
               <>
                 <LabelledSelect label="Stretch" value={stretch?.name ?? ''} onChange={pickStretch}>
-                  {stretches.map(({ name }) => (
-                    <option key={name}>{name}</option>
-                  ))}
+                  {optionsOf(stretches, ({ name }) => [name, name])}
                   {!stretch && <option value="">The times below</option>}
                 </LabelledSelect>
                 {(['from', 'to'] as const).map((side) => (
@@ -144,11 +136,7 @@ export function ExportDialog({ onClose }: { onClose(): void }) {
             {choice === 'metrics' && (
               <LabelledSelect label="Of" value={entity} onChange={setEntity}>
                 <option value="">Everything</option>
-                {[...new Set([...trace.lineage(selection).slice(0, -1), ...trace.withRole('group')])].map((entry) => (
-                  <option key={entry.entity} value={entry.entity}>
-                    {entry.name}
-                  </option>
-                ))}
+                {optionsOf([...subjects], (entry) => [entry.entity, entry.name])}
               </LabelledSelect>
             )}
           </div>
@@ -162,12 +150,22 @@ export function ExportDialog({ onClose }: { onClose(): void }) {
           {saving.isPending && (
             <progress aria-label="Exporting" value={progress?.done} max={progress?.total ?? undefined} />
           )}
-          <Button label="Cancel" onClick={onClose} />
+          <Button label="Cancel" onClick={closeDialog} />
           <Button label="Download" type="submit" className="button primary" aria-disabled={saving.isPending} />
         </footer>
       </form>
     </Modal>
   );
+}
+
+/** A link cannot carry the token's header, so the file is fetched and then handed to the browser. Gives its name. */
+async function download(trace: string, what: Export, stem: string, watcher: Watcher): Promise<string> {
+  const { task } = await call('startExport', { trace, what });
+  await taskResult(task, watcher);
+  const response = await send(`download?task=${task}`, 'application/json', { signal: watcher.signal });
+  const name = `${stem}.${EXPORT_ENDINGS[what.format]}`;
+  saveFile(name, await response.blob());
+  return name;
 }
 
 function LabelledSelect({ label, ...select }: ComponentProps<typeof Select>) {

@@ -28,13 +28,8 @@ export const GroupFrame = memo(function GroupFrame({ shape, involvement }: Shape
   );
 });
 
-export const GroupTitle = memo(function GroupTitle({
-  shape,
-  involvement,
-  origin,
-  alerted,
-  near,
-}: ShapeProps<GroupShape>) {
+export const GroupTitle = memo(function GroupTitle(props: ShapeProps<GroupShape>) {
+  const { shape, involvement, origin, alerted, near } = props;
   const { entry, title, collapsed, members, x, y, width, height } = shape;
   const { health, current, attributes } = useDrawn(entry, involvement);
   const level = useSession((state) => levelOfGroup(state, shape));

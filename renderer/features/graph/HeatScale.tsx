@@ -5,7 +5,7 @@ import { capitalised } from '../../../shared/text/strings.ts';
 import { useCursorQuery } from '../../session/queries.ts';
 import { useSession, useTrace } from '../../session/session.ts';
 import { amount, unitOf } from '../../ui/format.ts';
-import { IconButton } from '../../ui/IconButton.tsx';
+import { IconButton } from '../../ui/inputs.tsx';
 import { congestionOf, HEAT_STEPS, heatOf, ratesOf } from './heat.ts';
 import type { Layout } from './layout.ts';
 import { type Colouring, colourBy, graphView } from './view.ts';

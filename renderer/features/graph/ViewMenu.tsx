@@ -15,7 +15,8 @@ import { own } from '../../../shared/model/vocabulary.ts';
 import { capitalised } from '../../../shared/text/strings.ts';
 import { useCursorQuery } from '../../session/queries.ts';
 import { useTrace } from '../../session/session.ts';
-import { saveGraphSvg } from './export.ts';
+import { Clipped } from '../../ui/sections.tsx';
+import { saveGraphSvg } from './export.tsx';
 import { colourBy, graphView, groupBy, toggleMinimap } from './view.ts';
 
 const MENU = { className: 'popover graph-menu', gutter: 6, portal: true, preserveTabOrder: false, unmountOnHide: true };
@@ -93,9 +94,7 @@ function Metrics({ chosen }: { chosen?: string }) {
       chosen={metric === chosen}
       onChoose={() => colourBy({ by: 'metric', metric })}
     >
-      <span className="clip" title={own(vocabulary.metrics, metric)?.description}>
-        {metric}
-      </span>
+      <Clipped text={metric} hint={own(vocabulary.metrics, metric)?.description} />
     </Choice>
   ));
 }

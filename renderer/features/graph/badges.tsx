@@ -25,15 +25,8 @@ export function AlertBadge({ at }: { at: Point }) {
 }
 
 /** The number of a hop, hollow until the cursor comes to it. Hop 0 is named instead. */
-export function HopBadge({
-  at,
-  involvement: { hop, time },
-  origin,
-}: {
-  at: Point;
-  involvement: Involvement;
-  origin: string;
-}) {
+export function HopBadge({ at, involvement, origin }: { at: Point; involvement: Involvement; origin: string }) {
+  const { hop, time } = involvement;
   const reached = useSession(({ cursor }) => time === undefined || cursor.time >= time);
   if (hop === undefined) return null;
   const width = hop === 0 ? 44 : hop > 9 ? 22 : 17;

@@ -1,7 +1,7 @@
 import type { Command } from '../../session/commands.ts';
 import { moveCamera, sessionState, toggle } from '../../session/session.ts';
 import type { Trace } from '../../session/trace.ts';
-import { saveGraphSvg } from './export.ts';
+import { saveGraphSvg } from './export.tsx';
 import { colourBy, groupBy, setAllExpanded, toggleMinimap } from './view.ts';
 
 const pan = (x: number, y: number) => () => moveCamera({ to: 'pan', x: 80 * x, y: 80 * y });
@@ -23,28 +23,14 @@ function toggleSelection(): void {
   if (entry) toggle(entry.entity);
 }
 
-/** A command whose title has the open trace's own nouns in it. */
-function withNouns(title: (trace: Trace) => string, run: () => void) {
-  return {
-    get title() {
-      return title(sessionState().trace);
-    },
-    run,
-  };
-}
-
 /** Those without keys. */
-export const GRAPH_MENU: { title: string; run(): unknown }[] = [
+export const graphMenu = (trace: Trace): Pick<Command, 'title' | 'run'>[] => [
   ...(['condition', 'rate', 'congestion'] as const).map((by) => ({
     title: `Colour the graph by ${by}`,
     run: () => colourBy({ by }),
   })),
-  ...(['group', 'host'] as const).map((role) =>
-    withNouns(
-      (trace) => `Group the graph by ${trace.noun(role)}`,
-      () => groupBy(role),
-    ),
-  ),
+  { title: `Group the graph by ${trace.noun('group')}`, run: () => groupBy('group') },
+  { title: `Group the graph by ${trace.noun('host')}`, run: () => groupBy('host') },
   { title: 'Expand all in the graph', run: () => setAllExpanded(true) },
   { title: 'Collapse all in the graph', run: () => setAllExpanded(false) },
   { title: 'Show or hide the minimap', run: toggleMinimap },

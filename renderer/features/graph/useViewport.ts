@@ -8,20 +8,20 @@ const MARGIN = 0.35;
 const RESERVE = 0.1;
 
 /** What was in view when the camera last came to rest. */
-export function useViewport(camera: Camera | undefined): Viewport | null {
+export function useViewport(camera: Camera): Viewport | null {
   const [viewport, setViewport] = useState<Viewport | null>(null);
-  useLayoutEffect(() => camera?.watch((now, resting) => resting && setViewport(now)), [camera]);
+  useLayoutEffect(() => camera.watch((now, resting) => resting && setViewport(now)), [camera]);
   return viewport;
 }
 
 type Drawn = { area: Box } & Pick<Viewport, 'detail' | 'titled'>;
 
 /** What is worth drawing, and in what detail. It changes seldom, and gives way to the frames of a move. */
-export function useDrawnArea(camera: Camera | undefined): Drawn | null {
+export function useDrawnArea(camera: Camera): Drawn | null {
   const [drawn, setDrawn] = useState<Drawn | null>(null);
   useLayoutEffect(() => {
     let last: typeof drawn = null;
-    return camera?.watch(({ visible, detail, titled }, resting) => {
+    return camera.watch(({ visible, detail, titled }, resting) => {
       // Titles go only at rest, so that a zoom to and fro does not draw them all again and again.
       if (last?.detail === detail && (last.titled === titled || (last.titled && !resting))) {
         const covers = contains(last.area, widened(visible, RESERVE));

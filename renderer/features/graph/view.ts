@@ -19,53 +19,37 @@ export interface Heat {
   text: string;
 }
 
-interface GraphView {
-  colouring: Colouring;
+export const graphView = slice('graph', (trace) => ({
+  colouring: { by: 'condition' } as Colouring,
   /** Empty while the graph is coloured by condition. */
-  heat: ReadonlyMap<EntityId, Heat>;
+  heat: new Map<EntityId, Heat>(),
   /** While grouped by host: where nodes ran when that was asked for, so that a step moves none. */
-  placement: HostedNodes[] | null;
+  placement: null as HostedNodes[] | null,
   /** Whether it is the groups that are not toggled that are collapsed. */
-  startsCollapsed: boolean;
+  startsCollapsed: trace.withRole('node').length > MOST_NODES_OPEN,
   /** Changes to let groups leave their columns, which they otherwise keep. */
-  arrangement: number;
-  minimap: boolean;
-  hovered: EntityId | null;
+  arrangement: 0,
+  minimap: trace.withRole('node').length > MOST_NODES_WITHOUT_MINIMAP,
+  hovered: null as EntityId | null,
   /** These are what is shown, for saving it. */
-  layout: Layout | null;
-  spotlight: Spotlight | null;
-  heatLegend: string | null;
-}
-
-export const graphView = slice(
-  'graph',
-  (trace): GraphView => ({
-    colouring: { by: 'condition' },
-    heat: new Map(),
-    placement: null,
-    startsCollapsed: trace.withRole('node').length > MOST_NODES_OPEN,
-    arrangement: 0,
-    minimap: trace.withRole('node').length > MOST_NODES_WITHOUT_MINIMAP,
-    hovered: null,
-    layout: null,
-    spotlight: null,
-    heatLegend: null,
-  }),
-);
+  layout: null as Layout | null,
+  spotlight: null as Spotlight | null,
+  heatLegend: null as string | null,
+}));
 
 export function isExpanded({ entity, role }: CatalogEntry, toggled: ReadonlySet<EntityId>): boolean {
   const startsExpanded = role === 'host' || role === 'root' || (role === 'group' && !graphView.get().startsCollapsed);
   return toggled.has(entity) !== startsExpanded;
 }
 
-function rearrange(change: Partial<GraphView> = {}): void {
-  graphView.set({ ...change, arrangement: graphView.get().arrangement + 1 });
+function rearrange(placement = graphView.get().placement): void {
+  graphView.set({ placement, arrangement: graphView.get().arrangement + 1 });
 }
 
 export function groupBy(role: 'group' | 'host'): void {
   if (!sessionState().trace.groupings.includes(role)) return;
   const { trace, scene, selection } = sessionState();
-  rearrange({ placement: role === 'host' ? placementIn(trace, scene) : null });
+  rearrange(role === 'host' ? placementIn(trace, scene) : null);
   moveCamera({ to: selection === null ? 'everything' : 'answer' });
 }
 

@@ -1,10 +1,10 @@
-import type { ChangeEvent } from 'react';
 import type { Overview } from '../../../shared/api/api.ts';
 import { type Incident, SEVERITIES } from '../../../shared/model/incidents.ts';
 import { messageOf } from '../../../shared/text/errors.ts';
 import { capitalised } from '../../../shared/text/strings.ts';
 import { useTrace } from '../../session/session.ts';
 import { clockTime, readTime } from '../../session/times.ts';
+import { optionsOf, Select, TextInput } from '../../ui/inputs.tsx';
 
 /** As typed or chosen. An empty part matches everything. */
 export const NO_FILTER = { group: '', severity: '', from: '', to: '' };
@@ -35,17 +35,15 @@ export function IncidentFilters({ filter, onChange }: { filter: Filter; onChange
   const trace = useTrace();
   const { overview } = trace;
   const bound = (part: keyof Filter) => ({
-    className: 'field',
     value: filter[part],
-    onChange: (event: ChangeEvent<HTMLInputElement | HTMLSelectElement>) =>
-      onChange({ ...filter, [part]: event.target.value }),
+    onChange: (value: string) => onChange({ ...filter, [part]: value }),
   });
   const timeBox = (part: 'from' | 'to', example: number) => {
     const { error } = timeIn(filter[part], overview);
     return (
-      <input
+      <TextInput
         {...bound(part)}
-        aria-label={capitalised(part)}
+        label={capitalised(part)}
         aria-invalid={error !== undefined}
         title={error}
         placeholder={`${part} ${clockTime(example)}`}
@@ -54,20 +52,14 @@ export function IncidentFilters({ filter, onChange }: { filter: Filter; onChange
   };
   return (
     <div className="incident-filters">
-      <select {...bound('group')} aria-label={capitalised(trace.noun('group'))}>
+      <Select {...bound('group')} label={capitalised(trace.noun('group'))}>
         <option value="">Any {trace.noun('group')}</option>
-        {trace.groups.map(({ entity, name }) => (
-          <option key={entity} value={entity}>
-            {name}
-          </option>
-        ))}
-      </select>
-      <select {...bound('severity')} aria-label="Severity">
+        {optionsOf(trace.groups, ({ entity, name }) => [entity, name])}
+      </Select>
+      <Select {...bound('severity')} label="Severity">
         <option value="">Any severity</option>
-        {SEVERITIES.toReversed().map((severity) => (
-          <option key={severity}>{severity}</option>
-        ))}
-      </select>
+        {optionsOf(SEVERITIES.toReversed(), (severity) => [severity, severity])}
+      </Select>
       {timeBox('from', overview.start)}
       {timeBox('to', overview.end)}
     </div>

@@ -4,13 +4,12 @@ import { metricNames } from '../../../shared/model/metrics.ts';
 import type { CatalogEntry, Scene } from '../../../shared/model/scene.ts';
 import { counted, sum } from '../../../shared/text/numbers.ts';
 import { capitalised, inNaturalOrder } from '../../../shared/text/strings.ts';
-import { useReadings } from '../../session/readings.ts';
+import { useReadings } from '../../session/queries.ts';
 import { useSession, useTrace } from '../../session/session.ts';
 import type { Trace } from '../../session/trace.ts';
 import { amount, processorShare } from '../../ui/format.ts';
-import { IconButton } from '../../ui/IconButton.tsx';
-import { Meter } from '../../ui/Meter.tsx';
-import { Section } from '../../ui/sections.tsx';
+import { IconButton } from '../../ui/inputs.tsx';
+import { Meter, Section } from '../../ui/sections.tsx';
 import type { Charted, Charting } from '../charts/Chart.tsx';
 import { AmountCell, NameCell } from './table-parts.tsx';
 
@@ -49,19 +48,16 @@ function Family({ name, steps, charting }: { name: string; steps: CatalogEntry[]
   const [metric] = metricNames(trace.vocabulary)(side === 'input' ? 'tuplesIn' : 'tuplesOut');
   const channelOf = ({ label }: CatalogEntry) => label.replace(name, '') || label;
   const direction = side === 'input' ? 'in' : 'out';
-  const chart: Charted | undefined =
-    metric === undefined
-      ? undefined
-      : {
-          id: `channels ${name}`,
-          title: `${capitalised(trace.vocabulary.items)} ${direction}, by channel of ${name}`,
-          about: trace.enclosing(steps[0]!.entity, 'group')!.entity,
-          unit: '/s',
-          lines: steps.map((step) => ({
-            label: channelOf(step),
-            sources: trace.children(step.entity, side).map(({ entity }) => ({ entity, metric })),
-          })),
-        };
+  const chart: Charted | false = metric !== undefined && {
+    id: `channels ${name}`,
+    title: `${capitalised(trace.vocabulary.items)} ${direction}, by channel of ${name}`,
+    about: trace.enclosing(steps[0]!.entity, 'group')!.entity,
+    unit: '/s',
+    lines: steps.map((step) => ({
+      label: channelOf(step),
+      sources: trace.children(step.entity, side).map(({ entity }) => ({ entity, metric })),
+    })),
+  };
   return (
     <Section
       title={`${name}: ${counted(steps.length, trace.noun('channel'))}`}

@@ -4,7 +4,7 @@ import { showError } from '../../session/app.ts';
 import { perform } from '../../session/commands.ts';
 import { select } from '../../session/questions.ts';
 import { sessionState } from '../../session/session.ts';
-import { IconButton } from '../../ui/IconButton.tsx';
+import { IconButton } from '../../ui/inputs.tsx';
 import { BREAKPOINT_COMMANDS } from '../breakpoints/commands.ts';
 import { debugTools, indexOfBreakpoint, toggleBreakpoint } from '../breakpoints/store.ts';
 import { writeNote } from '../notes/notes.ts';

@@ -10,9 +10,8 @@ import { useSession, useTrace } from '../../session/session.ts';
 import { clockTime } from '../../session/times.ts';
 import type { Trace } from '../../session/trace.ts';
 import { exact } from '../../ui/format.ts';
-import { Section } from '../../ui/sections.tsx';
-import { restartsIn, useStateHistory } from '../charts/history.ts';
-import { curveLane, describePhase, StateLanes, stateLane } from '../charts/lanes.tsx';
+import { Clipped, Section } from '../../ui/sections.tsx';
+import { curveLane, describePhase, restartsIn, StateLanes, stateLane, useStateHistory } from '../charts/lanes.tsx';
 import { type Line, useCurves } from '../charts/lines.ts';
 import { ShownTime, ZoomButtons } from '../charts/TimePlot.tsx';
 
@@ -99,9 +98,7 @@ function Changes({ history }: { history: History }) {
               onClick={() => goToTime(change.time)}
             >
               <time>{clockTime(change.time)}</time>
-              <span className="clip spacer" title={change.text}>
-                {change.text}
-              </span>
+              <Clipped className="spacer" text={change.text} />
               {change.inferred && <span className="tag">◇ inferred</span>}
             </button>
           </li>

@@ -23,6 +23,8 @@ export function ImpactPanel() {
   if (!answer) return <Pending error={error} />;
   const { summary, affected, affects, toll } = answer;
   const isPart = ({ entity }: Affected) => Number(trace.entry(entity)?.role === 'part');
+  const entries = affected.map(({ entity }) => trace.entry(entity) ?? {});
+  const count = howMany(trace.vocabulary, entries);
   const listed = affected.toSorted((one, other) => isPart(one) - isPart(other)).slice(0, rows);
   return (
     <>
@@ -37,12 +39,7 @@ export function ImpactPanel() {
       {affected.length > 0 && (
         <Section
           title="Reached"
-          aside={
-            <span className="muted">{`${howMany(
-              trace.vocabulary,
-              affected.map(({ entity }) => trace.entry(entity) ?? {}),
-            )}${affects === 'items' ? ', nearest first' : ''}`}</span>
-          }
+          aside={<span className="muted">{affects === 'items' ? `${count}, nearest first` : count}</span>}
         >
           <ol className="victims">
             {listed.map((victim) => (

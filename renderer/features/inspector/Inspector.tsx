@@ -9,7 +9,7 @@ import { useFiringAlerts } from '../../session/live.ts';
 import { isQuestion, showTab } from '../../session/questions.ts';
 import { type Tab, toggle, useHealth, useSession, useTrace } from '../../session/session.ts';
 import { clockTime } from '../../session/times.ts';
-import { IconButton } from '../../ui/IconButton.tsx';
+import { IconButton } from '../../ui/inputs.tsx';
 import { HealthTag, RoleIcon } from '../../ui/signs.tsx';
 import { CopyButton } from '../../widgets/buttons.tsx';
 import { EntityLink } from '../../widgets/EntityLink.tsx';

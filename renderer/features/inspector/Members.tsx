@@ -2,7 +2,7 @@ import { metricNames } from '../../../shared/model/metrics.ts';
 import type { CatalogEntry } from '../../../shared/model/scene.ts';
 import { counted } from '../../../shared/text/numbers.ts';
 import { capitalised } from '../../../shared/text/strings.ts';
-import { useReadings } from '../../session/readings.ts';
+import { useReadings } from '../../session/queries.ts';
 import { useSession, useShallowSession, useTrace } from '../../session/session.ts';
 import { processorShare } from '../../ui/format.ts';
 import { Section } from '../../ui/sections.tsx';

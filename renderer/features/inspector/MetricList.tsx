@@ -7,7 +7,7 @@ import { formatCount } from '../../../shared/text/numbers.ts';
 import { useTrace } from '../../session/session.ts';
 import { clockTime } from '../../session/times.ts';
 import { amount, exact, unitOf } from '../../ui/format.ts';
-import { IconButton } from '../../ui/IconButton.tsx';
+import { IconButton, TextInput } from '../../ui/inputs.tsx';
 import { Section } from '../../ui/sections.tsx';
 import { addWatch } from '../breakpoints/store.ts';
 import type { Charted, Charting } from '../charts/Chart.tsx';
@@ -20,17 +20,10 @@ export function MetricList({ owner, charting }: { owner: EntityDetail; charting:
   const words = sought.toLowerCase().split(/\s+/);
   const isLong = owner.metrics.length > MOST_ROWS;
   const found = owner.metrics.filter(({ name }) => !isLong || words.every((word) => name.toLowerCase().includes(word)));
-  const search = isLong && (
-    <input
-      className="field"
-      aria-label="Find a metric"
-      placeholder={`Find among ${formatCount(owner.metrics.length)}`}
-      value={sought}
-      onChange={({ target }) => setSought(target.value)}
-    />
-  );
+  const placeholder = `Find among ${formatCount(owner.metrics.length)}`;
+  const search = <TextInput label="Find a metric" placeholder={placeholder} value={sought} onChange={setSought} />;
   return (
-    <Section title={owner.name} aside={search}>
+    <Section title={owner.name} aside={isLong && search}>
       <ul>
         {found.slice(0, MOST_ROWS).map((reading) => (
           <Reading key={reading.name} owner={owner} reading={reading} charting={charting} />

@@ -1,7 +1,7 @@
 import './metrics.css';
 import { useState } from 'react';
 import type { CatalogEntry } from '../../../shared/model/scene.ts';
-import { useTraceQuery } from '../../session/queries.ts';
+import { useCursorQuery } from '../../session/queries.ts';
 import { useSession, useTrace } from '../../session/session.ts';
 import { clockTime } from '../../session/times.ts';
 import { Pending } from '../../ui/sections.tsx';
@@ -18,7 +18,7 @@ export function MetricsPanel({ entry }: { entry: CatalogEntry }) {
     const holder = trace.enclosing(entry.entity, 'node', 'host');
     return scene[holder?.entity ?? '']?.attributes[trace.vocabulary.fields.stale] === 'true';
   });
-  const { data, error } = useTraceQuery('inspect', { entity: entry.entity, time });
+  const { data, error } = useCursorQuery('inspect', { entity: entry.entity });
   // Kept once found, so that the chart stays through moments at which the entity reports nothing.
   const [charted, setCharted] = useState<Charted>();
   if (!data) return <Pending error={error} />;

@@ -4,17 +4,16 @@ import { own } from '../../../shared/model/vocabulary.ts';
 import { plural } from '../../../shared/text/numbers.ts';
 import { capitalised } from '../../../shared/text/strings.ts';
 import { SECOND } from '../../../shared/text/time.ts';
-import { useTraceQuery } from '../../session/queries.ts';
+import { useCursorQuery } from '../../session/queries.ts';
 import { useHealth, useRate, useSession, useShallowSession, useTrace } from '../../session/session.ts';
 import { dateAndTime } from '../../session/times.ts';
 import type { Trace } from '../../session/trace.ts';
-import { Change } from '../../ui/Change.tsx';
 import { perSecond } from '../../ui/format.ts';
-import { Section } from '../../ui/sections.tsx';
+import { Change, Section } from '../../ui/sections.tsx';
 import { HealthTag, RoleIcon } from '../../ui/signs.tsx';
 import { EntityLink } from '../../widgets/EntityLink.tsx';
+import { ParameterValue } from '../diagnostics/parameters.tsx';
 import { HistorySection } from './HistorySection.tsx';
-import { Parameters } from './Parameters.tsx';
 import { Reports } from './Reports.tsx';
 
 export function StatePanel({ entry }: { entry: CatalogEntry }) {
@@ -86,18 +85,37 @@ function FlowValue({ name, value, format }: { name: string; value?: number; form
   );
 }
 
+/** Every figure that the system's own console has for a node, those that were not captured included. */
+function Parameters({ entry }: { entry: CatalogEntry }) {
+  const { parameters = [] } = useTrace().vocabulary;
+  const values = useCursorQuery('parameters', {}).data?.[entry.entity];
+  return [...Map.groupBy(parameters, ({ section }) => section)].map(([section, those]) => (
+    <Section key={section} title={section}>
+      <dl className="attributes parameters">
+        {those.map((parameter) => (
+          <div key={parameter.title}>
+            <dt>{parameter.title}</dt>
+            <dd className="number">
+              <ParameterValue node={entry} parameter={parameter} values={values} />
+            </dd>
+          </div>
+        ))}
+      </dl>
+    </Section>
+  ));
+}
+
 function Attributes({ entry }: { entry: CatalogEntry }) {
   const { entity } = entry;
   const { sign } = useHealth(entry);
   const trace = useTrace();
   const { fields } = trace.vocabulary;
-  const { time, now, settled, event } = useShallowSession(({ cursor, scene, settled, event }) => ({
-    time: cursor.time,
+  const { now, settled, event } = useShallowSession(({ scene, settled, event }) => ({
     now: scene[entity],
     settled: settled[entity],
     event: event?.entity === entity ? event : null,
   }));
-  const captured = useTraceQuery('inspect', { entity, time });
+  const captured = useCursorQuery('inspect', { entity });
   // A scene leaves out the attributes that merely advance with time.
   const timestamps = Object.entries(captured.data?.[0]?.attributes ?? {}).filter(
     ([name]) =>

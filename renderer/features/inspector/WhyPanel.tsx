@@ -6,7 +6,7 @@ import { useAnswer } from '../../session/answers.ts';
 import { askAt, showEvidence } from '../../session/questions.ts';
 import { pointingAt, updateSession, useSession, useTrace } from '../../session/session.ts';
 import { clockTime } from '../../session/times.ts';
-import { Pending, Section } from '../../ui/sections.tsx';
+import { Meter, Pending, Section, TextList } from '../../ui/sections.tsx';
 import { CopyButton } from '../../widgets/buttons.tsx';
 import { AskedAt, EvidenceList, HopNumber } from './answer-parts.tsx';
 
@@ -37,9 +37,7 @@ function Confidence({ cause: { confidence, confidenceReasons, provisional } }: {
     <details className="confidence" open={confidence < DOUBTFUL}>
       <summary title="A score of the evidence from 0 to 1, not a probability">
         Confidence <b className="number">{confidence.toFixed(2)}</b>
-        <span className="meter">
-          <span style={{ width: `${100 * confidence}%` }} />
-        </span>
+        <Meter share={confidence} />
         {counted(confidenceReasons.length, 'reason')}{' '}
         {provisional && (
           <span className="tag" data-level="warning" title="Seen too briefly to be told from a harmless pause">
@@ -47,7 +45,7 @@ function Confidence({ cause: { confidence, confidenceReasons, provisional } }: {
           </span>
         )}
       </summary>
-      <Bullets items={confidenceReasons} />
+      <TextList className="bullets" items={confidenceReasons} />
     </details>
   );
 }
@@ -85,7 +83,7 @@ function Explanation({ answer, cause }: { answer: WithCoverage<WhyAnswer>; cause
       {answer.causes.length > 1 && <Alternatives causes={answer.causes} shown={cause} />}
       {notCaptured.length > 0 && (
         <Section title="Not captured">
-          <Bullets items={notCaptured} />
+          <TextList className="bullets" items={notCaptured} />
         </Section>
       )}
     </>
@@ -149,15 +147,5 @@ function Alternatives({ causes, shown }: { causes: Cause[]; shown: Cause }) {
         )}
       </ul>
     </Section>
-  );
-}
-
-function Bullets({ items }: { items: string[] }) {
-  return (
-    <ul className="bullets">
-      {items.map((item) => (
-        <li key={item}>{item}</li>
-      ))}
-    </ul>
   );
 }

@@ -6,9 +6,9 @@ import { atRest } from '../../session/navigation.ts';
 import { ask, type Question, showEvidence } from '../../session/questions.ts';
 import { pointingAt, updateSession, useSession, useTrace } from '../../session/session.ts';
 import { clockTime } from '../../session/times.ts';
-import { Change } from '../../ui/Change.tsx';
 import { compact, exact } from '../../ui/format.ts';
 import { Button } from '../../ui/inputs.tsx';
+import { Change } from '../../ui/sections.tsx';
 import { StackTrace } from '../../widgets/StackTrace.tsx';
 
 /** An answer stays while the cursor moves, and says so. One with nothing to lose follows the cursor instead. */

@@ -1,8 +1,7 @@
 import { Plus, X } from 'lucide-react';
 import { SEVERITIES, type Severity } from '../../../shared/model/incidents.ts';
 import type { AlertRule } from '../../../shared/model/recording.ts';
-import { IconButton } from '../../ui/IconButton.tsx';
-import { Select } from '../../ui/inputs.tsx';
+import { IconButton, optionsOf, Select, TextInput } from '../../ui/inputs.tsx';
 import { FilterBox } from '../../widgets/FilterBox.tsx';
 import { type FormRule, keyed } from './attach-form.ts';
 
@@ -11,6 +10,8 @@ const BLANK_RULES: AlertRule[] = [
   { name: 'Incident', on: 'incident' },
   { name: 'Blind', on: 'blind' },
 ];
+
+const AT_LEAST: Record<Severity, string> = { critical: 'A critical', major: 'A major or critical', minor: 'Any' };
 
 export function AlertRules({ rules, onChange }: { rules: FormRule[]; onChange(rules: FormRule[]): void }) {
   const add = (blank: AlertRule) => {
@@ -22,6 +23,12 @@ export function AlertRules({ rules, onChange }: { rules: FormRule[]; onChange(ru
     <div className="alert-rules wide">
       {rules.map((rule, index) => (
         <fieldset key={rule.key} aria-label={`Rule ${index + 1}`}>
+          <TextInput
+            label="Name"
+            required
+            value={rule.name}
+            onChange={(name) => onChange(rules.with(index, { ...rule, name }))}
+          />
           <Rule rule={rule} onChange={(changed) => onChange(rules.with(index, changed))} />
           <IconButton icon={X} label="Remove the rule" onClick={() => onChange(rules.toSpliced(index, 1))} />
         </fieldset>
@@ -44,37 +51,20 @@ export function AlertRules({ rules, onChange }: { rules: FormRule[]; onChange(ru
 }
 
 function Rule({ rule, onChange }: { rule: FormRule; onChange(rule: FormRule): void }) {
-  const name = (
-    <input
-      className="field"
-      aria-label="Name"
-      required
-      value={rule.name}
-      onChange={({ target }) => onChange({ ...rule, name: target.value })}
-    />
-  );
   if ('on' in rule && rule.on === 'incident') {
     return (
-      <>
-        {name}
-        <Select
-          className="rule-severity"
-          label="Least severity"
-          value={rule.severity ?? 'minor'}
-          onChange={(value) => onChange({ ...rule, severity: value as Severity })}
-        >
-          {SEVERITIES.toReversed().map((severity) => (
-            <option key={severity} value={severity}>
-              {{ critical: 'A critical', major: 'A major or critical', minor: 'Any' }[severity]} incident begins
-            </option>
-          ))}
-        </Select>
-      </>
+      <Select
+        className="rule-severity"
+        label="Least severity"
+        value={rule.severity ?? 'minor'}
+        onChange={(value) => onChange({ ...rule, severity: value as Severity })}
+      >
+        {optionsOf(SEVERITIES.toReversed(), (severity) => [severity, `${AT_LEAST[severity]} incident begins`])}
+      </Select>
     );
   }
   return (
     <>
-      {name}
       {'when' in rule ? (
         <FilterBox
           label="Condition"
@@ -86,13 +76,12 @@ function Rule({ rule, onChange }: { rule: FormRule; onChange(rule: FormRule): vo
       ) : (
         <span>No capture arrives</span>
       )}
-      <input
-        className="field"
-        aria-label="Hold time"
+      <TextInput
+        label="Hold time"
         title="How long it must hold before the alert fires, such as 30s or 5m"
         placeholder="for…"
         value={rule.for ?? ''}
-        onChange={({ target }) => onChange({ ...rule, for: target.value })}
+        onChange={(hold) => onChange({ ...rule, for: hold })}
       />
     </>
   );

@@ -5,11 +5,18 @@ import { HIDDEN_WEBHOOK } from '../../../shared/api/live.ts';
 import { call } from '../../api/client.ts';
 import { apiQuery } from '../../api/queries.ts';
 import { closeDialog } from '../../session/app.ts';
-import { Failure } from '../../ui/Failure.tsx';
-import { Button, Checkbox, Segments } from '../../ui/inputs.tsx';
-import { Modal } from '../../ui/Modal.tsx';
+import { Button, Checkbox, Segments, submitting } from '../../ui/inputs.tsx';
+import { Failure, Modal } from '../../ui/Modal.tsx';
 import { AlertRules } from './AlertRules.tsx';
-import { type AttachForm, attachmentOf, credentialsOf, type Outcome, originOf, useAttachDraft } from './attach-form.ts';
+import {
+  type AttachForm,
+  attachmentOf,
+  changeDraft,
+  credentialsOf,
+  type Outcome,
+  originOf,
+  useAttachDraft,
+} from './attach-form.ts';
 import { attach } from './attaching.ts';
 import { askToNotify } from './notifications.ts';
 import { type Field, ORIGINS, OriginFields, SECONDS } from './OriginFields.tsx';
@@ -18,8 +25,7 @@ import { ProfileControls } from './ProfileControls.tsx';
 export function AttachDialog() {
   const { data, refetch } = useQuery({ ...apiQuery('attachments', {}), refetchOnMount: 'always' });
   const element = useRef<HTMLFormElement>(null);
-  const [draft, changeDraft] = useAttachDraft();
-  const { form, profile } = draft;
+  const { form, profile } = useAttachDraft();
   // One at a time, each giving the sentence that says how it went.
   const task = useMutation({
     mutationFn: (run: () => Promise<Outcome>) => run(),
@@ -59,13 +65,7 @@ export function AttachDialog() {
 
   return (
     <Modal title="Attach to a running system" className="attach" onCancel={closeDialog}>
-      <form
-        ref={element}
-        onSubmit={(event) => {
-          event.preventDefault();
-          if (!task.isPending) task.mutate(start);
-        }}
-      >
+      <form ref={element} onSubmit={submitting(() => task.isPending || task.mutate(start))}>
         <div className="attach-columns">
           <fieldset className="form-grid">
             <legend>Source</legend>
@@ -87,7 +87,7 @@ export function AttachDialog() {
                 <Checkbox
                   className="wide"
                   checked={form.allowControl}
-                  onChange={(checked) => change({ allowControl: checked })}
+                  onChange={(allowControl) => change({ allowControl })}
                 >
                   Allow control <span className="muted">such as stopping and restarting</span>
                 </Checkbox>
@@ -136,7 +136,7 @@ export function AttachDialog() {
           {failure && <Failure {...failure} />}
         </div>
         <footer>
-          <ProfileControls profiles={data?.profiles ?? []} {...{ draft, changeDraft, perform }} />
+          <ProfileControls profiles={data?.profiles ?? []} perform={perform} />
           <span className="spacer" />
           <Button label="Cancel" onClick={closeDialog} />
           <Button

@@ -5,7 +5,7 @@ import { capitalised } from '../../../shared/text/strings.ts';
 import { call } from '../../api/client.ts';
 import { remark, showDialog } from '../../session/app.ts';
 import { type SessionState, sessionState, useSession } from '../../session/session.ts';
-import { IconButton } from '../../ui/IconButton.tsx';
+import { IconButton } from '../../ui/inputs.tsx';
 
 const ICONS: Record<Control['icon'], LucideIcon> = {
   start: Play,

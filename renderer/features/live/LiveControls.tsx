@@ -4,7 +4,7 @@ import { duration, SECOND } from '../../../shared/text/time.ts';
 import { MOVING } from '../../session/commands.ts';
 import { useSession } from '../../session/session.ts';
 import { hintOf } from '../../ui/keys.ts';
-import { Menu, MenuCommand } from '../../widgets/Menu.tsx';
+import { Menu, menuItems } from '../../widgets/Menu.tsx';
 import { confirmStop, faultCommands, LIVE_COMMANDS } from './attaching.ts';
 
 /** The toolbar's part of a recording: the way back to live, the demo's faults, and the REC sign. */
@@ -27,9 +27,7 @@ export function LiveControls() {
             </>
           }
         >
-          {faultCommands(ours).map((command) => (
-            <MenuCommand key={command.title} command={command} />
-          ))}
+          {menuItems(...faultCommands(ours))}
         </Menu>
       )}
       <Menu
@@ -49,8 +47,8 @@ export function LiveControls() {
         }
       >
         <MenuSeparator />
-        <MenuCommand command={LIVE_COMMANDS.alerts} />
-        {ours && <MenuCommand command={{ title: 'Stop recording…', run: () => confirmStop(ours) }} />}
+        {menuItems(LIVE_COMMANDS.alerts)}
+        {ours && menuItems({ title: 'Stop recording…', run: () => confirmStop(ours) })}
       </Menu>
     </div>
   );

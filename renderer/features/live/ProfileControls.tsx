@@ -1,21 +1,18 @@
 import { Trash2 } from 'lucide-react';
 import type { Profile } from '../../../shared/api/live.ts';
 import { call } from '../../api/client.ts';
-import { IconButton } from '../../ui/IconButton.tsx';
-import { Button, Select } from '../../ui/inputs.tsx';
-import { type AttachDraft, attachmentOf, formOf, NEW_ATTACHMENT, type Outcome } from './attach-form.ts';
+import { Button, IconButton, optionsOf, Select, TextInput } from '../../ui/inputs.tsx';
+import { attachmentOf, changeDraft, formOf, NEW_ATTACHMENT, type Outcome, useAttachDraft } from './attach-form.ts';
 
 interface ProfileControlsProps {
   profiles: Profile[];
-  draft: AttachDraft;
-  changeDraft(change: Partial<AttachDraft>): void;
   /** Runs one step and shows how it went. `isChecked` wants a valid form first. */
   perform(step: () => Promise<Outcome>, isChecked?: boolean): void;
 }
 
 /** Loads, saves and deletes the profiles of the attach dialog. A webhook is never shown again, so losing one asks first. */
-export function ProfileControls({ profiles, draft, changeDraft, perform }: ProfileControlsProps) {
-  const { form, profile, name: typed } = draft;
+export function ProfileControls({ profiles, perform }: ProfileControlsProps) {
+  const { form, profile, name: typed } = useAttachDraft();
   const name = typed.trim();
   const withWebhook = (which: string) =>
     profiles.find((each) => each.name === which)?.attachment.alerts.webhook ? ', with its webhook' : '';
@@ -52,17 +49,15 @@ export function ProfileControls({ profiles, draft, changeDraft, perform }: Profi
       {profiles.length > 0 && (
         <Select className="profile-field" label="Profile" value={profile ?? ''} onChange={load}>
           <option value="">Saved profiles</option>
-          {profiles.map((each) => (
-            <option key={each.name}>{each.name}</option>
-          ))}
+          {optionsOf(profiles, (each) => [each.name, each.name])}
         </Select>
       )}
-      <input
-        className="field profile-field"
-        aria-label="Profile name"
+      <TextInput
+        className="profile-field"
+        label="Profile name"
         placeholder="Profile name"
         value={typed}
-        onChange={({ target }) => changeDraft({ name: target.value })}
+        onChange={(text) => changeDraft({ name: text })}
       />
       <Button label="Save" disabled={!name} onClick={() => perform(save, true)} />
       {profile && (

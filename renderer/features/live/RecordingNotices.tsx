@@ -4,20 +4,12 @@ import { cutOffNotice } from '../../../shared/api/live.ts';
 import { counted, formatCount } from '../../../shared/text/numbers.ts';
 import { useSession } from '../../session/session.ts';
 import { clockTime } from '../../session/times.ts';
-import { IconButton } from '../../ui/IconButton.tsx';
+import { IconButton } from '../../ui/inputs.tsx';
+import { TextList } from '../../ui/sections.tsx';
 import { LEVEL_ICONS } from '../../ui/signs.tsx';
 
-/** They say where the screen is not what the system did, and what to do about it. */
-export function RecordingNotices() {
-  return (
-    <>
-      <CaptureFailureNotice />
-      <Warnings />
-    </>
-  );
-}
-
-function CaptureFailureNotice() {
+/** These say where the screen is not what the system did, and what to do about it. */
+export function CaptureFailureNotice() {
   const recording = useSession(({ live }) => live.recording);
   const ending = useSession(({ live }) => live.attached?.failure);
   const cutOff = useSession(({ live }) => live.cutOff);
@@ -47,7 +39,7 @@ function CaptureFailureNotice() {
 }
 
 /** Once dismissed, they come back with the next. */
-function Warnings() {
+export function Warnings() {
   const ofRules = useSession(({ live }) => live.recording?.ruleWarnings);
   const stored = useSession(({ live }) => live.warnings);
   const told = useSession(({ report }) => report?.remarks);
@@ -67,12 +59,8 @@ function Warnings() {
     <section className="notice recording-notice" aria-label="Warnings" data-level="warning">
       <LEVEL_ICONS.warning size={14} className="inked" />
       <strong>{counted(lines.length, 'warning')}</strong>
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it. */}
-      <ul className="spacer" aria-live="polite" tabIndex={0}>
-        {lines.map((line) => (
-          <li key={line}>{line}</li>
-        ))}
-      </ul>
+      {/* It scrolls, so the keyboard must reach it. */}
+      <TextList className="spacer" aria-live="polite" tabIndex={0} items={lines} />
       <IconButton icon={X} label="Dismiss the warnings" onClick={() => dismiss(lines.join())} />
     </section>
   );

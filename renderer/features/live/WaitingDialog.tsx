@@ -1,9 +1,8 @@
 import { useEffect } from 'react';
 import { closeDialog, showError, useApp } from '../../session/app.ts';
 import { openPaths } from '../../session/opening.ts';
-import { Failure } from '../../ui/Failure.tsx';
 import { Button } from '../../ui/inputs.tsx';
-import { Modal } from '../../ui/Modal.tsx';
+import { Failure, Modal } from '../../ui/Modal.tsx';
 import { detach } from './attaching.ts';
 
 /** Stands in for a recording's trace until its first capture has made one. */

@@ -1,4 +1,4 @@
-import { useState } from 'react';
+import { create } from 'zustand';
 import type { ApiReply } from '../../../shared/api/api.ts';
 import { DEFAULT_RULES } from '../../../shared/model/alerts.ts';
 import type { AlertRule, Attachment, Credentials, Origin } from '../../../shared/model/recording.ts';
@@ -46,7 +46,7 @@ export function formOf({ origin, everySeconds, keep, allowControl, alerts }: Att
   };
 }
 
-export interface AttachDraft {
+interface AttachDraft {
   form: AttachForm;
   /** The one that was loaded. */
   profile?: string;
@@ -54,17 +54,9 @@ export interface AttachDraft {
   name: string;
 }
 
-let kept: AttachDraft = { form: formOf(NEW_ATTACHMENT), name: '' };
-
 /** Outlasts the dialog, so that neither a stray Escape nor a failed attempt loses what was typed. */
-export function useAttachDraft() {
-  const [draft, setDraft] = useState(kept);
-  const changeDraft = (change: Partial<AttachDraft>) => {
-    kept = { ...kept, ...change };
-    setDraft(kept);
-  };
-  return [draft, changeDraft] as const;
-}
+export const useAttachDraft = create<AttachDraft>(() => ({ form: formOf(NEW_ATTACHMENT), name: '' }));
+export const changeDraft = useAttachDraft.setState;
 
 /** How a step in the dialog went, or what it wants to know first. */
 export interface Outcome extends Partial<ApiReply<'testConnection'>> {

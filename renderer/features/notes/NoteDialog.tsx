@@ -5,10 +5,9 @@ import { formatCount } from '../../../shared/text/numbers.ts';
 import { closeDialog, remark } from '../../session/app.ts';
 import { setPanels, useTrace } from '../../session/session.ts';
 import { dateAndTime, zoneLabel } from '../../session/times.ts';
-import { Failure } from '../../ui/Failure.tsx';
 import { Button } from '../../ui/inputs.tsx';
 import { onKeys } from '../../ui/keys.ts';
-import { Modal } from '../../ui/Modal.tsx';
+import { Failure, Modal } from '../../ui/Modal.tsx';
 import { readStored, writeStored } from '../../ui/window-storage.ts';
 import { deleteNote, type NoteDraft, saveNote } from './notes.ts';
 

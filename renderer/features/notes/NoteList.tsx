@@ -6,8 +6,7 @@ import { perform } from '../../session/commands.ts';
 import { showAt } from '../../session/questions.ts';
 import { useTrace } from '../../session/session.ts';
 import { clockTime } from '../../session/times.ts';
-import { IconButton } from '../../ui/IconButton.tsx';
-import { Button } from '../../ui/inputs.tsx';
+import { Button, IconButton } from '../../ui/inputs.tsx';
 import { hintOf } from '../../ui/keys.ts';
 import { deleteNote, NOTE_COMMANDS, useNotes } from './notes.ts';
 

@@ -5,7 +5,7 @@ import { compareRecords, type FieldComparison, shownValue, summaryOfChanges } fr
 import { capitalised } from '../../../shared/text/strings.ts';
 import { cached } from '../../api/queries.ts';
 import { useTrace } from '../../session/session.ts';
-import { Checkbox, Select } from '../../ui/inputs.tsx';
+import { Checkbox, optionsOf, Select } from '../../ui/inputs.tsx';
 import { Pending } from '../../ui/sections.tsx';
 import { StackTrace } from '../../widgets/StackTrace.tsx';
 import { FateTag } from './RecordList.tsx';
@@ -60,11 +60,7 @@ export function Fields({ cursor: { batch, path, stop } }: { cursor: RecordCursor
             }
           >
             <option value="">in this {trace.noun('node')}</option>
-            {earlier.map(({ number, name }) => (
-              <option key={number} value={number}>
-                since {name}
-              </option>
-            ))}
+            {optionsOf(earlier, ({ number, name }) => [number, `since ${name}`])}
           </Select>
         )}
         <span className="spacer" />

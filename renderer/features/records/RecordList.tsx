@@ -50,7 +50,7 @@ export function RecordList({ batch, lineage, current }: RecordListProps) {
               </span>
               <span>
                 <FateTag stop={stop} />
-                <Clipped muted text={stop.preview} />
+                <Clipped className="muted" text={stop.preview} />
               </span>
             </div>
           );

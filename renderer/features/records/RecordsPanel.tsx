@@ -7,12 +7,12 @@ import { BATCH_TYPES } from '../../../shared/records/words.ts';
 import { counted } from '../../../shared/text/numbers.ts';
 import { apiQuery } from '../../api/queries.ts';
 import { useTraceQuery } from '../../session/queries.ts';
-import { useTrace } from '../../session/session.ts';
+import { useSession, useTrace } from '../../session/session.ts';
 import { clockTime } from '../../session/times.ts';
-import { Select } from '../../ui/inputs.tsx';
+import { IconButton, Select } from '../../ui/inputs.tsx';
 import { Pending } from '../../ui/sections.tsx';
 import { dockPanel } from '../../widgets/panels.ts';
-import { CaptureButtons } from './CaptureButtons.tsx';
+import { controlsFor } from '../live/ControlButtons.tsx';
 import { Fields } from './Fields.tsx';
 import { PathBar } from './PathBar.tsx';
 import { RecordList } from './RecordList.tsx';
@@ -88,4 +88,25 @@ function NoRecords() {
       <CaptureButtons />
     </div>
   );
+}
+
+/** The actions that bring records: for the selected group or the only one, and for the latest recordSet that it keeps. */
+function CaptureButtons({ brief = false }) {
+  const state = useSession((all) => all);
+  const { trace, selection, scene } = state;
+  const groups = trace.withRole('group');
+  const group = groups.length === 1 ? groups[0] : trace.enclosing(selection, 'group');
+  const recordSet = group && trace.children(group.entity, 'recordSet').findLast(({ entity }) => scene[entity]);
+  return [group, recordSet]
+    .flatMap((entry) => controlsFor(state, entry?.entity ?? null))
+    .filter(({ fetches }) => fetches)
+    .map(({ title, icon: Icon, run }) =>
+      brief ? (
+        <IconButton key={title} icon={Icon} label={title} onClick={run} />
+      ) : (
+        <button key={title} type="button" className="button small" onClick={run}>
+          <Icon size={13} /> {title}
+        </button>
+      ),
+    );
 }

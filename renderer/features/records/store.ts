@@ -17,24 +17,14 @@ export interface RecordCursor {
   stop: Stop;
 }
 
-interface RecordsState {
+export const recordsView = slice('records', () => ({
   /** The batch that is listed. Null leaves the choice to the panel. */
-  chosen: number | null;
-  cursor: RecordCursor | null;
+  chosen: null as number | null,
+  cursor: null as RecordCursor | null,
   /** The stop that fields are compared with. Null is the one before. */
-  baseline: Stop | null;
-  onlyChanges: boolean;
-}
-
-export const recordsView = slice(
-  'records',
-  (): RecordsState => ({
-    chosen: null,
-    cursor: null,
-    baseline: null,
-    onlyChanges: false,
-  }),
-);
+  baseline: null as Stop | null,
+  onlyChanges: false,
+}));
 
 export function showRecord(batch: BatchInfo, lineage: Lineage, stop: Stop): void {
   const { cursor, baseline } = recordsView.get();

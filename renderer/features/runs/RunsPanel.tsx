@@ -101,7 +101,12 @@ function lifecycleRows(run: Run): TreeRow[] {
     key: `${idOf(run)} at ${time}`,
     entity,
     depth: 2,
-    title: <Clipped muted text={index === 0 ? 'First seen as' : state === null ? 'Left the captures' : 'Became'} />,
+    title: (
+      <Clipped
+        className="muted"
+        text={index === 0 ? 'First seen as' : state === null ? 'Left the captures' : 'Became'}
+      />
+    ),
     cells: () => (
       <>
         <span>{state ?? 'gone'}</span>

@@ -1,13 +1,12 @@
 import { useQuery } from '@tanstack/react-query';
 import { ArrowUp, File, FileClock, Folder } from 'lucide-react';
-import { type SyntheticEvent, useState } from 'react';
+import { useState } from 'react';
 import type { Listing } from '../../../shared/api/api.ts';
 import { call } from '../../api/client.ts';
 import { apiQuery } from '../../api/queries.ts';
 import { openPaths } from '../../session/opening.ts';
 import { fileSize } from '../../ui/format.ts';
-import { IconButton } from '../../ui/IconButton.tsx';
-import { Button } from '../../ui/inputs.tsx';
+import { Button, IconButton, submitting, TextInput } from '../../ui/inputs.tsx';
 import { Modal } from '../../ui/Modal.tsx';
 import { ItemList } from '../../ui/VirtualList.tsx';
 
@@ -28,8 +27,7 @@ export function FilePicker({ onClose }: { onClose(): void }) {
     onClose();
     void openPaths([chosen]);
   };
-  const submit = (event: SyntheticEvent) => {
-    event.preventDefault();
+  const submit = () => {
     const wanted = path.trim();
     // What cannot be listed is a file, or else opening it says what is wrong with it.
     call('browse', { folder: wanted }).then(
@@ -40,15 +38,8 @@ export function FilePicker({ onClose }: { onClose(): void }) {
 
   return (
     <Modal title="Open from the server’s disk" className="file-picker" onCancel={onClose}>
-      <form onSubmit={submit}>
-        <input
-          className="field spacer"
-          aria-label="Path"
-          required
-          spellCheck={false}
-          value={path}
-          onChange={(event) => setTyped(event.target.value)}
-        />
+      <form onSubmit={submitting(submit)}>
+        <TextInput className="spacer" label="Path" required spellCheck={false} value={path} onChange={setTyped} />
         <Button label="Go" type="submit" />
         <IconButton
           icon={ArrowUp}

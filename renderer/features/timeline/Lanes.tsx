@@ -3,13 +3,12 @@ import type { HealthSpan } from '../../../shared/model/scene.ts';
 import { selectAndReveal } from '../../session/questions.ts';
 import { pointingAt, useTrace } from '../../session/session.ts';
 import { useRowsInView } from '../../ui/useRowsInView.ts';
-import type { Scale } from './scale.ts';
-import type { scrubbing } from './scrubbing.ts';
+import { type Scale, scrubbing } from './scale.ts';
 
 const LANE_HEIGHT = 13;
 
 /** A lane of health for each job, those that incidents touch first. */
-export function Lanes({ scale, scrub }: { scale: Scale; scrub: ReturnType<typeof scrubbing> }) {
+export function Lanes({ scale }: { scale: Scale }) {
   const trace = useTrace();
   const { lanes, incidents, end } = trace.overview;
   const ref = useRef<HTMLDivElement>(null);
@@ -35,7 +34,7 @@ export function Lanes({ scale, scrub }: { scale: Scale; scrub: ReturnType<typeof
               >
                 <span className="clip">{trace.entry(entity)?.name}</span>
               </button>
-              <div {...scrub}>
+              <div {...scrubbing(scale)}>
                 <Lane spans={spans} scale={scale} last={scale(end)} />
               </div>
             </div>

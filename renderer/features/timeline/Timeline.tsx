@@ -1,22 +1,19 @@
 import './timeline.css';
 import { Maximize2, ZoomIn, ZoomOut } from 'lucide-react';
-import { type RefObject, useEffect, useMemo, useRef } from 'react';
+import { useEffect, useMemo, useRef } from 'react';
 import type { Incident } from '../../../shared/model/incidents.ts';
 import { duration, type Millis } from '../../../shared/text/time.ts';
 import { useCurrentIncident } from '../../session/answers.ts';
-import { goToNearest } from '../../session/navigation.ts';
 import { showIncident } from '../../session/questions.ts';
 import { useSession, useTrace } from '../../session/session.ts';
+import { useSize, useWheel } from '../../ui/element-hooks.ts';
 import { SEVERITY_LEVELS } from '../../ui/signs.tsx';
-import { useSize } from '../../ui/useSize.ts';
 import { CommandButton } from '../../widgets/buttons.tsx';
 import { useNotes } from '../notes/notes.ts';
 import { Axis, Overlay } from './Axis.tsx';
 import { Lanes } from './Lanes.tsx';
 import { Marks } from './Marks.tsx';
-import { type Scale, useScale } from './scale.ts';
-import { scrubbing } from './scrubbing.ts';
-import { TIMELINE_COMMANDS, timelineZoom } from './view.ts';
+import { type Scale, scrubbing, TIMELINE_COMMANDS, timelineZoom, useScale } from './scale.ts';
 
 const INCIDENT_HEIGHT = 17;
 const MOST_INCIDENT_ROWS = 3;
@@ -32,8 +29,7 @@ export function Timeline() {
   const alerts = useSession(({ live }) => live.alerts);
   const { notes } = useNotes();
   useEffect(timelineZoom.followCursor, []);
-  useWheel(section, axis, scale);
-  const scrub = scrubbing((x) => goToNearest(scale.invert(x).getTime()));
+  useWheel(section, (event) => onWheel(event, axis.current!, scale));
 
   return (
     <section ref={section} className="timeline panel" aria-label="Timeline">
@@ -45,14 +41,14 @@ export function Timeline() {
           <CommandButton command={TIMELINE_COMMANDS.timelineOut} icon={ZoomOut} aria-disabled={!view} />
           <CommandButton command={TIMELINE_COMMANDS.timelineIn} icon={ZoomIn} />
         </span>
-        <div ref={axis} {...scrub}>
+        <div ref={axis} {...scrubbing(scale)}>
           <Axis scale={scale} />
         </div>
       </div>
       {incidents.length > 0 && (
         <div className="timeline-row">
           <span className="muted">Incidents</span>
-          <IncidentBars scale={scale} scrub={scrub} />
+          <IncidentBars scale={scale} />
         </div>
       )}
       {alerts.length + notes.length > 0 && (
@@ -65,40 +61,32 @@ export function Timeline() {
           </div>
         </div>
       )}
-      <Lanes scale={scale} scrub={scrub} />
+      <Lanes scale={scale} />
       <Overlay scale={scale} />
     </section>
   );
 }
 
 /** The wheel zooms, and sideways it pans. Over the lanes, which may scroll, zooming takes Ctrl. */
-function useWheel(section: RefObject<HTMLElement | null>, axis: RefObject<HTMLElement | null>, scale: Scale): void {
-  useEffect(() => {
-    const onWheel = (event: WheelEvent) => {
-      const { left, width } = axis.current!.getBoundingClientRect();
-      const lanes = (event.target as Element).closest('.timeline-lanes');
-      const sideways = event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY);
-      const scrolls = lanes && lanes.scrollHeight > lanes.clientHeight && !event.ctrlKey && !sideways;
-      if (scrolls || event.clientX < left) return;
-      event.preventDefault();
-      if (sideways) timelineZoom.pan((event.deltaX || event.deltaY) / width);
-      else timelineZoom.zoomBy(2 ** (-event.deltaY / 250), scale.invert(event.clientX - left).getTime());
-    };
-    // React's own wheel listeners are passive, and could not keep the page from zooming.
-    const element = section.current!;
-    element.addEventListener('wheel', onWheel, { passive: false });
-    return () => element.removeEventListener('wheel', onWheel);
-  }, [section, axis, scale]);
+function onWheel(event: WheelEvent, axis: HTMLElement, scale: Scale): void {
+  const { left, width } = axis.getBoundingClientRect();
+  const lanes = (event.target as Element).closest('.timeline-lanes');
+  const sideways = event.shiftKey || Math.abs(event.deltaX) > Math.abs(event.deltaY);
+  const scrolls = lanes && lanes.scrollHeight > lanes.clientHeight && !event.ctrlKey && !sideways;
+  if (scrolls || event.clientX < left) return;
+  event.preventDefault();
+  if (sideways) timelineZoom.pan((event.deltaX || event.deltaY) / width);
+  else timelineZoom.zoomBy(2 ** (-event.deltaY / 250), scale.invert(event.clientX - left).getTime());
 }
 
-function IncidentBars({ scale, scrub }: { scale: Scale; scrub: ReturnType<typeof scrubbing> }) {
+function IncidentBars({ scale }: { scale: Scale }) {
   const trace = useTrace();
   const { incidents, end } = trace.overview;
   const current = useCurrentIncident();
   const rows = useMemo(() => rowsOf(incidents), [incidents]);
   return (
     <div className="incident-bars" style={{ height: (Math.max(...rows) + 1) * INCIDENT_HEIGHT + 5 }}>
-      <div {...scrub} />
+      <div {...scrubbing(scale)} />
       {incidents.map((incident, index) => {
         const { id, root, severity } = incident;
         // What began out of view keeps its name in view.

@@ -1,13 +1,15 @@
-import fontUrl from '@fontsource-variable/inter/files/inter-latin-wght-normal.woff2?url';
-import { createElement } from 'react';
 import { flushSync } from 'react-dom';
 import { createRoot } from 'react-dom/client';
 import { showError } from '../../session/app.ts';
 import { currentSession, SessionContext, sessionState, whileOpen } from '../../session/session.ts';
 import { dateAndTime, zoneLabel } from '../../session/times.ts';
 import { saveFile } from '../../ui/save-file.ts';
-import { Picture } from './Picture.tsx';
+import { widthOf } from './labels.ts';
+import { Shapes } from './Shapes.tsx';
 import { graphView } from './view.ts';
+
+const MARGIN = 24;
+const CAPTION_HEIGHT = 34;
 
 const INHERITED_STYLES = [
   'fill',
@@ -28,11 +30,11 @@ const INHERITED_STYLES = [
 /** Saves the whole graph as it stands at the cursor, as a file that needs no other. */
 export async function saveGraphSvg(): Promise<void> {
   try {
-    const font = await whileOpen(fetch(fontUrl).then(async (reply) => dataUrlOf(await reply.blob())));
+    const font = await whileOpen(import('@fontsource-variable/inter/files/inter-latin-wght-normal.woff2?inline'));
     const { trace, cursor } = sessionState();
     const time = dateAndTime(cursor.time);
     const caption = `${trace.overview.name}${trace.overview.simulated ? ' (simulated)' : ''} at ${time} ${zoneLabel(cursor.time)}`;
-    const face = `@font-face{font-family:"Inter Variable";font-weight:100 900;src:url(${font})}`;
+    const face = `@font-face{font-family:"Inter Variable";font-weight:100 900;src:url(${font.default})}`;
     const style = `<style>${face}text{font-variant-ligatures:no-contextual}</style>`;
     const svg = drawn(caption).replace(/<\/svg>$/, `${style}</svg>`);
     saveFile(`${trace.overview.name} ${time.replaceAll(':', '')}.svg`, new Blob([svg], { type: 'image/svg+xml' }));
@@ -41,24 +43,14 @@ export async function saveGraphSvg(): Promise<void> {
   }
 }
 
-function dataUrlOf(blob: Blob): Promise<string> {
-  return new Promise((resolve) => {
-    const reader = new FileReader();
-    reader.onload = () => resolve(reader.result as string);
-    reader.readAsDataURL(blob);
-  });
-}
-
 /** Draws it in the page, out of sight, to learn what the style sheets and the theme make of it. */
 function drawn(caption: string): string {
-  const { layout, spotlight, heatLegend } = graphView.get();
-  if (!layout?.extent) throw new Error('There is no graph to save.');
+  const picture = pictureOf(caption);
   const holder = document.body.appendChild(document.createElement('div'));
   holder.className = 'graph out-of-sight';
   const root = createRoot(holder);
   try {
-    const picture = createElement(Picture, { layout, extent: layout.extent, spotlight, caption, heatLegend });
-    flushSync(() => root.render(createElement(SessionContext, { value: currentSession() }, picture)));
+    flushSync(() => root.render(<SessionContext value={currentSession()}>{picture}</SessionContext>));
     return new XMLSerializer().serializeToString(styledCopy(holder.firstElementChild!)!);
   } finally {
     root.unmount();
@@ -82,4 +74,34 @@ function styledCopy(element: Element, inherited: string[] = []): Element | null 
   for (const child of element.childNodes)
     copy.append((child instanceof Element ? styledCopy(child, values) : child.cloneNode()) ?? '');
   return copy;
+}
+
+/** The whole graph in full detail, under a line that says what it shows. */
+function pictureOf(caption: string) {
+  const { layout, spotlight, heatLegend } = graphView.get();
+  if (!layout?.extent) throw new Error('There is no graph to save.');
+  const { extent } = layout;
+  const title = heatLegend ? `${caption}. ${heatLegend}` : caption;
+  const page = {
+    x: extent.x - MARGIN,
+    y: extent.y - MARGIN - CAPTION_HEIGHT,
+    width: Math.max(extent.width, widthOf(title)) + 2 * MARGIN,
+    height: extent.height + 2 * MARGIN + CAPTION_HEIGHT,
+  };
+  return (
+    <svg
+      width={page.width}
+      height={page.height}
+      viewBox={`${page.x} ${page.y} ${page.width} ${page.height}`}
+      data-detail="near"
+      data-spotlight={spotlight !== null}
+    >
+      <title>{title}</title>
+      <rect className="backdrop" {...page} />
+      <text x={extent.x} y={extent.y - CAPTION_HEIGHT + 8}>
+        {title}
+      </text>
+      <Shapes layout={layout} spotlight={spotlight} detail="near" titled area={null} />
+    </svg>
+  );
 }
