@@ -76,6 +76,14 @@ test('is told why an incident that proved harmless has no successor', async ({ u
   await expect(row.getByRole('button')).toHaveText([/^14:0/]);
 });
 
+test('sees the graph also when the first answer fails', async ({ ui, page }) => {
+  await page.route('**/api/why', (route) => route.fulfill({ status: 500, json: { error: 'It could not be read.' } }));
+  const disturbances = [{ kind: 'crash', pe: 'src', at: 60_000 }];
+  await ui.open(await simulatedTrace(scenario('src > sink', { disturbances })));
+  await expect(ui.inspector).toContainText('It could not be read.');
+  await expect(ui.node('src')).toBeInViewport({ ratio: 1 });
+});
+
 test('is told that a job was not observed, which is not that it had no trouble', async ({ ui }) => {
   const edit = (xml, time) =>
     time < Date.UTC(2026, 2, 12, 14, 2) ? xml.replace(/<job [^>]*Billing.*?<\/job>/s, '') : xml;

@@ -113,7 +113,7 @@ export class Camera {
   /** Brings one box into view, at the present scale if that is legible. */
   reveal(box: Box, extent: Box): void {
     const { k } = this.#transform();
-    if (k >= READABLE_SCALE && contains(this.#visible(), box)) return;
+    if (this.#placed && k >= READABLE_SCALE && contains(this.#visible(), box)) return;
     const view = readable([box], this.#size());
     this.#show(keptWithin({ ...view, scale: Math.min(view.scale, Math.max(k, 0.85)) }, extent, this.#size()));
   }
