@@ -39,7 +39,7 @@ export function LostServer() {
     };
   }, []);
   return (
-    <div className="notice" role="alert" data-level="error">
+    <div className="notice bar" role="alert" data-level="error">
       <ServerOff size={14} className="inked" />
       <p>
         <strong>The server does not answer.</strong>{' '}

@@ -19,7 +19,7 @@ export function ImportNotice() {
   ].filter(Boolean);
   return (
     <section className="import-notice" aria-label="Import report" data-level={level}>
-      <div className="notice">
+      <div className="notice bar">
         <Icon size={14} className="inked" />
         <strong>
           Imported {counted(imported, 'capture')}

@@ -26,7 +26,7 @@ export function Palette() {
   return (
     <Modal title={COMMANDS.palette.title} className="palette" onCancel={closeDialog}>
       <ComboboxProvider open value={text} setValue={setText} includesBaseElement={false}>
-        <div className="palette-box">
+        <div className="palette-box bar">
           <Search size={15} className="muted" />
           <Combobox
             autoSelect="always"

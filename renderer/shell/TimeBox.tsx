@@ -45,7 +45,11 @@ export function TimeBox() {
       <button type="button" className="muted" title={hintOf(COMMANDS.zone)} onClick={COMMANDS.zone.run}>
         {zoneLabel(time)}
       </button>
-      {error && <p role="alert">{error}</p>}
+      {error && (
+        <p className="error-bubble" role="alert">
+          {error}
+        </p>
+      )}
     </form>
   );
 }

@@ -29,8 +29,8 @@ const SPEEDS = [1, 4, 16, 64, 256];
 export function Toolbar() {
   const { name, path, simulated } = useTrace().overview;
   return (
-    <header className="toolbar">
-      <div className="toolbar-trace">
+    <header className="toolbar bar">
+      <div className="toolbar-trace row">
         <button type="button" className="icon-button" title="Start page" onClick={closeTrace}>
           <img src={logo} alt="Start page" width={20} height={20} />
         </button>
@@ -47,7 +47,7 @@ export function Toolbar() {
       <span className="spacer" />
       <button
         type="button"
-        className="field toolbar-search"
+        className="field toolbar-search row"
         aria-label={`Search ${keyOf(COMMANDS.palette)}`}
         title={hintOf(COMMANDS.palette)}
         onClick={COMMANDS.palette.run}
@@ -63,7 +63,7 @@ export function Toolbar() {
 function HistoryButtons() {
   const { back, forward } = useSession((state) => state.history);
   return (
-    <div className="toolbar-group">
+    <div className="toolbar-group row">
       <CommandButton command={COMMANDS.back} icon={Undo2} aria-disabled={back.length === 0} />
       <CommandButton command={COMMANDS.forward} icon={Redo2} aria-disabled={forward.length === 0} />
     </div>
@@ -79,7 +79,7 @@ function Stepping() {
   }));
   // aria-disabled, because a disabled button would drop the focus at the end of the trace.
   return (
-    <div className="toolbar-group">
+    <div className="toolbar-group row">
       <CommandButton command={COMMANDS.first} icon={ChevronFirst} aria-disabled={atFirst} />
       <CommandButton command={COMMANDS.previousSnapshot} icon={ChevronsLeft} aria-disabled={atFirst} />
       <CommandButton command={COMMANDS.previousEvent} icon={ChevronLeft} aria-disabled={noneBefore} />
@@ -94,7 +94,7 @@ function Playback() {
   const moving = useSession((state) => state.playing || state.following);
   const speed = useSession((state) => state.speed);
   return (
-    <div className="toolbar-group">
+    <div className="toolbar-group row">
       <CommandButton command={{ ...COMMANDS.play, title: moving ? 'Pause' : 'Play' }} icon={moving ? Pause : Play} />
       <Select
         label="Speed"

@@ -23,7 +23,7 @@ interface ItemProps {
 export function Item({ onClick, icon: Icon, title, detail, children, action }: ItemProps) {
   return (
     <li>
-      <button type="button" onClick={onClick}>
+      <button type="button" className="row pickable" onClick={onClick}>
         <Icon size={16} className="muted" />
         <span className="shelf-text">
           <strong className="clip">{title}</strong>

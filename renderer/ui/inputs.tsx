@@ -61,7 +61,7 @@ type CheckboxProps = Input<'label', boolean> & { checked: boolean };
 
 export function Checkbox({ checked, className = '', onChange, children, title }: CheckboxProps) {
   return (
-    <label className={`check ${className}`} title={title}>
+    <label className={`check row ${className}`} title={title}>
       <input type="checkbox" checked={checked} onChange={({ target }) => onChange(target.checked)} />
       {children}
     </label>

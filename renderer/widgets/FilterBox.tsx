@@ -137,7 +137,7 @@ export function FilterBox({ trace, label, target, value, icon: Icon = Search, ..
         ))}
       </ComboboxPopover>
       {pointed && (
-        <p id={mistakeId} className="filter-mistake" role="alert">
+        <p id={mistakeId} className="filter-mistake error-bubble" role="alert">
           <MistakeText text={value} mistake={pointed} />
         </p>
       )}

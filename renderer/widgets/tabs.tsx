@@ -52,7 +52,7 @@ export function TabbedPanel<Id extends string>({ className, tools, children, ...
   const { id, title } = strip.tabs.find((tab) => tab.id === strip.current)!;
   return (
     <div className={`panel ${className}`}>
-      <div className="panel-bar">
+      <div className="panel-bar bar">
         <TabStrip {...strip} />
         {tools}
       </div>

@@ -112,7 +112,7 @@ export function ShownTime() {
 export function ZoomButtons() {
   const whole = chartZoom.use() === null;
   return (
-    <span className="chart-zoom">
+    <span className="chart-zoom small-icons">
       <IconButton icon={ZoomOut} label="Show more time" aria-disabled={whole} onClick={() => chartZoom.zoomBy(1 / 2)} />
       <IconButton
         icon={ZoomIn}

@@ -34,7 +34,7 @@ function ComparePanel() {
   const uncaptured = data?.notCompared.map((kind) => `; ${plural(trace.nounOfKind(kind))} not compared`).join('');
   return (
     <>
-      <div className="compare-bar">
+      <div className="compare-bar bar">
         <BaselinePicker />
         <span className="muted">at</span>
         <TimeField

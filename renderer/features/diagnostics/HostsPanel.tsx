@@ -152,7 +152,7 @@ function Nodes({ nodes }: { nodes: WithHealth[] }) {
   return (
     <>
       <span className="host-count number">{exact(nodes.length)}</span>
-      <span className="host-nodes" aria-hidden="true">
+      <span className="host-nodes row" aria-hidden="true">
         {nodes.slice(0, MOST_MARKS).map(({ entry, health }) => (
           <i
             key={entry.entity}

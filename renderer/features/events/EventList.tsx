@@ -53,7 +53,7 @@ function EventBar() {
   };
 
   return (
-    <div className="tool-row">
+    <div className="tool-row bar">
       <FilterBox
         trace={trace}
         id="filter-events"

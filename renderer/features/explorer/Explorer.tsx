@@ -61,7 +61,7 @@ export function Explorer() {
 
   return (
     <section className="explorer panel" aria-label="Explorer">
-      <div className="tool-row">
+      <div className="tool-row bar">
         <FilterBox
           trace={trace}
           id="find-entity"
@@ -124,7 +124,7 @@ function Row({ entry, depth, open, searching, row }: OutlineRow & { searching: b
   return (
     <div
       {...row}
-      className="entity-row"
+      className="entity-row row"
       role="treeitem"
       tabIndex={-1}
       aria-level={depth + 1}

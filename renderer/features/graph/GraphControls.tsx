@@ -27,7 +27,7 @@ export function GraphControls({ layout, camera, spotlight }: ControlsProps) {
   return (
     <>
       {legend && <Legend />}
-      <div className="graph-controls">
+      <div className="graph-controls row">
         {layout.placement && <Regroup placement={layout.placement} />}
         {spotlight && <OutOfView layout={layout} camera={camera} spotlight={spotlight} />}
         <div>

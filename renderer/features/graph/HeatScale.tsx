@@ -35,7 +35,7 @@ export function HeatScale({ layout, colouring }: { layout: Layout; colouring: Co
       ? `${capitalised(vocabulary.items)} sent, or else taken in`
       : `A ${trace.noun('node')} shows the worst ${trace.noun('link')} into it`;
   return (
-    <aside className="heat-scale" aria-label="Colour scale">
+    <aside className="heat-scale row" aria-label="Colour scale">
       <strong className="clip" title={hint}>
         {metric ?? capitalised(colouring.by)}
       </strong>

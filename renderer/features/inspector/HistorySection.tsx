@@ -93,7 +93,7 @@ function Changes({ history }: { history: History }) {
           <li key={`${change.time} ${change.text}`}>
             <button
               type="button"
-              className="wide-row"
+              className="wide-row pickable row"
               aria-current={change.time === time}
               onClick={() => goToTime(change.time)}
             >

@@ -42,8 +42,8 @@ export function Inspector({ nothingSelected }: { nothingSelected: ReactNode }) {
   const record = useShownRecord();
   useEffect(chartZoom.followCursor, []);
   return (
-    <section className="inspector panel" aria-label="Inspector">
-      <div className="panel-bar">
+    <section className="panel" aria-label="Inspector">
+      <div className="panel-bar bar">
         <TabStrip tabs={tabs} current={tab} onChange={showTab} />
       </div>
       {entry && <Heading entry={entry} />}
@@ -69,7 +69,7 @@ function Heading({ entry }: { entry: CatalogEntry }) {
   const holder = trace.enclosing(entry.parent, 'step', 'node', 'group', 'host', 'collection');
   const within = entry.link ? trace.enclosing(entry.parent, 'group') : holder;
   return (
-    <header className="inspector-heading">
+    <header className="inspector-heading small-icons">
       <RoleIcon of={entry.role} size={15} />
       <h2>{entry.name}</h2>
       <HealthTag health={health} />

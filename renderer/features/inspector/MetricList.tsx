@@ -45,10 +45,10 @@ function Reading({ owner, reading, charting }: { owner: EntityDetail; reading: M
   const meaning = own(vocabulary.metrics, name);
   const unit = meaning?.unit && ![vocabulary.items, 'share', 'flag'].includes(meaning.unit) ? ` ${meaning.unit}` : '';
   return (
-    <li className="metric-row">
+    <li className="metric-row small-icons">
       <button
         type="button"
-        className="wide-row metric"
+        className="wide-row pickable metric"
         title={changedAt === null ? name : `${name}, last changed at ${clockTime(changedAt)}`}
         {...charting(chartOf(vocabulary, owner, reading))}
       >

@@ -41,7 +41,12 @@ export function MetricsPanel({ entry }: { entry: CatalogEntry }) {
         <ul className="glance" aria-label="At a glance">
           {figures.map((figure) => (
             <li key={figure.id}>
-              <button type="button" title={`${figure.title}\n${figure.hint}`} {...charting(figure)}>
+              <button
+                type="button"
+                className="pickable"
+                title={`${figure.title}\n${figure.hint}`}
+                {...charting(figure)}
+              >
                 <small className="clip">{figure.title}</small>{' '}
                 <span className="clip">
                   <b className="number">{figure.text}</b> <small>{figure.note}</small>

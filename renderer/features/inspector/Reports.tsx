@@ -21,7 +21,7 @@ export function Reports({ entry }: { entry: CatalogEntry }) {
         title={`${capitalised(trace.nounOfKind(kind))}${part ? ` in ${part}` : ''}`}
         aside={<time className="muted">{dateAndTime(time)}</time>}
       >
-        <p className="report-message">{message}</p>
+        <p>{message}</p>
         {stackTrace && <StackTrace text={stackTrace} open={isOwn} />}
       </Section>
     ));

@@ -23,7 +23,7 @@ export function TroubleElsewhere() {
   });
   if (entity === null || !trouble) return null;
   return (
-    <p className="notice trouble-elsewhere">
+    <p className="notice bar trouble-elsewhere">
       <span className="spacer">It was in trouble at {clockTime(trouble.time)}.</span>
       <button type="button" className="button small" onClick={() => perform(ASKING.root)}>
         See why <kbd>{keyOf(ASKING.root)}</kbd>

@@ -64,7 +64,7 @@ function Explanation({ answer, cause }: { answer: WithCoverage<WhyAnswer>; cause
       </Section>
       {nextSteps.length > 0 && (
         <Section title="Next steps">
-          <ul className="next-steps">
+          <ul className="next-steps small-icons">
             {nextSteps.map(({ text, command }) => (
               <li key={text}>
                 <p>{text}</p>
@@ -128,7 +128,7 @@ function Alternatives({ causes, shown }: { causes: Cause[]; shown: Cause }) {
               <li key={`${cause.entity} ${cause.kind} ${cause.time}`}>
                 <button
                   type="button"
-                  className="wide-row alternative"
+                  className="wide-row pickable alternative"
                   title={cause.summary}
                   {...pointingAt(cause.entity)}
                   onClick={({ currentTarget }) => {

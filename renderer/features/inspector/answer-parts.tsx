@@ -25,7 +25,7 @@ export function AskedAt({ question, follows, observed }: { question: Question; f
     };
   }, [follows, askedAt, time]);
   return (
-    <p className="asked-at muted number">
+    <p className="asked-at row muted number">
       <span className="spacer">As of {clockTime(askedAt)}</span>
       {!observed && (
         <span className="tag">
@@ -58,6 +58,7 @@ export function EvidenceList({ evidence, about }: { evidence: Evidence[]; about:
         <li key={`${entity} ${field} ${time} ${after}`}>
           <button
             type="button"
+            className="pickable"
             title={`${name}\nGo to ${clockTime(time)}`}
             aria-current={time === cursorTime}
             {...pointingAt(entity)}
@@ -67,7 +68,7 @@ export function EvidenceList({ evidence, about }: { evidence: Evidence[]; about:
               <small data-basis={basis}>{basis}</small> <time>{clockTime(time)}</time>
             </span>
             <span className="muted">{field}</span> <Change before={before} after={after} />
-            <small className="evidence-note">{[entity !== about && name, note].filter(Boolean).join(' · ')}</small>
+            <small>{[entity !== about && name, note].filter(Boolean).join(' · ')}</small>
           </button>
           {stackTrace && <StackTrace text={stackTrace} />}
         </li>

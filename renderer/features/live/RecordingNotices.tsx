@@ -18,7 +18,7 @@ export function CaptureFailureNotice() {
   if (!failure && !cutOff) return null;
   const last = clockTime(recording?.failure?.since ?? end);
   return (
-    <div className="notice recording-notice" role="alert" data-level="error">
+    <div className="notice bar recording-notice" role="alert" data-level="error">
       <OctagonAlert size={14} className="inked" />
       <strong>
         {recording
@@ -56,7 +56,7 @@ export function Warnings() {
   ];
   if (lines.length === 0 || lines.join() === dismissed) return null;
   return (
-    <section className="notice recording-notice" aria-label="Warnings" data-level="warning">
+    <section className="notice bar recording-notice" aria-label="Warnings" data-level="warning">
       <LEVEL_ICONS.warning size={14} className="inked" />
       <strong>{counted(lines.length, 'warning')}</strong>
       {/* It scrolls, so the keyboard must reach it. */}

@@ -18,7 +18,7 @@ export function NoteList() {
   return (
     <>
       {!refusal && (
-        <div className="tool-row">
+        <div className="tool-row bar">
           {[NOTE_COMMANDS.note, NOTE_COMMANDS.bookmark].map((command) => (
             <Button
               label={command.title}

@@ -77,7 +77,7 @@ export function Fields({ cursor: { batch, path, stop } }: { cursor: RecordCursor
         )}
         {after.error && (
           <div className="record-error">
-            <p className="report-message inked" data-level="error">
+            <p className="inked" data-level="error">
               {after.error.message}
             </p>
             {after.error.stackTrace && <StackTrace text={after.error.stackTrace} />}

@@ -22,7 +22,7 @@ export function RecordAnswer({ question, cursor }: { question: Question; cursor:
   return (
     <>
       <div className="answer">
-        <p className="asked-at muted number">Of {recordName(batch.id, stop.number)}</p>
+        <p className="asked-at row muted number">Of {recordName(batch.id, stop.number)}</p>
         <p className="sentence">{summary}</p>
       </div>
       {shown.length > 0 && (

@@ -48,7 +48,7 @@ function Batch({ batch, all }: { batch: BatchInfo; all: BatchInfo[] }) {
   const manyGroups = all.some(({ entity }) => entity !== batch.entity);
   return (
     <div className="records">
-      <div className="records-bar">
+      <div className="records-bar bar">
         <Select
           label="Batch"
           value={batch.id}
@@ -65,7 +65,7 @@ function Batch({ batch, all }: { batch: BatchInfo; all: BatchInfo[] }) {
         <CaptureButtons brief />
       </div>
       {lineage ? <RecordList batch={batch} lineage={lineage} current={cursor?.stop} /> : <Pending error={error} />}
-      <div className="records-bar">{cursor && <PathBar cursor={cursor} />}</div>
+      <div className="records-bar bar">{cursor && <PathBar cursor={cursor} />}</div>
       {cursor ? (
         <Fields cursor={cursor} />
       ) : (

@@ -83,7 +83,7 @@ function Entries({ entries, onPick }: { entries: Entry[]; onPick(entry: Entry): 
       {({ path, name, type, size }, row) => {
         const Icon = ICONS[type];
         return (
-          <div key={path} className="file" data-type={type} {...row}>
+          <div key={path} className="file row" data-type={type} {...row}>
             <Icon size={14} />
             <span className="clip spacer">{name}</span>
             {type !== 'folder' && <span className="muted number">{fileSize(size)}</span>}

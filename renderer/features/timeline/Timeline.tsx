@@ -33,7 +33,7 @@ export function Timeline() {
 
   return (
     <section ref={section} className="timeline panel" aria-label="Timeline">
-      <div className="timeline-row timeline-axis">
+      <div className="timeline-row timeline-axis small-icons">
         <span>
           <h2>Timeline</h2>
           <span className="muted clip spacer">{duration(view ? view.last - view.first : end - start)}</span>
