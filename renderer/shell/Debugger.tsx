@@ -10,7 +10,7 @@ import { setPreferences, useApp } from '../session/app.ts';
 import { currentSession } from '../session/session.ts';
 import { Dock } from './Dock.tsx';
 import { ImportNotice } from './ImportNotice.tsx';
-import { NothingSelected } from './NothingSelected.tsx';
+import { NothingSelected } from './KeySheet.tsx';
 import { IncidentsAndAlerts, Tools } from './Sidebar.tsx';
 import { Toolbar } from './Toolbar.tsx';
 

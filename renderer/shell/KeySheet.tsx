@@ -1,9 +1,12 @@
 import './palette.css';
 import { closeDialog } from '../session/app.ts';
+import type { Command } from '../session/commands.ts';
+import { useTrace } from '../session/session.ts';
 import { Button } from '../ui/inputs.tsx';
 import { keyLabel } from '../ui/keys.ts';
 import { Modal } from '../ui/Modal.tsx';
-import { COMMAND_GROUPS } from './commands.ts';
+import { Section } from '../ui/sections.tsx';
+import { COMMAND_GROUPS, COMMANDS } from './commands.ts';
 
 export function KeySheet() {
   return (
@@ -13,18 +16,7 @@ export function KeySheet() {
           <section key={group}>
             <h3>{group}</h3>
             <dl>
-              {commands
-                .filter(({ keys }) => keys.length > 0)
-                .map(({ title, keys }) => (
-                  <div key={title}>
-                    <dt>{title}</dt>
-                    <dd>
-                      {keys.map((key) => (
-                        <kbd key={key}>{keyLabel(key)}</kbd>
-                      ))}
-                    </dd>
-                  </div>
-                ))}
+              {commands.map(({ title, keys }) => keys.length > 0 && <Keys key={title} title={title} keys={keys} />)}
             </dl>
           </section>
         ))}
@@ -34,5 +26,41 @@ export function KeySheet() {
         <Button label="Close" onClick={closeDialog} />
       </footer>
     </Modal>
+  );
+}
+
+const FIRST_KEYS: Command[] = (
+  ['nextEvent', 'nextSnapshot', 'play', 'go-to-time', 'find', 'filterEvents', 'why', 'impact', 'fit', 'toggle'] as const
+).map((id) => COMMANDS[id]);
+
+export function NothingSelected() {
+  const trace = useTrace();
+  return (
+    <>
+      <p className="empty">
+        Select any {trace.noun('node')}, {trace.noun('link')} or event to see its state and metrics, why it was in
+        trouble, and what that reached.
+      </p>
+      <Section title="Keys">
+        <dl className="keys">
+          {FIRST_KEYS.map(({ title, keys }) => (
+            <Keys key={title} title={title} keys={keys.slice(0, 1)} />
+          ))}
+        </dl>
+      </Section>
+    </>
+  );
+}
+
+function Keys({ title, keys }: Pick<Command, 'title' | 'keys'>) {
+  return (
+    <div>
+      <dt>{title}</dt>
+      <dd>
+        {keys.map((key) => (
+          <kbd key={key}>{keyLabel(key)}</kbd>
+        ))}
+      </dd>
+    </div>
   );
 }

@@ -3,7 +3,7 @@ import type { ComponentProps, ReactNode } from 'react';
 export function Section({ title, aside, children }: { title: string; aside?: ReactNode; children: ReactNode }) {
   return (
     <section className="section" aria-label={title}>
-      <header>
+      <header className="row">
         <h3>{title}</h3>
         {aside}
       </header>

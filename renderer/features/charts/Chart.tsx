@@ -44,14 +44,14 @@ export const Chart = memo(function Chart({ charted: { title, about, unit, lines 
   return (
     <figure className="chart">
       <figcaption>
-        <div>
+        <div className="row">
           <strong className="clip spacer" title={title}>
             {title}
           </strong>
           <ShownTime />
           {lines.length === 1 && <Value curve={curves?.[0]} unit={unit} />}
         </div>
-        <div>
+        <div className="row">
           <Clipped className="muted spacer" text={name} />
           <Select
             label="Moving average"
@@ -70,7 +70,7 @@ export const Chart = memo(function Chart({ charted: { title, about, unit, lines 
       {lines.length > 1 && (
         <ul className="chart-key">
           {lines.map(({ label }, index) => (
-            <li key={label}>
+            <li key={label} className="row">
               <svg width={14} height={8} aria-hidden="true">
                 <path className="stroke" data-line={index % LINE_STYLES} d="M0,4h14" />
               </svg>

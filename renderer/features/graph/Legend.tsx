@@ -92,7 +92,7 @@ function FlowKeys() {
 
 function Key({ meaning, children }: { meaning: string; children: ReactNode }) {
   return (
-    <li>
+    <li className="row">
       <svg viewBox="-10 -10 20 20" width={20} height={20} aria-hidden="true">
         {children}
       </svg>

@@ -1,18 +1,11 @@
 import type { Cargo } from '../../../shared/model/vocabulary.ts';
-import type { Box, Point, Size } from './geometry.ts';
+import type { Arrow, Box, Point, Size } from './geometry.ts';
 
 /** Boxes and arrows without names: no text of the user's reaches Graphviz, and equal shapes share one layout. */
 export interface Diagram {
   /** `edge` holds a box to the left or right edge. */
   boxes: (Size & { edge?: 'left' | 'right' })[];
   arrows: [from: number, to: number, carries?: Cargo][];
-}
-
-export interface Arrow {
-  /** Cubic Bézier segments. */
-  points: Point[];
-  /** Of its head, which starts at the last point. */
-  tip: Point;
 }
 
 /** In the order of the diagram. */

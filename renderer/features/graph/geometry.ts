@@ -10,6 +10,13 @@ export interface Box extends Size {
   y: number;
 }
 
+export interface Arrow {
+  /** Cubic Bézier segments. */
+  points: Point[];
+  /** Of its head, which starts at the last point. */
+  tip: Point;
+}
+
 export function bounds(boxes: Box[]): Box {
   const least = (value: (box: Box) => number) => boxes.reduce((low, box) => Math.min(low, value(box)), Infinity);
   const x = least((box) => box.x);
@@ -56,8 +63,9 @@ export function outlineOf(boxes: Box[]): string {
   return boxes.map(({ x, y, width, height }) => `M${x},${y}h${width}v${height}h${-width}z`).join('');
 }
 
-export function shifted(points: Point[], { x, y }: { x: number; y: number }): Point[] {
-  return points.map((point) => [point[0] + x, point[1] + y]);
+export function moved({ points, tip }: Arrow, by: { x: number; y: number }): Arrow {
+  const move = ([x, y]: Point): Point => [x + by.x, y + by.y];
+  return { points: points.map(move), tip: move(tip) };
 }
 
 /** Continues a path along cubic Bézier segments, from their first point. */

@@ -2,8 +2,8 @@ import type { CatalogEntry } from '../../../shared/model/scene.ts';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
 import { own } from '../../../shared/model/vocabulary.ts';
 import type { LinkEntry, Trace } from '../../session/trace.ts';
-import type { Arrow, Diagram, DiagramLayout } from './dot.ts';
-import { type Box, type Size, shifted } from './geometry.ts';
+import type { Diagram, DiagramLayout } from './dot.ts';
+import { type Arrow, type Box, moved, type Size } from './geometry.ts';
 import { layOutDiagram } from './graphviz.ts';
 import { type Label, labelOf, shortened, widthOf } from './labels.ts';
 import { ringOf } from './ring.ts';
@@ -150,6 +150,6 @@ async function layOutAt(
     width: width + x,
     height: height + y,
     boxes: boxes.map((box) => ({ ...box, x: box.x + x, y: box.y + y })),
-    arrows: arrows.map(({ points, tip }) => ({ points: shifted(points, { x, y }), tip: [tip[0] + x, tip[1] + y] })),
+    arrows: arrows.map((arrow) => moved(arrow, { x, y })),
   };
 }

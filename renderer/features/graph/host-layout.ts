@@ -1,8 +1,7 @@
 import type { EntityId } from '../../../shared/model/snapshot.ts';
 import type { HostedNodes } from '../../session/placement.ts';
 import type { Trace } from '../../session/trace.ts';
-import type { Arrow } from './dot.ts';
-import type { Box, Point } from './geometry.ts';
+import type { Arrow, Box, Point } from './geometry.ts';
 import { closedGroup, type GroupLayout, NODE_HEIGHT, nodeShape, PADDING, TITLE_HEIGHT } from './group-layout.ts';
 
 const GAP = { across: 34, down: 22 };

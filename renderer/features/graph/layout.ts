@@ -1,8 +1,17 @@
 import type { EntityId } from '../../../shared/model/snapshot.ts';
 import type { HostedNodes } from '../../session/placement.ts';
 import type { LinkEntry, Trace } from '../../session/trace.ts';
-import type { Arrow } from './dot.ts';
-import { arrowHead, type Box, bounds, cornersOn, curveOn, middleOfCurve, type Point, shifted } from './geometry.ts';
+import {
+  type Arrow,
+  arrowHead,
+  type Box,
+  bounds,
+  cornersOn,
+  curveOn,
+  middleOfCurve,
+  moved,
+  type Point,
+} from './geometry.ts';
 import { type GroupLayout, type GroupLinks, layOutGroup, type NodeShape } from './group-layout.ts';
 import { directArrow, layOutHost } from './host-layout.ts';
 import { LABEL_FONT } from './labels.ts';
@@ -105,13 +114,8 @@ async function byGroup(trace: Trace, plan: Plan, work: Work) {
       const entrance = layouts[to]!.arrows.get(entry.entity)!;
       return { entry, from, to, exit, entrance, leavesAt: exit.points.at(-1)![1], entersAt: entrance.points[0]![1] };
     });
-  const { groups, routes } = stacked(
-    layouts,
-    crossings,
-    plan,
-    work,
-    placed.map(({ place }) => place),
-  );
+  const places = placed.map(({ place }) => place);
+  const { groups, routes } = stacked(layouts, crossings, plan, work, places);
   const links = [
     ...ends.flatMap(({ entry, from, to }) => {
       const arrow = from === to && layouts[from]!.arrows.get(entry.entity);
@@ -183,10 +187,6 @@ function boxesOf(groups: GroupShape[]): Map<EntityId, Box> {
 
 function around([x, y]: Point): Box {
   return { x: x - 10, y: y - 10, width: 20, height: 20 };
-}
-
-function moved({ points, tip }: Arrow, by: Box): Arrow {
-  return { points: shifted(points, by), tip: shifted([tip], by)[0]! };
 }
 
 function linkShape(entry: LinkEntry, { points, tip }: Arrow): LinkShape {

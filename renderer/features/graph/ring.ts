@@ -1,5 +1,5 @@
-import type { Arrow, Diagram, DiagramLayout } from './dot.ts';
-import { type Box, bounds, middleOf, type Point, shifted } from './geometry.ts';
+import type { Diagram, DiagramLayout } from './dot.ts';
+import { type Arrow, type Box, bounds, middleOf, type Point } from './geometry.ts';
 
 /** Between neighbours, for their arrows and badges. A small ring has room for more. */
 const gapAmong = (count: number) => Math.max(70, 175 - 15 * count);
@@ -41,7 +41,7 @@ function arrowBetween(from: Box, to: Box): Arrow {
       (height / 2 - Math.sign(sign * dy) * aside.y) / Math.abs(dy),
     );
   const [leaves, arrives] = [inside(from, 1), distance - inside(to, -1) - 1];
-  const at = (along: number): Point => shifted([[x0 + dx * along, y0 + dy * along]], aside)[0]!;
+  const at = (along: number): Point => [x0 + dx * along + aside.x, y0 + dy * along + aside.y];
   const third = (arrives - HEAD - leaves) / 3;
   return { points: [0, 1, 2, 3].map((step) => at(leaves + step * third)), tip: at(arrives) };
 }

@@ -188,7 +188,7 @@ function Relative({ entry, of }: { entry: CatalogEntry; of: CatalogEntry }) {
   const otherEnd = link && trace.entry(link.to === of.entity ? link.from : link.to);
   const name = otherEnd?.name ?? (entry.role === 'node' || entry.role === 'group' ? entry.name : entry.label);
   return (
-    <li>
+    <li className="row">
       <RoleIcon of={entry.role} />
       <EntityLink entity={entry.entity}>{name}</EntityLink>
       {link?.optional && <span className="muted">optional</span>}

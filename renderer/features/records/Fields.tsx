@@ -40,7 +40,7 @@ export function Fields({ cursor: { batch, path, stop } }: { cursor: RecordCursor
   const rows = onlyChanges && before ? all.filter(({ change }) => change !== 'same') : all;
   return (
     <section className="record-fields" aria-label="Fields">
-      <header>
+      <header className="row">
         <FateTag stop={stop} />
         <span className="clip" role="status">
           {before

@@ -21,7 +21,7 @@ export function StartPage() {
   return (
     <main className="start">
       <div className="start-column">
-        <header>
+        <header className="row">
           <img src={logo} alt="" width={40} height={40} />
           <div className="spacer">
             <h1>
