@@ -97,6 +97,34 @@ test('is told that a job was not observed, which is not that it had no trouble',
   await ui.expectAccessible();
 });
 
+test('is told in State too when its values are only carried on', async ({ ui }) => {
+  const edit = (xml, time) =>
+    time > Date.UTC(2026, 2, 12, 14, 1) && time < Date.UTC(2026, 2, 12, 14, 3)
+      ? xml.replace(/<job [^>]*Billing.*?<\/job>/s, '')
+      : xml;
+  const folder = writeCaptures(test.info().outputPath('hole'), [], { edit });
+  await ui.open(await traceOf(folder));
+  await ui.find('Invoice');
+  await ui.goTo('14:02:05');
+  await ui.press('w');
+  await expect(ui.inspector.locator('.asked-at')).toContainText('not observed');
+  const sentence = await ui.sentence.textContent();
+  await ui.press('s');
+  await expect(ui.inspector.locator('.stale-note')).toHaveText(sentence);
+  await ui.press('End');
+  await expect(ui.inspector.locator('.stale-note')).toHaveCount(0);
+});
+
+test('is told that a victim ended with its run, which is no recovery', async ({ ui }) => {
+  const disturbances = [
+    { kind: 'crash', pe: 'src', at: 60_000 },
+    { kind: 'cancel', job: 'A', at: 150_000 },
+  ];
+  await ui.open(await simulatedTrace(scenario('A: src > sink\nB: other > end', { disturbances })));
+  await ui.press('i');
+  await expect(ui.section('Reached')).toContainText(/sink.*ended with its run at 14:02/);
+});
+
 test('copies the next step’s command', async ({ page, context, orders }) => {
   await context.grantPermissions(['clipboard-read', 'clipboard-write']);
   await orders.incidents.first().click();

@@ -60,7 +60,7 @@ export function ImpactPanel() {
 }
 
 function Victim({ victim }: { victim: Affected }) {
-  const { entity, name, effect, summary, time, recovered, hops, evidence, toll } = victim;
+  const { entity, name, effect, summary, time, recovered, ended, hops, evidence, toll } = victim;
   const [open, setOpen] = useState(false);
   const moment = (at: number, label: string) => (
     <Button label={clockTime(at)} className="link" title={`Go to ${label}`} onClick={() => showEvidence(entity, at)} />
@@ -77,7 +77,9 @@ function Victim({ victim }: { victim: Affected }) {
       <p className="victim-facts muted number">
         <span>
           {moment(time, 'the onset')}
-          {recovered === null ? (
+          {ended !== null ? (
+            <>, ended with its run at {moment(ended, 'the end of its run')}</>
+          ) : recovered === null ? (
             ', not recovered'
           ) : (
             <>

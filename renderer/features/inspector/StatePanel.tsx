@@ -4,13 +4,14 @@ import { own } from '../../../shared/model/vocabulary.ts';
 import { plural } from '../../../shared/text/numbers.ts';
 import { capitalised } from '../../../shared/text/strings.ts';
 import { SECOND } from '../../../shared/text/time.ts';
-import { useCursorQuery } from '../../session/queries.ts';
+import { useCursorQuery, useTraceQuery } from '../../session/queries.ts';
 import { useHealth, useRate, useSession, useShallowSession, useTrace } from '../../session/session.ts';
 import { dateAndTime } from '../../session/times.ts';
 import type { Trace } from '../../session/trace.ts';
 import { perSecond } from '../../ui/format.ts';
 import { Change, Section } from '../../ui/sections.tsx';
 import { HealthTag, RoleIcon } from '../../ui/signs.tsx';
+import { useSettled } from '../../ui/useSettled.ts';
 import { EntityLink } from '../../widgets/EntityLink.tsx';
 import { ParameterValue } from '../diagnostics/parameters.tsx';
 import { HistorySection } from './HistorySection.tsx';
@@ -23,6 +24,7 @@ export function StatePanel({ entry }: { entry: CatalogEntry }) {
   const history = own(trace.vocabulary.kinds, entry.kind)?.states && <HistorySection entry={entry} />;
   return (
     <>
+      <NotObserved entry={entry} />
       {present ? <Flow entry={entry} /> : <p className="empty">Not present at the cursor.</p>}
       {present && entry.role === 'node' && trace.vocabulary.parameters && <Parameters entry={entry} />}
       {entry.link && history}
@@ -42,6 +44,18 @@ export function StatePanel({ entry }: { entry: CatalogEntry }) {
           ),
       )}
     </>
+  );
+}
+
+/** A scene carries the last values through what was not observed, and they must not pass for current. */
+function NotObserved({ entry: { entity } }: { entry: CatalogEntry }) {
+  const time = useSettled(useSession(({ cursor }) => cursor.time));
+  const notObserved = useTraceQuery('why', { entity, time, zone: useTrace().zone }).data?.notObserved;
+  if (!notObserved || notObserved.reason === 'absent') return null;
+  return (
+    <p className="stale-note" data-level="warning">
+      {notObserved.summary}
+    </p>
   );
 }
 

@@ -174,7 +174,7 @@ function GroupCells({ run, showsRestarts }: { run: GroupRun; showsRestarts: bool
         <span className="clip muted">{error}</span>
       </span>
       <Lifetime of={run} spans={spans} />
-      <Counts totals={summary?.totals} />
+      <Counts totals={summary?.totals} isPartial={summary?.isPartial} />
       {showsRestarts && (
         <NumberCell of="Restarts">
           {restarts > 0 ? <b>{exact(restarts)}</b> : <span className="muted">0</span>}
@@ -224,7 +224,7 @@ function Lifetime({ of: { start, end, beganEarlier }, spans }: { of: Run; spans:
   );
 }
 
-function Counts({ totals }: { totals: Totals | undefined }) {
+function Counts({ totals, isPartial }: { totals: Totals | undefined; isPartial?: boolean }) {
   return totalsShown(useTrace().vocabulary).map(({ key, title }) => {
     const count = totals?.[key];
     const hint = count === null ? 'No counter gave a fresh value' : count === undefined ? undefined : exact(count);
@@ -234,7 +234,7 @@ function Counts({ totals }: { totals: Totals | undefined }) {
           className={!count ? 'muted' : key === 'dropped' || key === 'errors' ? 'inked' : undefined}
           data-level="error"
         >
-          {count === undefined ? '…' : count === null ? '–' : compact(count)}
+          {count === undefined ? '…' : count === null ? '–' : `${isPartial ? '≥ ' : ''}${compact(count)}`}
         </span>
       </NumberCell>
     );
