@@ -140,7 +140,7 @@ export class LiveTrace {
   /** Merges snapshots that were stored alone into chunks, once a scope has `atLeast` of them. */
   fold(atLeast = SNAPSHOTS_PER_SEGMENT): void {
     const alone = this.#db
-      .prepare<[], SnapshotRow & { scope: string }>(
+      .prepare<[], SnapshotRow>(
         `SELECT snapshots.* FROM segments JOIN snapshots ON segment = segments.id
          WHERE json_array_length(times) = 1 ORDER BY time, snapshots.id`,
       )
