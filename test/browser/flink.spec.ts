@@ -11,6 +11,10 @@ test('opens the real run from the start page, and is shown the TaskManager and t
   await ui.press('[');
   await expect(ui.sentence).toContainText(/subtask \d of score became a hot spot/);
   await expect(page.locator('body')).not.toContainText(/\bPEs?\b|tuple/);
+
+  // Some of its attempts began and ended between two captures.
+  await page.getByRole('tab', { name: 'Runs' }).click();
+  await expect(page.getByRole('tabpanel', { name: 'Runs' })).toContainText(/≥ 101/);
 });
 
 test('attaches to a URL, and reads the exception of the vertex that failed', async ({ ui, page, server }) => {
