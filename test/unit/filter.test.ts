@@ -154,7 +154,7 @@ test.each([
   ['state !|', 'state != '],
   ['state cont|', 'state contains '],
   ['kind = conn|', 'kind = connection '],
-  ['state not in (running, stopp|', 'state not in (running, stopping'],
+  ['state not in (running, stoppi|', 'state not in (running, stopping'],
   ['job = "nig| and x', 'job = "Night shift"  and x'],
   ['rate(nTuplesDr|', 'rate(nTuplesDropped) '],
   ['rate(nTuplesDr|) > 1', 'rate(nTuplesDropped) > 1'],
