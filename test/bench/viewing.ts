@@ -112,7 +112,7 @@ async function measureMoves({ page, api }) {
   for (const { root, start } of incidents.slice(0, 25)) {
     await seek(page, start + 60_000);
     await selectByName(page, root.name);
-    for (const key of ['w', 'i']) answers.push(await keyToPaint(page, key, '.inspector .sentence'));
+    for (const key of ['w', 'i']) answers.push(await keyToPaint(page, key, '.inspector-body .sentence'));
   }
   tell('Why or Impact, key to paint', spread(answers));
 
