@@ -8,7 +8,7 @@ import { createIndexTables, indexVersion, rewindIndex, storedThresholds } from '
 import type { Trace } from './trace.ts';
 import { IndexWriter } from './writer.ts';
 
-/** Saving one takes about as long as analysing this many worlds again. The last two are kept. */
+/** Saving one takes about as long as analysing half this many worlds. The last two are kept. */
 const WORLDS_PER_CHECKPOINT = 32;
 
 type Progress = (progress: ImportProgress) => void;

@@ -34,12 +34,9 @@ export class Observer {
     this.thresholds = thresholds;
   }
 
-  private get metrics(): MetricReader {
-    return new MetricReader(this.vocabulary, this.thresholds);
-  }
-
   observeHosts({ tops, newest: { time } }: Part): void {
     const { graph } = this;
+    const metrics = new MetricReader(this.vocabulary, this.thresholds);
     const first = graph.hostsTime === null;
     [graph.hostsPrevious, graph.hostsTime] = [graph.hostsTime, time];
     for (const state of tops) {
@@ -47,7 +44,7 @@ export class Observer {
       const host = this.track(graph.hosts, Host, state, time, first, state.key);
       for (const service of this.children(state, 'service')) this.track(host.services, Tracked, service, time, first);
       forgetAbsent(host.services, time);
-      this.metrics.readHost(host, time);
+      metrics.readHost(host, time);
     }
     for (const [key, left] of graph.hostsLeft) if (time - left > HOUR) graph.hostsLeft.delete(key);
     for (const [key, { seenAt }] of graph.hosts) if (seenAt !== time) graph.hostsLeft.set(key, time);
@@ -57,6 +54,7 @@ export class Observer {
   /** `reshaped` says that entities have come, gone or changed places since the capture before. */
   observeFlow(part: Part, root: EntityState, reshaped: boolean): void {
     const { graph } = this;
+    const metrics = new MetricReader(this.vocabulary, this.thresholds);
     this.reshaped = reshaped;
     const { time } = part.newest;
     graph.previous = Number.isFinite(graph.time) ? graph.time : null;
@@ -76,7 +74,7 @@ export class Observer {
     for (const state of [...this.children(root, 'group'), ...(hasOwnNodes ? [root] : [])]) {
       const group = this.trackInFlow(graph.groups, Group, state);
       group.submitted = Number(state.attributes[this.vocabulary.fields.submitted]) * SECOND || null;
-      group.nodes = this.children(state, 'node').map((node) => this.observeNode(group, node));
+      group.nodes = this.children(state, 'node').map((node) => this.observeNode(group, node, metrics));
       const { failsTogether = false, takesTurns = false } = own(this.vocabulary.kinds, state.kind)!;
       Object.assign(group, { failsTogether, takesTurns });
       if (this.hasReports) this.readReports(group);
@@ -121,7 +119,7 @@ export class Observer {
     for (const { entity, time } of group.reports) group.reportedAt.set(entity, time);
   }
 
-  private observeNode(group: Group, state: EntityState): Node {
+  private observeNode(group: Group, state: EntityState, metrics: MetricReader): Node {
     const { fields, reasons } = this.vocabulary;
     const node = this.trackInFlow(this.graph.nodes, Node, state);
     const given = state.attributes[fields.launch];
@@ -138,7 +136,7 @@ export class Observer {
     if (this.reshaped) this.wire(node);
     else this.follow(node, state);
     for (const step of node.steps) if (step.isParallel) step.hostKey = step.state.attributes[fields.host] ?? '';
-    this.metrics.readNode(node, this.graph.interval);
+    metrics.readNode(node, this.graph.interval);
     return node;
   }
 
