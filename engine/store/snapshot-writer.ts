@@ -95,17 +95,18 @@ export function deleteSegments(db: Database, segments: Iterable<number>): void {
 function* columnsOf(snapshots: Snapshot[], first: number): Generator<Column> {
   const { series } = snapshots[0]!.layout;
   const [values, changedAt] = [new Float64Array(snapshots.length), new Float64Array(snapshots.length)];
+  const [valueRows, stampRows] = [snapshots.map(({ values }) => values), snapshots.map(({ changedAt }) => changedAt)];
+  const withExact = [...snapshots.entries()].filter(([, { exact }]) => exact.size > 0);
   for (let index = first; index < Math.min(series.length, first + SERIES_PER_CHUNK); index++) {
-    let exact: Map<number, bigint> | undefined;
-    for (let row = 0; row < snapshots.length; row++) {
-      const snapshot = snapshots[row]!;
-      const held = index < snapshot.values.length;
-      values[row] = held ? snapshot.values[index]! : Number.NaN;
-      changedAt[row] = held ? snapshot.changedAt[index]! : Number.NaN;
-      if (snapshot.exact.size > 0 && snapshot.exact.has(index)) {
-        exact = (exact ?? new Map()).set(row, snapshot.exact.get(index)!);
-      }
-    }
+    copyColumn(valueRows, index, values);
+    copyColumn(stampRows, index, changedAt);
+    let exact: Column['exact'];
+    for (const [row, snapshot] of withExact)
+      if (snapshot.exact.has(index)) exact = (exact ?? new Map()).set(row, snapshot.exact.get(index)!);
     yield { values, changedAt, exact, isClock: series[index]!.isAttribute === true };
   }
+}
+
+function copyColumn(rows: Float64Array[], index: number, into: Float64Array): void {
+  for (let row = 0; row < rows.length; row++) into[row] = index < rows[row]!.length ? rows[row]![index]! : Number.NaN;
 }

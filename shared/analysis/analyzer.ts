@@ -25,7 +25,7 @@ import { followTrails } from './signals/trails.ts';
 import { readTurns } from './signals/turn.ts';
 
 /** Raise it when the same snapshots would give other events or incidents, or a checkpoint other fields. */
-export const ANALYSIS_VERSION = 5;
+export const ANALYSIS_VERSION = 6;
 
 export interface Advance {
   events: LoggedEvent[];
@@ -127,7 +127,7 @@ export class Analyzer {
     const congested = [...links.values()].filter(({ congested }) => congested);
     return [
       ...[...nodes.values()].flatMap(({ entity, conditions }) =>
-        [...conditions].map((condition) => ({ entity, condition })),
+        conditions.map((condition) => ({ entity, condition })),
       ),
       ...congested.map(({ entity }) => ({ entity, condition: 'congested' as const })),
     ];

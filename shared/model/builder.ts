@@ -31,7 +31,7 @@ const sameSeries = (a: SeriesInfo, b: SeriesInfo) =>
 class SharedList<Item> {
   items: Item[];
   length = 0;
-  #isShared = true;
+  isShared = true;
   readonly #same: (a: Item, b: Item) => boolean;
 
   constructor(earlier: Item[] | undefined, same: (a: Item, b: Item) => boolean) {
@@ -41,13 +41,13 @@ class SharedList<Item> {
 
   /** Returns the item that the list now holds. */
   add(item: Item): Item {
-    if (this.#isShared) {
+    if (this.isShared) {
       const earlier = this.items[this.length];
       if (earlier === item || (earlier !== undefined && this.#same(earlier, item))) {
         this.length++;
         return earlier!;
       }
-      [this.items, this.#isShared] = [this.since(0), false];
+      [this.items, this.isShared] = [this.since(0), false];
     }
     this.length = this.items.push(item);
     return item;
@@ -72,10 +72,15 @@ export interface Mark {
 export interface Fragment {
   /** Where it was last placed, which its indexes refer to. */
   at: Mark;
+  /** The builder that placed it. */
+  placedIn: symbol;
   entities: EntityInfo[];
   attributes: Attributes[];
   series: SeriesInfo[];
 }
+
+/** A fragment must not keep its snapshot alive, so both only carry the name of their builder. */
+const builders = new WeakMap<Snapshot, symbol>();
 
 /**
  * Collects one snapshot. What equals the `previous` one is shared with it, since later stages cache by layout and
@@ -86,7 +91,9 @@ export class SnapshotBuilder {
   values: Float64Array;
   changedAt: Float64Array;
   readonly exact = new Map<number, bigint>();
+  readonly #name = Symbol();
   readonly #previous: Snapshot | undefined;
+  readonly #previousBuilder: symbol | undefined;
   readonly #entities: SharedList<EntityInfo>;
   readonly #series: SharedList<SeriesInfo>;
   readonly #attributes: Attributes[] = [];
@@ -94,6 +101,7 @@ export class SnapshotBuilder {
 
   constructor(previous?: Snapshot) {
     this.#previous = previous;
+    this.#previousBuilder = previous && builders.get(previous);
     this.#entities = new SharedList(previous?.layout.entities, sameEntity);
     this.#series = new SharedList(previous?.layout.series, sameSeries);
     this.values = new Float64Array(previous?.values.length ?? 0);
@@ -145,7 +153,7 @@ export class SnapshotBuilder {
   /** What was added since `at`, which must be one entity with all under it. */
   fragmentSince(at: Mark): Fragment {
     const [entities, attributes] = [this.#entities.since(at.entities), this.#attributes.slice(at.entities)];
-    return { at, entities, attributes, series: this.#series.since(at.series) };
+    return { at, placedIn: this.#name, entities, attributes, series: this.#series.since(at.series) };
   }
 
   /** False if an entity of that name is there already, since a twin is named otherwise. */
@@ -155,15 +163,29 @@ export class SnapshotBuilder {
 
   /** Its values must have been written beyond the mark. `parent` must have the name that its parent had. */
   addFragment(fragment: Fragment, parent: number): void {
-    const { entities, attributes, series } = fragment;
     const at = this.mark();
+    this.#uses.set(fragment.entities[0]!.entity, 1);
+    for (const attributes of fragment.attributes) this.#attributes.push(attributes);
+    const staysPut =
+      fragment.placedIn === this.#previousBuilder &&
+      this.#entities.isShared &&
+      this.#series.isShared &&
+      at.entities === fragment.at.entities &&
+      at.series === fragment.at.series;
+    if (staysPut) {
+      this.#entities.length += fragment.entities.length;
+      this.#series.length += fragment.series.length;
+    } else this.#move(fragment, parent, at);
+    fragment.placedIn = this.#name;
+  }
+
+  #move(fragment: Fragment, parent: number, at: Mark): void {
+    const { entities, series } = fragment;
     const shift = at.entities - fragment.at.entities;
-    this.#uses.set(entities[0]!.entity, 1);
     for (let i = 0; i < entities.length; i++) {
       const info = entities[i]!;
       const moved = i === 0 ? parent : info.parent + shift;
       entities[i] = this.#entities.add(moved === info.parent ? info : { ...info, parent: moved });
-      this.#attributes.push(attributes[i]!);
     }
     for (let i = 0; i < series.length; i++) {
       const info = series[i]!;
@@ -180,7 +202,7 @@ export class SnapshotBuilder {
     const [entities, series] = [this.#entities.finish(), this.#series.finish()];
     const same = earlier?.entities === entities && earlier.series === series;
     const fitted = (array: Float64Array) => (array.length === length ? array : array.slice(0, length));
-    return {
+    const snapshot = {
       time,
       scope,
       layout: same ? earlier : { entities, series },
@@ -189,6 +211,8 @@ export class SnapshotBuilder {
       changedAt: fitted(this.changedAt),
       exact: this.exact,
     };
+    builders.set(snapshot, this.#name);
+    return snapshot;
   }
 
   /** Twins get a number, so that neither is lost. No escaped key holds `%~`. */

@@ -27,17 +27,19 @@ export function keepsTime(betweenCollections: Millis, betweenCaptures: Millis): 
   return betweenCollections > 0 && betweenCollections <= 2 * betweenCaptures + COLLECTION_AGE;
 }
 
+/** A field that may be null costs a new object for each number that it is given, so hot ones hold NaN instead. */
+export const orNull = (value: number) => (Number.isNaN(value) ? null : value);
+
 /** The one rule that turns the readings of a counter into rises and rates. It allocates nothing. */
 export class Counter {
   /** What the last reading added. It is negative where that takes back what a wrong reading had added. */
   rise = 0;
-  /** Per second, over the last two collections. Null across anything but a plain rise, and while it is stale. */
-  rate: number | null = null;
   /** If the last reading showed those before it to be wrong: when the first of them was captured. */
   misreadSince: Millis | null = null;
   /** The last reading came after a restart, but was the final count of the run before. */
   isLate = false;
 
+  protected perSecond = Number.NaN;
   private value = Number.NaN;
   private collectedAt = Number.NaN;
   private capturedAt = Number.NaN;
@@ -52,6 +54,11 @@ export class Counter {
   private addedSince = 0;
   private doubtedSince = 0;
   private dip = 0;
+
+  /** Per second, over the last two collections. Null across anything but a plain rise, and while it is stale. */
+  get rate(): number | null {
+    return orNull(this.perSecond);
+  }
 
   /** Another run has begun. Unless it surely counts `fromZero`, the next reading may still be the old run's. */
   restart(fromZero = false): void {
@@ -75,13 +82,14 @@ export class Counter {
       this.collectedAt = collectedAt;
       this.capturedAt = capturedAt;
     }
-    if (stale) this.rate = null;
+    if (stale) this.perSecond = Number.NaN;
     if (stale || this.restarted !== 'no') return;
     if (!Number.isNaN(this.base)) {
       if (!isNewCollection(collectedAt, this.baseCollectedAt)) return;
       const window = collectedAt - this.baseCollectedAt;
-      this.rate = keepsTime(window, capturedAt - this.baseCapturedAt) ? ((value - this.base) * SECOND) / window : null;
-      this.peakRate = Math.max(this.peakRate, this.rate ?? 0);
+      const isSound = keepsTime(window, capturedAt - this.baseCapturedAt);
+      this.perSecond = isSound ? ((value - this.base) * SECOND) / window : Number.NaN;
+      if (this.perSecond > this.peakRate) this.peakRate = this.perSecond;
     }
     this.base = value;
     this.baseCollectedAt = collectedAt;
@@ -90,7 +98,7 @@ export class Counter {
 
   private interrupt(): void {
     this.base = Number.NaN;
-    this.rate = null;
+    this.perSecond = Number.NaN;
   }
 
   private add(value: number, capturedAt: Millis, stale: boolean): void {

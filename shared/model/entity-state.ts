@@ -10,6 +10,13 @@ export interface MetricValue {
 
 export type Origins = Partial<Pick<EntityState, 'observed' | 'stated' | 'measured'>>;
 
+/** Knows what is under entities, each by its index. Few are ever looked into, so their children wait until they are. */
+export interface Tree {
+  childrenOf(index: number): readonly EntityState[];
+  /** Whether all under the entity surely are those of the other tree, with the same attributes. */
+  hasSameUnder(index: number, other: Tree): boolean;
+}
+
 const NO_SERIES: readonly number[] = [];
 const NO_CHILDREN: readonly EntityState[] = [];
 
@@ -33,8 +40,6 @@ export class EntityState {
   readonly parent: EntityId | null;
   /** With its kind's defaults, and without timestamps that merely advance; see `allAttributes`. */
   readonly attributes: Attributes;
-  /** Set by whoever puts the world together. */
-  children: readonly EntityState[] = NO_CHILDREN;
   /** The latest capture that shows it. If that is older than the world, it has only been carried forward. */
   readonly observed: Snapshot | undefined;
   /** The captures that its state and its metrics come from. Either may be older still, or missing. */
@@ -42,6 +47,9 @@ export class EntityState {
   readonly measured: Snapshot | undefined;
   readonly #series: readonly number[];
   readonly #given: Attributes;
+  #children: readonly EntityState[] | undefined = NO_CHILDREN;
+  #tree: Tree | undefined;
+  #index = -1;
 
   constructor(
     identity: { entity: EntityId; kind: string; key: string },
@@ -61,6 +69,29 @@ export class EntityState {
     this.stated = stated;
     this.measured = measured;
     this.#series = series;
+  }
+
+  /** For whoever puts the world together. */
+  withChildren(children: readonly EntityState[]): this {
+    this.#children = children;
+    return this;
+  }
+
+  withChildrenIn(tree: Tree, index: number): this {
+    this.#children = undefined;
+    this.#tree = tree;
+    this.#index = index;
+    return this;
+  }
+
+  get children(): readonly EntityState[] {
+    this.#children ??= this.#tree!.childrenOf(this.#index);
+    return this.#children;
+  }
+
+  /** If so, only metrics can have changed under it. It says no wherever it cannot tell at once. */
+  hasSameUnder(earlier: EntityState): boolean {
+    return !!earlier.#tree && this.#index === earlier.#index && !!this.#tree?.hasSameUnder(this.#index, earlier.#tree);
   }
 
   get observedAt(): Millis {
@@ -92,6 +123,11 @@ export class EntityState {
       if (first < 0) first = index;
     }
     return first;
+  }
+
+  /** Whether its capture has a place for a metric of such a name, filled or not. */
+  hasSeries(isWanted: (name: string) => boolean): boolean {
+    return this.#series.some((index) => isWanted(this.measured!.layout.series[index]!.name));
   }
 
   /** Of the first of the named metrics that it has. */

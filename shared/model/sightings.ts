@@ -1,6 +1,7 @@
 import { inNaturalOrder } from '../text/strings.ts';
+import { treeOf } from './capture-tree.ts';
 import { type Aspect, extentOf, passesOver, reads, unreadOf } from './coverage.ts';
-import { EntityState, type Origins } from './entity-state.ts';
+import { EntityState } from './entity-state.ts';
 import { indexOfLayout } from './layout-index.ts';
 import type { Attributes, EntityId, EntityInfo, Snapshot } from './snapshot.ts';
 import type { Vocabulary } from './vocabulary.ts';
@@ -20,15 +21,8 @@ export interface Sighting {
 export function stateFrom(kinds: Kinds, sightings: Sighting[], parent: EntityId): EntityState {
   const { snapshot, index } = sightings[0]!;
   const info = snapshot.layout.entities[index]!;
-  if (sightings.length === 1 && !(snapshot.scope.unread && extentOf(snapshot.scope, info.entity))) {
-    const { state, metrics } = snapshot.scope;
-    const origins = {
-      observed: snapshot,
-      stated: state ? snapshot : undefined,
-      measured: metrics ? snapshot : undefined,
-    };
-    return shownBy(kinds, snapshot, origins, index, parent);
-  }
+  if (sightings.length === 1 && !(snapshot.scope.unread && extentOf(snapshot.scope, info.entity)))
+    return treeOf(kinds, snapshot).stateOf(index, parent);
   const latestOf = (aspect: Aspect) => {
     const found = sightings.find((each) => reads(each.snapshot.scope, info.entity, aspect));
     return found && found.index >= 0 ? found : undefined;
@@ -45,8 +39,7 @@ export function stateFrom(kinds: Kinds, sightings: Sighting[], parent: EntityId)
   const origins = { observed: snapshot, stated: stated?.snapshot, measured: measured?.snapshot };
   const series = measured && indexOfLayout(measured.snapshot.layout).series[measured.index];
   const state = new EntityState(info, parent, attributes, origins, series, kinds[info.kind]?.defaults);
-  state.children = childrenFrom(kinds, sightings, info.entity);
-  return state;
+  return state.withChildren(childrenFrom(kinds, sightings, info.entity));
 }
 
 export const attributesIn = ({ snapshot, index }: Sighting): Attributes | undefined => snapshot.attributes[index];
@@ -55,26 +48,6 @@ export const attributesIn = ({ snapshot, index }: Sighting): Attributes | undefi
 export function inSteadyOrder(states: EntityState[]): EntityState[] {
   const isMixed = states.some(({ observed }) => observed !== states[0]!.observed);
   return isMixed ? states.sort((a, b) => inNaturalOrder(a.key, b.key) || inNaturalOrder(a.entity, b.entity)) : states;
-}
-
-/** The usual case, in which one capture tells all. */
-function shownBy(kinds: Kinds, snapshot: Snapshot, origins: Origins, top: number, parent: EntityId): EntityState {
-  const { layout, attributes } = snapshot;
-  const { children, series } = indexOfLayout(layout);
-  function build(index: number, parent: EntityId): EntityState {
-    const info = layout.entities[index]!;
-    const own = origins.measured && series[index];
-    const built = new EntityState(info, parent, attributes[index]!, origins, own, kinds[info.kind]?.defaults);
-    const listed = children[index]!;
-    if (listed.length === 0) return built;
-    // A list that is pushed to takes room for seventeen, and these are most of what a capture leaves to collect.
-    const shown = new Array<EntityState>(listed.length);
-    let count = 0;
-    for (const child of listed) if (attributes[child]) shown[count++] = build(child, info.entity);
-    built.children = count === shown.length ? shown : shown.slice(0, count);
-    return built;
-  }
-  return build(top, parent);
 }
 
 function childrenFrom(kinds: Kinds, above: Sighting[], parent: EntityId): EntityState[] {

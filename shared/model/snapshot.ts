@@ -84,7 +84,7 @@ export function childId(parent: EntityId, prefix: string, key: string): EntityId
 }
 
 export function changedAtIn(snapshot: Snapshot, series: number): Millis {
-  return snapshot.changedAtOf?.(series) ?? snapshot.changedAt[series]!;
+  return snapshot.changedAtOf ? snapshot.changedAtOf(series) : snapshot.changedAt[series]!;
 }
 
 /** Names a series of captures. It leaves out what was inferred, and what one of them happened not to read. */

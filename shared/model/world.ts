@@ -111,8 +111,10 @@ export class World {
       const parts = [...this.parts.values()];
       const attributes = parts.flatMap((part) => Object.entries(rootAttributes(part)));
       const identity = parts[0]?.newest.layout.entities[0] ?? { entity: ROOT, kind: ROOT, key: '' };
-      this.#root = new EntityState(identity, null, Object.fromEntries(attributes), { observed: parts.at(-1)?.newest });
-      this.#root.children = parts.toSorted((a, b) => a.kind.localeCompare(b.kind)).flatMap(({ tops }) => tops);
+      const root = new EntityState(identity, null, Object.fromEntries(attributes), { observed: parts.at(-1)?.newest });
+      this.#root = root.withChildren(
+        parts.toSorted((a, b) => a.kind.localeCompare(b.kind)).flatMap(({ tops }) => tops),
+      );
     }
     return this.#root;
   }

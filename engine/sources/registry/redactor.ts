@@ -17,15 +17,19 @@ const TEXTS_REMEMBERED = 50_000;
  * source masks only what takes knowledge of its system, or what it is about to cut short.
  */
 export class Redactor {
-  readonly #layouts = new WeakMap<Layout, Layout>();
+  /** By layout, the tables of the last snapshot that had it, and what became of both. */
+  readonly #last = new WeakMap<Layout, Pick<Snapshot, 'layout' | 'attributes'> & { given: Snapshot['attributes'] }>();
   readonly #tables = new WeakMap<Attributes, Attributes>();
   /** Most texts are in every capture, thousands of times. */
   readonly #harmless = new LRUCache<string, true>({ max: TEXTS_REMEMBERED });
 
   clean(snapshot: Snapshot): Snapshot {
-    if (!this.#layouts.has(snapshot.layout)) this.#layouts.set(snapshot.layout, this.#cleanLayout(snapshot.layout));
-    const layout = this.#layouts.get(snapshot.layout)!;
-    const attributes = snapshot.attributes.map((table) => table && this.#cleanTable(table));
+    const last = this.#last.get(snapshot.layout);
+    const layout = last?.layout ?? this.#cleanLayout(snapshot.layout);
+    const attributes = snapshot.attributes.map(
+      (table, index) => table && (table === last?.given[index] ? last.attributes[index] : this.#cleanTable(table)),
+    );
+    this.#last.set(snapshot.layout, { layout, attributes, given: snapshot.attributes });
     const scope = layout.entities === snapshot.layout.entities ? snapshot.scope : renamed(snapshot, layout);
     return { ...snapshot, scope, layout, attributes };
   }

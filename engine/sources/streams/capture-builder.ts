@@ -86,6 +86,8 @@ export class CaptureBuilder implements ElementSink {
   open(name: string, attributes: Attributes): void {
     const parent = this.#open.at(-1);
     if (this.#open.length >= MAX_DEPTH) throw new MalformedCapture(`elements are nested more than ${MAX_DEPTH} deep`);
+    if (parent && name === 'instance' && 'requestTime' in attributes)
+      throw new MalformedCapture('another capture begins inside it');
     this.#checkSize();
     if (parent?.type === 'metric' && name === 'metricValue' && !parent.hasValue) {
       this.#addMetric(parent.owner, parent.attributes, attributes);

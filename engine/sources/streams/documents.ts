@@ -1,5 +1,6 @@
 import { TextDecoder } from 'node:util';
 import { getBOMEncoding } from '@exodus/bytes/encoding-lite.js';
+import type { Snapshot } from '../../../shared/model/snapshot.ts';
 import { STREAMS_NAMESPACE } from './xml-writer.ts';
 
 /** From `<instance` to `</instance>`. */
@@ -11,7 +12,10 @@ export interface Document {
   end?: number;
 }
 
-type Piece = Document | { problem: string; line: number };
+type Piece = Document | { problem: string; line: number } | ({ snapshot: Snapshot } & Pick<Document, 'line' | 'end'>);
+
+/** Gives up on anything but one sound capture. */
+type QuickReader = (document: Document) => Snapshot | undefined;
 
 /** 10,000 PEs take about 110 MB. */
 export const MAX_DOCUMENT_BYTES = 256 * 2 ** 20;
@@ -22,10 +26,12 @@ const [LESS_THAN, GREATER_THAN, NEWLINE] = [0x3c, 0x3e, 0x0a];
 
 /**
  * Finds the capturestate documents in a file, which may be a log with anything between them. A document ends at its
- * closing tag; one that is still open when the next begins was cut off.
+ * closing tag; one that is still open when the next begins was cut off. Searching for those tags takes as long as
+ * `readQuickly` does, and most files are one document, so that is tried first.
  */
-export async function* splitDocuments(chunks: AsyncIterable<Buffer>): AsyncGenerator<Piece> {
+export async function* splitDocuments(chunks: AsyncIterable<Buffer>, readQuickly?: QuickReader): AsyncGenerator<Piece> {
   const splitter = new Splitter();
+  splitter.readQuickly = readQuickly;
   let decoder: TextDecoder | null | undefined;
   let carried: Buffer = Buffer.alloc(0);
   for await (const chunk of chunks) {
@@ -81,6 +87,7 @@ const UTF16_CLOSING_TAG = [...'instance>'].join('\0');
 class Splitter {
   marked = false;
   offset: number | undefined = 0;
+  readQuickly: QuickReader | undefined;
   #line = 1;
   /** Passed, but their lines are not counted yet: most files hold one document, and then nobody asks. */
   #uncounted: Buffer[] = [];
@@ -95,6 +102,7 @@ class Splitter {
         this.#take(window.subarray(position, tag.start));
         position = tag.start;
         yield* this.#begin();
+        if (yield* this.#tryAsOne(window.subarray(position))) return;
       }
       if (tag.closes) {
         this.#take(window.subarray(position, tag.end));
@@ -131,6 +139,23 @@ class Splitter {
     const refusal = /<!DOCTYPE\s+(?!html\b)/i.test(prolog) ? 'a DOCTYPE is refused: captures have none' : undefined;
     this.#open = { parts: [], size: 0, line: this.#currentLine(), encoding, refusal };
     this.#between = '';
+  }
+
+  /** Returns whether the document that has just begun was all of `rest`. Only a file's first is tried. */
+  *#tryAsOne(rest: Buffer): Generator<Piece, boolean> {
+    const [{ line, encoding, refusal }, { readQuickly }] = [this.#open!, this];
+    this.readQuickly = undefined;
+    const space = /instance>(\s*)$/.exec(rest.toString('latin1', Math.max(0, rest.length - 64)))?.[1];
+    if (refusal || space === undefined) return false;
+    const bytes = rest.subarray(0, rest.length - space.length);
+    const snapshot = readQuickly?.({ bytes, encoding, line });
+    if (!snapshot) return false;
+    this.#open = undefined;
+    this.#take(bytes);
+    yield { snapshot, line, end: this.offset };
+    this.#between = '';
+    this.#take(rest.subarray(bytes.length));
+    return true;
   }
 
   *#finish(): Generator<Piece> {

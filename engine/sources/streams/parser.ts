@@ -83,13 +83,19 @@ export class CaptureParser {
   #skeletons = new Map<string, Skeleton[]>();
 
   parse(document: Document): Found {
-    const sort = /<(?:[\w.-]+:)?(host|job)\s/.exec(document.bytes.toString('latin1', 0, 4096))?.[1] ?? '';
-    const previous = this.#previous.get(sort);
-    const snapshot =
-      sort === 'job' && /^utf-?8$/i.test(document.encoding) ? this.#tryShortcuts(document.bytes, previous) : undefined;
-    const found = snapshot ? { snapshot, line: document.line } : parsePlainly(document, previous);
-    if ('snapshot' in found) this.#previous.set(sort, found.snapshot);
+    const snapshot = this.parseQuickly(document);
+    if (snapshot) return { snapshot, line: document.line };
+    const found = parsePlainly(document, this.#previous.get(sortOf(document)));
+    if ('snapshot' in found) this.#previous.set(sortOf(document), found.snapshot);
     return found;
+  }
+
+  /** Undefined unless it is a sound capture of jobs in UTF-8. */
+  parseQuickly(document: Document): Snapshot | undefined {
+    if (sortOf(document) !== 'job' || !/^utf-?8$/i.test(document.encoding)) return undefined;
+    const snapshot = this.#tryShortcuts(document.bytes, this.#previous.get('job'));
+    if (snapshot) this.#previous.set('job', snapshot);
+    return snapshot;
   }
 
   #tryShortcuts(bytes: Buffer, previous: Snapshot | undefined): Snapshot | undefined {
@@ -157,6 +163,8 @@ export class CaptureParser {
     return end;
   }
 }
+
+const sortOf = ({ bytes }: Document) => /<(?:[\w.-]+:)?(host|job)\s/.exec(bytes.toString('latin1', 0, 4096))?.[1] ?? '';
 
 function skipSpace(bytes: Buffer, from: number): number {
   let at = from;

@@ -25,8 +25,8 @@ export const streams: Source = {
     const parser = new CaptureParser();
     return {
       async *read({ bytes }) {
-        for await (const piece of splitDocuments(bytes))
-          yield 'problem' in piece ? piece : { ...parser.parse(piece), end: piece.end };
+        for await (const piece of splitDocuments(bytes, (document) => parser.parseQuickly(document)))
+          yield 'bytes' in piece ? { ...parser.parse(piece), end: piece.end } : piece;
       },
     };
   },

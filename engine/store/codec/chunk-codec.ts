@@ -68,12 +68,13 @@ export function encodeChunk(columns: Iterable<Column>, times: readonly Millis[])
 function classify({ values, exact }: Column): number {
   if (exact?.size) return TEXT;
   let mode = ABSENT;
-  let first = 0;
-  for (const value of values) {
-    if (Number.isNaN(value)) continue;
+  let last = Number.NaN;
+  for (let row = 0; row < values.length; row++) {
+    const value = values[row]!;
+    if (value === last || Number.isNaN(value)) continue;
     if (!Number.isInteger(value) || Math.abs(value) >= MAX_INTEGER) return FLOATS;
-    if (mode === ABSENT) [mode, first] = [CONSTANT, value];
-    else if (value !== first) mode = DELTAS;
+    mode = mode === ABSENT ? CONSTANT : DELTAS;
+    last = value;
   }
   return mode;
 }
@@ -88,12 +89,13 @@ function deltasOf(values: Float64Array): Deltas {
   const steps = new Float64Array(values.length);
   let last = Number.NaN;
   let travel = 0;
-  values.forEach((value, row) => {
-    if (Number.isNaN(value)) return;
+  for (let row = 0; row < values.length; row++) {
+    const value = values[row]!;
+    if (Number.isNaN(value)) continue;
     if (!Number.isNaN(last)) steps[row] = value - last;
     travel += Math.abs(steps[row]!);
     last = value;
-  });
+  }
   return { steps, travel };
 }
 

@@ -12,30 +12,21 @@ class Expectation {
   /** By row, in whole seconds: the latest clock series, or the capture times before there is one. */
   readonly #clock: Float64Array;
   /** The first stamp of the last series that began unchanged. Such series mostly date from the same launch. */
-  #resting: Millis;
+  resting: Millis;
 
   constructor(times: readonly Millis[]) {
     this.#clock = Float64Array.from(times, (time) => Math.floor(time / SECOND) * SECOND);
-    this.#resting = this.#clock[0]!;
+    this.resting = this.#clock[0]!;
   }
 
-  /** Calls `settle` with the expected stamp of each present row, which returns the true one. */
-  walk({ values }: Column, settle: (row: number, expected: Millis, isFirst: boolean) => Millis): void {
-    let value = Number.NaN;
-    let stamp = 0;
-    for (let row = 0; row < values.length; row++) {
-      if (Number.isNaN(values[row])) continue;
-      if (!Number.isNaN(value)) stamp = settle(row, values[row] === value ? stamp : this.#clock[row]!, false);
-      else if (values[row + 1] === values[row] || values[row] === 0)
-        stamp = this.settleResting((at) => settle(row, at, true));
-      else stamp = settle(row, this.#clock[row]!, true);
-      value = values[row]!;
-    }
+  /** `previous` is the last row before in which the series is present, or -1. Its stamp must be known. */
+  at({ values, changedAt }: Column, row: number, previous: number): Millis {
+    if (previous < 0) return beginsAtRest(values, row) ? this.resting : this.#clock[row]!;
+    return values[row] === values[previous] ? changedAt[previous]! : this.#clock[row]!;
   }
 
-  settleResting(settle: (expected: Millis) => Millis): Millis {
-    this.#resting = settle(this.#resting);
-    return this.#resting;
+  noteFirst({ values, changedAt }: Column, row: number): void {
+    if (beginsAtRest(values, row)) this.resting = changedAt[row]!;
   }
 
   noteClock({ values, isClock }: Column): void {
@@ -46,6 +37,9 @@ class Expectation {
   }
 }
 
+const beginsAtRest = (values: Float64Array, row: number) =>
+  values[row] === 0 || (row + 1 < values.length && values[row + 1] === values[row]);
+
 function isStorable(stamp: Millis): boolean {
   return Number.isInteger(stamp / SECOND) && Math.abs(stamp) < 2 ** 50;
 }
@@ -53,8 +47,10 @@ function isStorable(stamp: Millis): boolean {
 export class StampEncoder {
   readonly #expectation: Expectation;
   readonly #out = new ByteWriter();
+  readonly #surprises: Float64Array;
 
   constructor(times: readonly Millis[]) {
+    this.#surprises = new Float64Array(times.length);
     this.#expectation = new Expectation(times);
   }
 
@@ -84,14 +80,19 @@ export class StampEncoder {
   }
 
   #addSurprises(column: Column): void {
-    const surprises: number[] = [];
-    this.#expectation.walk(column, (row, expected) => {
-      surprises.push((column.changedAt[row]! - expected) / SECOND);
-      return column.changedAt[row]!;
-    });
-    const corrected = surprises.some((surprise, position) => position > 0 && surprise !== 0);
+    const { values, changedAt } = column;
+    let count = 0;
+    let corrected = false;
+    for (let row = 0, previous = -1; row < values.length; row++) {
+      if (Number.isNaN(values[row])) continue;
+      const surprise = changedAt[row]! - this.#expectation.at(column, row, previous);
+      if (previous < 0) this.#expectation.noteFirst(column, row);
+      else corrected ||= surprise !== 0;
+      this.#surprises[count++] = surprise;
+      previous = row;
+    }
     this.#out.integer(corrected ? CORRECTED : AS_EXPECTED);
-    for (const surprise of corrected ? surprises : surprises.slice(0, 1)) this.#out.integer(surprise);
+    for (let at = 0; at < (corrected ? count : 1); at++) this.#out.integer(this.#surprises[at]! / SECOND);
   }
 }
 
@@ -106,20 +107,19 @@ export class StampDecoder {
 
   /** Fills in `changedAt` from the column's values. Returns true if it is the same in every row. */
   fill(column: Column, isConstant: boolean): boolean {
-    const { changedAt } = column;
+    const { values, changedAt } = column;
     const mode = this.#in.integer();
-    // The common case, and the same as walking.
+    // The common case, and the same as going through the rows.
     const rests = mode === AS_EXPECTED && isConstant && changedAt.length > 1;
-    if (mode === RAW) for (let row = 0; row < changedAt.length; row++) changedAt[row] = this.#in.float();
-    else
-      changedAt.fill(
-        rests ? this.#expectation.settleResting((expected) => expected + this.#in.integer() * SECOND) : Number.NaN,
-      );
-    if (!rests && (mode === AS_EXPECTED || mode === CORRECTED)) {
-      this.#expectation.walk(column, (row, expected, isFirst) => {
-        changedAt[row] = isFirst || mode === CORRECTED ? expected + this.#in.integer() * SECOND : expected;
-        return changedAt[row];
-      });
+    if (rests) this.#expectation.resting += this.#in.integer() * SECOND;
+    changedAt.fill(rests ? this.#expectation.resting : Number.NaN);
+    for (let row = 0, previous = -1; !rests && mode !== NONE && row < values.length; row++) {
+      if (mode === RAW) changedAt[row] = this.#in.float();
+      if (mode === RAW || Number.isNaN(values[row])) continue;
+      const surprise = previous < 0 || mode === CORRECTED ? this.#in.integer() * SECOND : 0;
+      changedAt[row] = this.#expectation.at(column, row, previous) + surprise;
+      if (previous < 0) this.#expectation.noteFirst(column, row);
+      previous = row;
     }
     this.#expectation.noteClock(column);
     return rests || mode === NONE;

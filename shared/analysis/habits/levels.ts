@@ -1,4 +1,4 @@
-import { median } from '../../text/numbers.ts';
+import { keepLatest, median } from '../../text/numbers.ts';
 import { HOUR, MINUTE, type Millis } from '../../text/time.ts';
 
 /** So many minutes make a stretch, and so many stretches are kept. */
@@ -80,16 +80,20 @@ export function newLevels(at: Millis, keepsHours: boolean): Levels {
 export function learnLevel(levels: Levels, level: number, span: Millis, at: Millis): void {
   if (at - levels.at > BREAK + span) [levels.total, levels.span, levels.fresh, levels.resumedAt] = [0, 0, 0, at];
   if (at - levels.at > SHORT_BREAK + span) levels.isStale = true;
-  const { hours, minutes, stretches } = levels;
+  const { hours, last } = levels;
   for (let passed = Math.min(HOURS_KEPT, hourOf(at) - hourOf(levels.at)); passed > 0; passed--) hours?.push(null);
   levels.at = Math.max(at, levels.at);
-  const held = Math.max(level, ...levels.last);
+  if (last.length === 0) last.push(level, level);
+  const held = Math.max(level, last[0]!, last[1]!);
   levels.low = levels.span === 0 ? held : Math.min(levels.low, held);
-  levels.last = [levels.last.at(-1) ?? level, level];
+  keepLatest(last, level, 2);
   levels.total += level * span;
   levels.span += span;
-  if (levels.span < MINUTE) return;
+  if (levels.span >= MINUTE) endMinute(levels, at);
+}
 
+function endMinute(levels: Levels, at: Millis): void {
+  const { hours, minutes, stretches } = levels;
   const mean = rounded(levels.total / levels.span);
   const low = Math.min(mean, rounded(levels.low));
   // How it starts up after a long rest says nothing of how it may fall.

@@ -10,10 +10,15 @@ export interface LongMean {
   span: Millis;
 }
 
+/** Changes the one `before`, if there is one. */
 export function withValue(before: LongMean | undefined, value: number, span: Millis): LongMean {
   if (!before) return { mean: value, variance: 0, span };
   const known = Math.min(before.span + span, Math.max(span, MEMORY));
-  return { ...blended(before, value, span / known), span: known };
+  const { mean, variance } = blended(before, value, span / known);
+  before.mean = mean;
+  before.variance = variance;
+  before.span = known;
+  return before;
 }
 
 /** A mean and variance in which `value` has this `weight`, and all before it the rest. */

@@ -1,8 +1,8 @@
-import { reportedLag } from '../../model/lag.ts';
 import { sum } from '../../text/numbers.ts';
 import { type Millis, SECOND } from '../../text/time.ts';
 import type { Scan } from '../detectors/finding.ts';
 import { isUp, type Node } from '../signals/graph.ts';
+import { lagReportedBy } from '../signals/probes.ts';
 import { readsFromOutside } from '../signals/sources.ts';
 import type { Interval } from './toll-account.ts';
 
@@ -40,7 +40,7 @@ export function intervalsOf(
     const taken = (isRead ? intake.rise : 0) + doubt;
     const dropped = isRead ? node.dropped.rise : 0;
     if (seconds <= 0 && !dropped) return [];
-    const lag = isRead && readsFromOutside(node) ? reportedLag(vocabulary, node.state)?.value : undefined;
+    const lag = isRead && readsFromOutside(node) ? lagReportedBy(vocabulary, node)?.value : undefined;
     return [
       {
         end,

@@ -40,7 +40,12 @@ export class Tolls {
       finding.expected ? [] : [...reached.values()].map((reach) => ({ finding, reach })),
     );
     const claims = Map.groupBy(all, ({ reach }) => reach.node);
-    for (const node of scan.graph.flowNodes) this.bookNode(scan, node, claims.get(node) ?? []);
+    for (const node of scan.graph.flowNodes) {
+      const book = this.books.get(node) ?? this.books.set(node, newBook()).get(node)!;
+      const own = claims.get(node);
+      if (!book.account) book.usual = latestUsual(node, book.usual, !own);
+      if (own || book.account || !passIfUsual(node, book)) this.bookNode(scan, node, book, own ?? []);
+    }
     for (const spread of spreads) this.bookLinks(scan, spread);
     for (const finding of this.shares.keys()) {
       // One that came to nothing is kept for as long as another may take over what it had counted.
@@ -55,12 +60,8 @@ export class Tolls {
     }
   }
 
-  private bookNode(scan: Scan, node: Node, claims: Claim[]): void {
-    if (!this.books.has(node)) this.books.set(node, newBook());
-    const book = this.books.get(node)!;
+  private bookNode(scan: Scan, node: Node, book: Book, claims: Claim[]): void {
     const chief = maxBy(claims, weightOf);
-    if (!book.account) book.usual = latestUsual(node, book.usual, !chief);
-    if (!chief && !book.account && passIfUsual(node, book)) return;
     const rate = this.expectedRate(node, book, chief);
     const intervals = intervalsOf(scan, node, book, rate);
     for (const claim of claims) this.shareOf(claim);
@@ -188,7 +189,8 @@ function passIfUsual(node: Node, book: Book): boolean {
   const { measured, intake, dropped, collectedAt } = node;
   const isUsual = measured && !dropped.rise && (intake.rate ?? -1) >= (1 - NOISE) * (book.usual ?? 0);
   if (!isUsual || book.unclaimed.length > 0 || readsFromOutside(node)) return false;
-  [book.until, book.isCounting] = [collectedAt, true];
+  book.until = collectedAt;
+  book.isCounting = true;
   return true;
 }
 

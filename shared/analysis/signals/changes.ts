@@ -69,7 +69,7 @@ export class Differ {
     if (earlier.attributes !== state.attributes) this.compareAttributes(earlier.attributes, state, widened, into);
     // It may have been out of sight for a while.
     for (let at = count; at < into.length; at++) into[at]!.earliest ??= knownUntil(earlier);
-    if (earlier.children.length + state.children.length > 0) this.compare(earlier.children, state.children, into);
+    if (!state.hasSameUnder(earlier)) this.compare(earlier.children, state.children, into);
   }
 
   /** `widened` says that the later capture looks at more, so that an attribute which appears is no change. */

@@ -46,44 +46,48 @@ export class ConditionTracker {
 
   private updateNode(node: Node, resting: boolean, into: Change[]): void {
     const was = node.conditions;
-    const is = isUp(node) ? this.conditionsOf(node, resting) : new Set<Condition>();
+    const is = isUp(node) ? this.conditionsOf(node, resting) : [];
+    if (was.length + is.length > 0) this.tellChanges(node, was, is, into);
+  }
+
+  private tellChanges(node: Node, was: readonly Condition[], is: Condition[], into: Change[]): void {
     node.conditions = is;
     for (const condition of was) {
-      if (is.has(condition)) continue;
+      if (is.includes(condition)) continue;
       const ended = change(node.entity, condition, false, measure(node, condition, false));
       const isLow =
         Math.max(node.work.rate ?? 0, node.work.usual ?? 0) < SLOWED_SHARES[1] * (this.slowedFrom.get(node) ?? 0);
-      if (isLow && isUp(node) && isSlow(condition) && !is.values().some(isSlow)) {
+      if (isLow && isUp(node) && isSlow(condition) && !is.some(isSlow)) {
         const summary = ended.summary.replace(WORDS[condition].ends, 'stays at the lower rate');
         into.push({ ...ended, summary, tone: 'info', blipKey: undefined });
         continue;
       }
       // Giving way to something else is no recovery.
-      const givesWay = !isUp(node) || (condition === 'slowed' && is.has('stalled'));
-      into.push(givesWay || is.has('slowed') ? { ...ended, tone: 'info', hidden: givesWay } : ended);
+      const givesWay = !isUp(node) || (condition === 'slowed' && is.includes('stalled'));
+      into.push(givesWay || is.includes('slowed') ? { ...ended, tone: 'info', hidden: givesWay } : ended);
     }
     for (const condition of is) {
-      if (was.has(condition)) continue;
+      if (was.includes(condition)) continue;
       const began = change(node.entity, condition, true, measure(node, condition, true));
-      if (isSlow(condition) && !was.values().some(isSlow)) this.slowedFrom.set(node, node.work.usual ?? 0);
+      if (isSlow(condition) && !was.some(isSlow)) this.slowedFrom.set(node, node.work.usual ?? 0);
       const stamp = condition === 'stalled' ? node.intake.movedAt : null;
       into.push(stamp === null ? began : { ...began, earliest: stamp - node.intake.moveLag, latest: stamp });
     }
   }
 
-  private conditionsOf(node: Node, resting: boolean): Set<Condition> {
+  private conditionsOf(node: Node, resting: boolean): Condition[] {
     const { work, conditions: was } = node;
-    const is = new Set<Condition>();
-    if (node.finished) return is.add('finished');
-    if (isBacklogged(node, this.thresholds)) is.add('backlogged');
-    if (isSaturated(node, this.thresholds)) is.add('saturated');
-    if (isDropping(node, this.thresholds)) is.add('dropping');
+    const is: Condition[] = [];
+    if (node.finished) return ['finished'];
+    if (isBacklogged(node, this.thresholds)) is.push('backlogged');
+    if (isSaturated(node, this.thresholds)) is.push('saturated');
+    if (isDropping(node, this.thresholds)) is.push('dropping');
     if (resting || !isUp(node.group)) return is;
     const shouldFlow = work.usual === null ? node.pressured || node.blocked || node.involved : work.usual > 0;
     if (work.rate === null) {
-      for (const condition of ['stalled', 'slowed'] as const) if (was.has(condition)) is.add(condition);
-    } else if (work.rate === 0 && shouldFlow) is.add('stalled');
-    else if ((work.ratio ?? 1) < SLOWED_SHARES[was.has('slowed') ? 1 : 0]) is.add('slowed');
+      for (const condition of ['stalled', 'slowed'] as const) if (was.includes(condition)) is.push(condition);
+    } else if (work.rate === 0 && shouldFlow) is.push('stalled');
+    else if ((work.ratio ?? 1) < SLOWED_SHARES[was.includes('slowed') ? 1 : 0]) is.push('slowed');
     return is;
   }
 

@@ -14,8 +14,8 @@ function reachedFrom(node: Node): Set<Node> {
  * Nodes in a loop can all wait on each other, so that none looks like the bottleneck. Returns, for each such loop,
  * the one that waits least: it does the most work, or is where the loop was overfed.
  */
-export function loopBottlenecks(nodes: Iterable<Node>): Node[] {
-  const waiting = new Set([...nodes].filter((node) => waitedOn(node).length > 0));
+export function loopBottlenecks(nodes: Node[]): Node[] {
+  const waiting = new Set(nodes.filter(({ outbound }) => outbound.some(({ pressing, to }) => pressing && to)));
   // What is left once all is taken away that waits on something outside is a loop, or waits on one.
   for (let size = -1; size !== waiting.size; ) {
     size = waiting.size;

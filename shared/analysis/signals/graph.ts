@@ -21,7 +21,8 @@ export class Tracked {
   /** It was there in the first capture that could have shown it, so its past is unknown. */
   readonly preexisting: boolean;
   name: string;
-  state: EntityState;
+  /** Read it as `state`. */
+  knownState: EntityState | undefined;
   /** The last world that held it, if only as carried forward. */
   seenAt: Millis;
   /** When its state was last known before that world. */
@@ -43,10 +44,14 @@ export class Tracked {
     this.entity = state.entity;
     this.key = state.key;
     this.name = name;
-    this.state = state;
+    this.knownState = state;
     this.firstSeen = time;
     this.seenAt = time;
     this.preexisting = preexisting;
+  }
+
+  get state(): EntityState {
+    return this.knownState!;
   }
 
   /** The latest capture did not look at it. */
@@ -87,6 +92,7 @@ export class Group extends Tracked {
 }
 
 export class Step extends Tracked {
+  node!: Node;
   readonly intake = new Meter();
   readonly output = new Meter();
   readonly time = new TimeAccount();
@@ -104,6 +110,11 @@ export class Step extends Tracked {
   queue: { queued: Reading; capacity: number } | undefined;
   /** What it shares with the same step in the other channels of a parallel region. */
   region: string | null = null;
+
+  override get state(): EntityState {
+    if (!this.knownState) this.node.findSteps();
+    return this.knownState!;
+  }
 }
 
 export class Node extends Tracked {
@@ -144,6 +155,7 @@ export class Node extends Tracked {
   readonly dropped = new Meter();
   /** What it took in and did not drop. */
   readonly work = new Meter();
+  readonly cpu = new Meter();
   /** Its own, its steps' and its links'. */
   meters: Meter[] = [];
   /** Of metrics that only some detectors read. */
@@ -157,7 +169,7 @@ export class Node extends Tracked {
   /** The share of time that each of its pools of threads has to spare, the least first. */
   idle: Reading[] = [];
 
-  conditions = new Set<Condition>();
+  conditions: readonly Condition[] = [];
   /** Something waits on it: a congested input, a full queue, or drops. */
   pressured = false;
   /** It waits on something else. */
@@ -195,6 +207,21 @@ export class Node extends Tracked {
     if (!this.otherMeters.has(role)) this.meters.push(this.otherMeters.set(role, new Meter()).get(role)!);
     return this.otherMeters.get(role)!;
   }
+
+  /** Gives its steps and links their states, which they go without while nothing changes and nobody asks. */
+  findContents(): void {
+    this.findSteps();
+    if (this.links.every(({ knownState }) => knownState)) return;
+    const states = byEntity(this.state.subtree());
+    for (const link of this.links) link.knownState = states.get(link.entity);
+    for (const link of this.links) link.knownOutput = states.get(link.state.parent!);
+  }
+
+  findSteps(): void {
+    if (this.steps.every(({ knownState }) => knownState)) return;
+    const states = byEntity(this.state.children);
+    for (const step of this.steps) step.knownState = states.get(step.entity);
+  }
 }
 
 export class Link extends Tracked {
@@ -205,8 +232,8 @@ export class Link extends Tracked {
   everResolved = false;
   targetKey = '';
   required = true;
-  /** The output or node that holds it, and that counts its breaks together with those of its other links. */
-  output!: EntityState;
+  /** Read it as `output`. */
+  knownOutput: EntityState | undefined;
   readonly flow = new Meter();
   readonly offered = new Meter();
   readonly breaks = new Meter();
@@ -216,6 +243,17 @@ export class Link extends Tracked {
   pressing = false;
   /** It is thought to have broken since the capture before, whatever its state now. */
   interrupted = false;
+
+  override get state(): EntityState {
+    if (!this.knownState) this.from.findContents();
+    return this.knownState!;
+  }
+
+  /** The output or node that holds it, and that counts its breaks together with those of its other links. */
+  get output(): EntityState {
+    if (!this.knownState) this.from.findContents();
+    return this.knownOutput!;
+  }
 }
 
 export class ReplicatedPart extends Tracked {
@@ -254,6 +292,8 @@ export class FlowGraph {
   readonly collections = new Map<EntityId, Tracked>();
   readonly parts = new Map<EntityId, ReplicatedPart>();
 }
+
+const byEntity = (states: readonly EntityState[]) => new Map(states.map((state) => [state.entity, state]));
 
 export const isUp = (tracked: Tracked) => tracked.status === 'up';
 export const isSource = (step: Step) => step.inputs === 0 && step.outputs > 0;

@@ -99,7 +99,6 @@ export function noteOpening(node: Node, interval: Millis, { standingSeconds }: T
 }
 
 /** Processor milliseconds for each item. Near idleness, they are mostly overhead. */
-export function costOf(node: Node): number | null {
-  const [cpu, { rate }] = [node.meterOf('cpuTime').rate, node.work];
-  return cpu && rate && rate >= 1 ? cpu / rate : null;
+export function costOf({ cpu, work: { rate } }: Node): number | null {
+  return cpu.rate && rate && rate >= 1 ? cpu.rate / rate : null;
 }

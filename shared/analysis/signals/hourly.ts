@@ -27,7 +27,8 @@ export class HourlySummaries {
   private readonly catalog: Catalog;
   private hour: Millis = Number.NEGATIVE_INFINITY;
   private readonly totals = new Map<string, Totals>();
-  private names = new Map<Node, string>();
+  /** In the order of the graph's nodes, each with its totals once it has any. */
+  private named: { node: Node; logicalName: string; totals: Totals | undefined }[] = [];
 
   constructor(vocabulary: Vocabulary, catalog: Catalog) {
     this.vocabulary = vocabulary;
@@ -39,12 +40,17 @@ export class HourlySummaries {
     // A capture tells of the time before it.
     const hour = hourOf(graph.time - 1);
     const over = hour > this.hour ? this.soFar() : [];
-    if (hour > this.hour) this.totals.clear();
+    if (hour > this.hour) {
+      this.totals.clear();
+      for (const each of this.named) each.totals = undefined;
+    }
     this.hour = hour;
-    if (graph.nodes.size !== this.names.size || graph.nodes.values().some((node) => !this.names.has(node)))
-      this.name(graph, world);
+    const nodes = [...graph.nodes.values()];
+    if (nodes.length !== this.named.length || this.named.some(({ node }, index) => node !== nodes[index]))
+      this.name(nodes, world);
 
-    for (const [node, logicalName] of this.names) {
+    for (const each of this.named) {
+      const { node } = each;
       // Without the time that it was seen to be down, catching up afterwards would read as a higher rate.
       const isDown = isOver(node.status) && !node.isCarried;
       const rate = isDown ? 0 : node.measured ? node.intake.rate : null;
@@ -52,7 +58,10 @@ export class HourlySummaries {
       if (rate === null || from === null || graph.hole > 0) continue;
       const window = (isDown ? graph.time : node.collectedAt!) - from;
       if (window <= 0 || window > Math.max(MINUTE, LONGEST_WINDOW * graph.interval)) continue;
-      const totals = this.totalsOf(node, logicalName);
+      each.totals ??= this.totalsOf(node, each.logicalName);
+      const { totals } = each;
+      totals.entity = node.entity;
+      totals.name = node.name;
       const seconds = window / SECOND;
       const work = timeAtWork(node);
       totals.measured += window;
@@ -73,24 +82,21 @@ export class HourlySummaries {
     }));
   }
 
-  private name({ nodes }: FlowGraph, world: World): void {
+  private name(nodes: Node[], world: World): void {
     const names = logicalNamesIn(this.vocabulary, world, (entity) => this.catalog.entries.get(entity)!);
-    this.names = new Map(nodes.values().map((node) => [node, names.get(node.entity) ?? node.entity]));
+    this.named = nodes.map((node) => ({ node, logicalName: names.get(node.entity) ?? node.entity, totals: undefined }));
   }
 
   private totalsOf({ entity, name }: Node, logicalName: string): Totals {
     if (!this.totals.has(logicalName))
       this.totals.set(logicalName, { logicalName, entity, name, measured: 0, items: 0, work: 0, workedItems: 0 });
-    const totals = this.totals.get(logicalName)!;
-    [totals.entity, totals.name] = [entity, name];
-    return totals;
+    return this.totals.get(logicalName)!;
   }
 }
 
 /** Milliseconds in a second: of the processor, where the system counts those. */
-function timeAtWork(node: Node): number | null {
-  const [{ steps, turn }, processor] = [node, node.otherMeters.get('cpuTime')?.rate ?? null];
-  if (processor !== null) return processor;
+function timeAtWork({ steps, turn, cpu }: Node): number | null {
+  if (cpu.rate !== null) return cpu.rate;
   if (turn?.time && turn.batches.rate !== null) return turn.time.value * turn.batches.rate;
   const accounts = steps.filter(({ isParallel }) => isParallel).map(({ time }) => time);
   if (accounts.length === 0 || accounts.some(({ engaged, waiting }) => engaged === null || waiting === null))

@@ -1,5 +1,5 @@
-import { Counter, UNREAD } from '../../model/counters.ts';
-import { median } from '../../text/numbers.ts';
+import { Counter, orNull, UNREAD } from '../../model/counters.ts';
+import { keepLatest, median } from '../../text/numbers.ts';
 import { HOUR, type Millis, SECOND } from '../../text/time.ts';
 import { COLLECTION_LAG } from './lags.ts';
 
@@ -21,20 +21,20 @@ const STEADY_DUTY = [0, 0.75, 0.9];
 export class Meter extends Counter {
   /** The metric's name, for evidence. */
   field = '';
-  count: number | null = null;
   /** Since the collection before; 0 when nothing new was collected, and across a reset. */
   delta = 0;
-  /** The collection in which the counter last moved. */
-  movedAt: Millis | null = null;
-  /** How long before that it may have stood still already. */
+  /** How long before `movedAt` it may have stood still already. */
   moveLag: Millis = COLLECTION_LAG;
-  private readAt: Millis | null = null;
+  private lastCount = Number.NaN;
+  private lastMove = Number.NaN;
+  private readAt = Number.NaN;
   /** When the source last said that it changed, and how far the clock has jumped since. */
   private changedAt = Number.NaN;
   private jumped = 0;
   private readonly calm: number[] = [];
-  /** Undefined until asked for, since most meters are asked only in trouble. */
-  private median: number | null | undefined = null;
+  /** It is worked out when asked for, since most meters are asked only in trouble. */
+  private median = Number.NaN;
+  private isMedianDue = false;
   /** Over the long run of untroubled time: its mean rate, the share in which it moved, and how often it began again. */
   mean = 0;
   duty = 0;
@@ -45,63 +45,78 @@ export class Meter extends Counter {
   /** The highest untroubled rate that it has held lately. */
   high = 0;
 
-  /** Takes a new collection. */
+  get count(): number | null {
+    return orNull(this.lastCount);
+  }
+
+  /** The collection in which the counter last moved. */
+  get movedAt(): Millis | null {
+    return orNull(this.lastMove);
+  }
+
+  /** Takes a new collection. It does not keep the reading. */
   read(given: Reading | undefined, collectedAt: Millis): void {
     const reading = given?.value === UNREAD ? undefined : given;
+    const value = reading ? reading.value : Number.NaN;
     // Whoever calls has held the clock of the collections against that of the captures.
-    this.take(reading?.value ?? Number.NaN, collectedAt, collectedAt);
+    this.take(value, collectedAt, collectedAt);
     // A meter may read a sum of counters, and a fall does not tell how many of them began again.
-    this.delta = this.rate === null && this.misreadSince === null ? 0 : Math.max(0, this.rise);
+    this.delta = Number.isNaN(this.perSecond) && this.misreadSince === null ? 0 : Math.max(0, this.rise);
     if (reading && !Number.isNaN(reading.changedAt)) {
       if (reading.changedAt !== this.changedAt) this.jumped = 0;
       this.changedAt = reading.changedAt;
-      this.movedAt = Math.min(reading.changedAt + this.jumped, collectedAt);
-    } else if (reading?.value !== this.count) {
-      this.movedAt = collectedAt;
-      this.moveLag = Math.max(COLLECTION_LAG, collectedAt - (this.readAt ?? collectedAt));
+      this.lastMove = Math.min(reading.changedAt + this.jumped, collectedAt);
+    } else if (value !== this.lastCount) {
+      this.lastMove = collectedAt;
+      this.moveLag = Math.max(COLLECTION_LAG, collectedAt - this.readAt || 0);
     }
     this.readAt = collectedAt;
-    this.field = reading?.name ?? this.field;
-    this.count = reading?.value ?? null;
+    if (reading) this.field = reading.name;
+    this.lastCount = value;
+  }
+
+  /** Takes the rate of one meter, less that of another. */
+  readDifference(whole: Meter, part: Meter): void {
+    this.field = whole.field;
+    this.perSecond = Math.max(0, whole.perSecond - (part.perSecond || 0));
   }
 
   /** Nothing new was collected. Stale values leave the rate unknown; a capture that merely came early keeps it. */
   skip(stale: boolean): void {
     this.delta = 0;
-    if (stale) this.rate = null;
+    if (stale) this.perSecond = Number.NaN;
   }
 
   /** The clock of the collections has jumped. A counter that stood still has done so for no less time. */
   jump(by: Millis): void {
     this.restart();
     this.jumped += by;
-    if (this.movedAt !== null) this.movedAt += by;
+    this.lastMove += by;
   }
 
   /** Counts the present rate as untroubled for a `span`, and keeps so many. A rate that `passes` counts only in the long run. */
   learn(kept: number, span: Millis, passes = false): void {
-    const { rate, calm } = this;
-    if (rate === null) return;
+    const { perSecond: rate, calm } = this;
+    if (Number.isNaN(rate)) return;
     this.learnt = Math.min(this.learnt + span, Math.max(span, LONG_RUN));
     this.mean += ((rate - this.mean) * span) / this.learnt;
     this.duty += ((Math.sign(rate) - this.duty) * span) / this.learnt;
-    const last = calm.at(-1);
+    const last = calm.length > 0 ? calm[calm.length - 1]! : Number.NaN;
     if (passes && !(last === 0 && rate > 0) && !this.isIntermittent) return;
     if (rate > 0 && last === 0) this.resumptions++;
     if (last) this.jumpiness += ((Math.abs(rate - last) / Math.max(rate, last) - this.jumpiness) * span) / this.learnt;
     this.high = Math.max(
-      Math.min(rate, last ?? rate),
+      Number.isNaN(last) ? rate : Math.min(rate, last),
       this.high * (1 - (Math.LN2 * Math.min(span, HOUR)) / HIGH_HALF_LIFE),
     );
-    calm.push(rate);
-    while (calm.length > Math.max(FEWEST_CALM_RATES, kept)) calm.shift();
-    this.median = undefined;
+    keepLatest(calm, rate, Math.max(FEWEST_CALM_RATES, kept));
+    this.isMedianDue = true;
   }
 
   /** Takes `rate` for its usual one, whatever it has been doing of late. */
   assume(rate: number): void {
     this.calm.splice(0, this.calm.length, ...Array<number>(FEWEST_CALM_RATES).fill(rate));
-    this.median = rate;
+    this.isMedianDue = true;
   }
 
   get isIntermittent(): boolean {
@@ -116,8 +131,9 @@ export class Meter extends Counter {
   /** Of a flow that comes and goes, the mean over both. */
   get usual(): number | null {
     if (this.isIntermittent) return this.mean;
-    if (this.median === undefined) this.median = median(this.calm);
-    return this.median;
+    if (this.isMedianDue) this.median = median(this.calm)!;
+    this.isMedianDue = false;
+    return orNull(this.median);
   }
 
   /** Its usual rate while it moves. */

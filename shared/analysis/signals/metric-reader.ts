@@ -8,7 +8,7 @@ import { HOUR, type Millis } from '../../text/time.ts';
 import { type Host, isSource, isUp, type Link, type Node, type Step } from './graph.ts';
 import { noMemory, noteMemory } from './memory.ts';
 import type { Reading } from './meter.ts';
-import { allAboveZero, type Probes, probesOf, readingAt, valueAt } from './probes.ts';
+import { allAboveZero, glanceAt, type Probes, probesOf, readingAt, valueAt } from './probes.ts';
 import type { Thresholds } from './thresholds.ts';
 
 /** Feeds a capture's metrics to the meters of the flow graph. */
@@ -16,11 +16,13 @@ export class MetricReader {
   readonly #vocabulary: Vocabulary;
   readonly #thresholds: Thresholds;
   readonly #names: MetricNames;
+  readonly #idleShares: readonly string[];
 
   constructor(vocabulary: Vocabulary, thresholds: Thresholds) {
     this.#vocabulary = vocabulary;
     this.#thresholds = thresholds;
     this.#names = metricNames(vocabulary);
+    this.#idleShares = this.#names('idleShare');
   }
 
   readHost(host: Host, time: Millis): void {
@@ -42,16 +44,15 @@ export class MetricReader {
       for (const step of node.steps) step.time.restart();
     }
     if (node.replaced) node.memories = [noMemory(), node.memories[0]];
-    const idleShares = this.#names('idleShare');
-    if (idleShares.length > 0)
-      node.idle = idleShares.flatMap((name) => node.state.metric([name]) ?? []).sort((a, b) => a.value - b.value);
+    if (this.#idleShares.length > 0)
+      node.idle = this.#idleShares.flatMap((name) => node.state.metric([name]) ?? []).sort((a, b) => a.value - b.value);
     const snapshot = node.state.measured;
     const collection = snapshot && collectionOf(this.#vocabulary, node.state, snapshot.time);
     node.stale = collection?.stale ?? false;
     // Metrics that were carried forward from before it came up are those of its last run.
     const usable = !!snapshot && !node.stale && isUp(node) && snapshot.time >= (node.upSince ?? 0);
     node.measured = usable && isNewCollection(collection!.time, node.collectedAt);
-    if (node.measured) followClock(node, { collected: collection!.time, captured: snapshot!.time }, interval);
+    if (node.measured) followClock(node, collection!.time, snapshot!.time, interval);
     if (!snapshot || !collection || !node.measured) {
       for (const meter of node.meters) meter.skip(!usable);
       return;
@@ -68,17 +69,15 @@ export class MetricReader {
       else readStep(step, snapshot, probes.steps[i]!, at);
     }
     for (let i = 0; i < node.outbound.length; i++) readLink(node.outbound[i]!, snapshot, probes.links[i]!, at);
-    node.intake.read(readingAt(snapshot, probes.intake), at);
-    node.dropped.read(readingAt(snapshot, probes.dropped), at);
-    node.meterOf('cpuTime').read(readingAt(snapshot, probes.cpu), at);
-    node.work.field = node.intake.field;
-    node.work.rate = node.intake.rate === null ? null : Math.max(0, node.intake.rate - (node.dropped.rate ?? 0));
+    node.intake.read(glanceAt(snapshot, probes.intake), at);
+    node.dropped.read(glanceAt(snapshot, probes.dropped), at);
+    node.cpu.read(glanceAt(snapshot, probes.cpu), at);
+    node.work.readDifference(node.intake, node.dropped);
     node.finished =
-      (probes.finalIn.length > 0 || node.steps.some(isSource)) &&
-      allAboveZero(snapshot, probes.finalIn) &&
+      (probes.finalIn ? allAboveZero(snapshot, probes.finalIn) : node.steps.some(isSource)) &&
       node.steps.every((step) => step.finished || !isSource(step));
 
-    const memory = readingAt(snapshot, probes.memory);
+    const memory = glanceAt(snapshot, probes.memory);
     if (memory) noteMemory(node.memories[0], node.seenAt, memory);
   }
 
@@ -97,12 +96,14 @@ export class MetricReader {
 }
 
 /** No rate spans a jump of the clock, or a hole that may be one. The other stamps of such a capture may be of either clock. */
-function followClock(node: Node, now: NonNullable<Node['clock']>, interval: Millis): void {
-  const before = node.clock;
-  if (before?.collected === now.collected) return;
-  node.clock = now;
-  if (!before) return;
-  const [collected, captured] = [now.collected - before.collected, now.captured - before.captured];
+function followClock(node: Node, collectedAt: Millis, capturedAt: Millis, interval: Millis): void {
+  node.clock ??= { collected: collectedAt, captured: capturedAt };
+  const { clock } = node;
+  if (clock.collected === collectedAt) return;
+  const collected = collectedAt - clock.collected;
+  const captured = capturedAt - clock.captured;
+  clock.collected = collectedAt;
+  clock.captured = capturedAt;
   if (keepsTime(collected, captured) && captured <= Math.max(HOUR, 20 * interval)) return;
   for (const meter of node.meters) meter.jump(collected - captured);
   for (const step of node.steps) step.time.restart();
@@ -110,20 +111,22 @@ function followClock(node: Node, now: NonNullable<Node['clock']>, interval: Mill
 }
 
 function readStep(step: Step, snapshot: Snapshot, probes: Probes['steps'][number], at: Millis): void {
-  step.intake.read(readingAt(snapshot, probes.intake), at);
-  step.output.read(readingAt(snapshot, probes.output), at);
+  step.intake.read(glanceAt(snapshot, probes.intake), at);
+  step.output.read(glanceAt(snapshot, probes.output), at);
   step.finished = step.outputs > 0 && allAboveZero(snapshot, probes.finalOut);
-  step.cost = readingAt(snapshot, probes.cost);
+  step.cost = readingAt(snapshot, probes.cost, step.cost);
+  const before = step.queue;
   step.queue = undefined;
   for (const probe of probes.queues) {
-    const capacity = valueAt(snapshot, probe[1]);
-    const queued = capacity > 0 ? readingAt(snapshot, probe[0]) : undefined;
-    if (queued && queued.value / capacity >= queueFill(step)) step.queue = { queued, capacity };
+    const capacity = valueAt(snapshot, probe.capacity);
+    const queued = capacity > 0 ? readingAt(snapshot, probe.queued, before?.queued) : undefined;
+    if (queued && queued.value / capacity >= queueFill(step))
+      step.queue = queued === before?.queued && capacity === before.capacity ? before : { queued, capacity };
   }
 }
 
 function readLink(link: Link, snapshot: Snapshot, probes: Probes['links'][number], at: Millis): void {
-  const offered = readingAt(snapshot, probes.offered);
+  const offered = glanceAt(snapshot, probes.offered);
   const filteredOut = valueAt(snapshot, probes.filteredOut);
   link.offered.read(offered, at);
   link.flow.read(
@@ -132,8 +135,8 @@ function readLink(link: Link, snapshot: Snapshot, probes: Probes['links'][number
       : offered,
     at,
   );
-  link.breaks.read(readingAt(snapshot, probes.breaks), at);
-  link.congestion = readingAt(snapshot, probes.congestion);
+  link.breaks.read(glanceAt(snapshot, probes.breaks), at);
+  link.congestion = readingAt(snapshot, probes.congestion, link.congestion);
 }
 
 export function queueFill({ queue }: Step): number {

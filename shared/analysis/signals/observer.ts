@@ -1,6 +1,6 @@
 import type { EntityState } from '../../model/entity-state.ts';
 import { reportIn } from '../../model/reports.ts';
-import type { EntityId } from '../../model/snapshot.ts';
+import type { Attributes, EntityId } from '../../model/snapshot.ts';
 import {
   type Cargo,
   hasRole,
@@ -131,28 +131,41 @@ export class Observer {
   }
 
   private observeNode(group: Group, state: EntityState, metrics: MetricReader): Node {
+    const { nodes, time, interval } = this.graph;
+    const known = nodes.get(state.entity);
+    const hasSameContents = !!known && !this.reshaped && state.hasSameUnder(known.state);
+    // What they last were can only be found while the node still has its last state.
+    if (!hasSameContents) known?.findContents();
+    const node = known ? this.update(known, state, time) : this.trackInFlow(nodes, Node, state);
+    node.group = group;
+    if (node.wasUp) node.homeKey = node.hostKey;
+    node.replaced = null;
+    if (node.before !== state.attributes) this.readAttributes(node, state.attributes);
+
+    if (this.reshaped) this.wire(node);
+    else if (hasSameContents) carryContents(node);
+    else this.follow(node, state);
+    for (const step of node.steps) {
+      if (step.isParallel) step.hostKey = step.state.attributes[this.vocabulary.fields.host] ?? '';
+    }
+    metrics.readNode(node, interval);
+    return node;
+  }
+
+  private readAttributes(node: Node, attributes: Attributes): void {
     const { fields, reasons } = this.vocabulary;
-    const node = this.trackInFlow(this.graph.nodes, Node, state);
-    const field = launchField(this.vocabulary, state.attributes);
+    const field = launchField(this.vocabulary, attributes);
     // An id cannot be held against a count, as where history meets a recording.
     if (node.before && field !== launchField(this.vocabulary, node.before)) node.launch = null;
     node.hasLaunchId = field === fields.launch;
-    const given = state.attributes[field];
+    const given = attributes[field];
     const launch = given && given !== '0' ? given : node.launch;
     node.replaced = node.launch && launch !== node.launch ? node.launch : null;
     if (node.replaced) node.launchedAt = this.graph.time;
     node.launch = launch;
-    node.group = group;
-    const hostKey = state.attributes[fields.host] ?? '';
-    if (!node.before || node.wasUp) node.homeKey = node.before ? node.hostKey : hostKey;
-    node.hostKey = hostKey;
-    node.reason = own(reasons, state.attributes[fields.reason]);
-
-    if (this.reshaped) this.wire(node);
-    else this.follow(node, state);
-    for (const step of node.steps) if (step.isParallel) step.hostKey = step.state.attributes[fields.host] ?? '';
-    metrics.readNode(node, this.graph.interval);
-    return node;
+    node.hostKey = attributes[fields.host] ?? '';
+    if (!node.before) node.homeKey = node.hostKey;
+    node.reason = own(reasons, attributes[fields.reason]);
   }
 
   /** Finds its steps and links. */
@@ -169,7 +182,7 @@ export class Observer {
           state,
         );
         link.from = node;
-        link.output = output;
+        link.knownOutput = output;
         link.required = state.attributes[fields.required] !== 'false';
         link.targetKey = state.attributes[fields.targetNode] ?? '';
         return link;
@@ -179,7 +192,7 @@ export class Observer {
     [node.inbound, node.outbound, node.replicaLinks] = [[], items, { inbound: [], outbound: replicas }];
     node.probes = undefined;
     node.meters = [
-      ...[node.intake, node.dropped, node.work, ...node.otherMeters.values()],
+      ...[node.intake, node.dropped, node.work, node.cpu, ...node.otherMeters.values()],
       ...node.steps.flatMap(({ intake, output }) => [intake, output]),
       ...node.outbound.flatMap(({ flow, offered, breaks }) => [flow, offered, breaks]),
     ];
@@ -191,7 +204,7 @@ export class Observer {
       const link = node.links[next.link];
       if (state.entity === link?.entity) {
         this.update(link, state, this.graph.time);
-        link.output = parent;
+        link.knownOutput = parent;
         next.link++;
       } else if (state.entity === node.steps[next.step]?.entity)
         this.update(node.steps[next.step++]!, state, this.graph.time);
@@ -202,6 +215,7 @@ export class Observer {
   private describeSteps(node: Node): void {
     const heads = headSteps(this.vocabulary, node.state);
     for (const step of node.steps) {
+      step.node = node;
       step.isParallel = !!own(this.vocabulary.kinds, step.state.kind)!.isParallel;
       step.isHead = heads.includes(step.state);
       step.inputs = this.children(step.state, 'input').length;
@@ -257,22 +271,25 @@ export class Observer {
     first: boolean,
     key = state.entity,
   ): Type {
-    const tracked = all.get(key) ?? new type(state, this.catalog.nameOf(state.entity), time, first);
-    const isNew = !all.has(key);
-    if (isNew) all.set(key, tracked);
-    this.update(tracked, state, time, isNew);
-    return tracked;
+    const known = all.get(key);
+    const tracked = known ?? new type(state, this.catalog.nameOf(state.entity), time, first);
+    if (!known) all.set(key, tracked);
+    return this.update(tracked, state, time, !known);
   }
 
-  private update(tracked: Tracked, state: EntityState, time: Millis, isNew = false): void {
+  private update<Type extends Tracked>(tracked: Type, state: EntityState, time: Millis, isNew = false): Type {
     if (!isNew) {
       tracked.before = tracked.state.attributes;
       tracked.knownBefore = knownUntil(tracked.state);
       tracked.wasUp = tracked.status === 'up';
     }
-    tracked.state = state;
+    tracked.knownState = state;
     tracked.seenAt = time;
-    if (tracked.before === state.attributes) return;
+    if (tracked.before !== state.attributes) this.noteChanges(tracked, state, time);
+    return tracked;
+  }
+
+  private noteChanges(tracked: Tracked, state: EntityState, time: Millis): void {
     tracked.status = statusOf(this.vocabulary, state.kind, state.attributes) ?? tracked.status;
     tracked.upSince = tracked.status === 'up' ? (tracked.upSince ?? time) : null;
     tracked.everUp ||= tracked.status === 'up';
@@ -289,6 +306,22 @@ export class Observer {
 
   private children(state: EntityState, role: Role): EntityState[] {
     return childrenWithRole(this.vocabulary, state, role);
+  }
+}
+
+/** The steps and links of a node under which nothing has changed. */
+function carryContents({ steps, links, knownBefore, seenAt }: Node): void {
+  const carry = (tracked: Tracked) => {
+    tracked.before = tracked.knownState?.attributes ?? tracked.before;
+    tracked.knownBefore = knownBefore;
+    tracked.wasUp = tracked.status === 'up';
+    tracked.seenAt = seenAt;
+    tracked.knownState = undefined;
+  };
+  for (const step of steps) carry(step);
+  for (const link of links) {
+    carry(link);
+    link.knownOutput = undefined;
   }
 }
 

@@ -17,30 +17,35 @@ const CONTRIBUTING_PERCENT = 8;
 
 /** Works out who waits on whom: `congested`, `pressing` and `interrupted` of links, `pressured` and `blocked` of nodes. */
 export function readPressure(graph: FlowGraph, thresholds: Thresholds): void {
-  for (const node of graph.nodes.values()) markInterruptions(node);
-  const timed = new Set(graph.nodes.values().filter(isTimed));
-  for (const link of graph.links.values()) {
-    if (timed.has(link.from)) continue;
-    if (link.from.steps[0]?.isParallel) link.congestion = undefined;
-    const limit = thresholds.congestedPercent * (link.congested ? RELEASE_SHARE : 1);
-    link.congested = waiting(link) >= limit;
-    link.pressing = link.congested;
+  const nodes = [...graph.nodes.values()];
+  for (const node of nodes) markInterruptions(node);
+  for (const link of graph.links.values()) if (!isTimed(link.from)) readCongestion(link, thresholds);
+  for (const node of nodes) {
+    if (isTimed(node)) shareOutWaitingTime(node, thresholds);
+    else if (node.outbound.some(waiting)) shareOutWaiting(node, thresholds);
   }
-  for (const node of graph.nodes.values()) (timed.has(node) ? shareOutWaitingTime : shareOutWaiting)(node, thresholds);
-  for (const node of graph.nodes.values()) {
-    node.unread = unreadBy(node, graph.interval);
-    const isWaitedOn = node.inbound.some(({ pressing }) => pressing) || node.unread >= thresholds.missedItems;
-    node.pressured = isUp(node) && (isWaitedOn || isBackedUp(node, thresholds));
-    node.blocked =
-      node.outbound.some((link) => link.pressing || stopsSender(link)) ||
-      awaitsInput(node) ||
-      (timed.has(node) && isUp(node) && worstStep(node, 'waiting').percent >= thresholds.congestedPercent);
-  }
-  for (const node of loopBottlenecks(graph.nodes.values())) node.blocked = node.outbound.some(stopsSender);
-  for (const node of graph.nodes.values()) {
+  for (const node of nodes) readWaits(node, graph.interval, thresholds);
+  for (const node of loopBottlenecks(nodes)) node.blocked = node.outbound.some(stopsSender);
+  for (const node of nodes) {
     node.blockedSince = node.blocked ? (node.blockedSince ?? graph.time) : null;
     noteInFlight(node);
   }
+}
+
+function readCongestion(link: Link, { congestedPercent }: Thresholds): void {
+  if (link.from.steps[0]?.isParallel) link.congestion = undefined;
+  link.congested = waiting(link) >= congestedPercent * (link.congested ? RELEASE_SHARE : 1);
+  link.pressing = link.congested;
+}
+
+function readWaits(node: Node, interval: Millis, thresholds: Thresholds): void {
+  node.unread = unreadBy(node, interval);
+  const isWaitedOn = node.inbound.some(({ pressing }) => pressing) || node.unread >= thresholds.missedItems;
+  node.pressured = isUp(node) && (isWaitedOn || isBackedUp(node, thresholds));
+  node.blocked =
+    node.outbound.some((link) => link.pressing || stopsSender(link)) ||
+    awaitsInput(node) ||
+    (isTimed(node) && isUp(node) && worstStep(node, 'waiting').percent >= thresholds.congestedPercent);
 }
 
 /** A thin stream may take hours to fill the buffers, so what was sent and not taken in shows a hang first. */
@@ -65,9 +70,12 @@ export function isBacklogged(node: Node, thresholds: Thresholds): boolean {
 
 /** Drops are counted over a whole interval. If the queues have emptied since, that was a pause and is over. */
 function isBackedUp(node: Node, thresholds: Thresholds): boolean {
-  const queued = node.steps.filter(({ queue }) => queue);
-  const emptied = queued.length > 0 && queued.every((step) => queueFill(step) < thresholds.fullQueueShare / 2);
-  return isBacklogged(node, thresholds) || (isDropping(node, thresholds) && !emptied);
+  return isBacklogged(node, thresholds) || (isDropping(node, thresholds) && !hasEmptied(node, thresholds));
+}
+
+function hasEmptied({ steps }: Node, { fullQueueShare }: Thresholds): boolean {
+  const queued = steps.filter(({ queue }) => queue);
+  return queued.length > 0 && queued.every((step) => queueFill(step) < fullQueueShare / 2);
 }
 
 /** A required link that is not connected halts its sender, whatever its congestion reads. */
@@ -83,8 +91,12 @@ export function awaitsInput(node: Node): boolean {
 /** The congestion of a link, unless it is only the value that an idle or broken link was left with. */
 function waiting(link: Link): number {
   const percent = link.congestion?.value ?? 0;
+  return percent < CONTRIBUTING_PERCENT ? 0 : unlessLeftOver(link, percent);
+}
+
+function unlessLeftOver(link: Link, percent: number): number {
   const { from, to } = link;
-  if (percent < CONTRIBUTING_PERCENT || !isUp(link) || !isUp(from) || from.finished) return 0;
+  if (!isUp(link) || !isUp(from) || from.finished) return 0;
   // One stale capture is no reason to believe a reading that was left over until then.
   if (link.offered.rate === null && from.rateBefore === 0 && !link.congested) return 0;
   if (link.offered.rate !== 0) return percent;
@@ -125,7 +137,6 @@ function isFed({ inbound, intake }: Node): boolean {
  * on several healthy links also adds up; the two differ in whether the receivers, or the sender, are backed up.
  */
 function shareOutWaiting(node: Node, thresholds: Thresholds): void {
-  if (!node.outbound.some(waiting)) return;
   const waited = node.outbound.filter((link) => waiting(link) > 0);
   if (waited.length < 2 && !waited.some(({ to }) => to && isBackedUp(to, thresholds))) return;
   const totalWaiting = (links: Link[]) => sum(links, waiting);

@@ -1,5 +1,6 @@
 import { UNREAD } from '../../model/counters.ts';
 import type { EntityState } from '../../model/entity-state.ts';
+import { isLagMetric, type ReportedLag, reportedLag } from '../../model/lag.ts';
 import type { MetricNames } from '../../model/metrics.ts';
 import { changedAtIn, type Layout, type Snapshot } from '../../model/snapshot.ts';
 import type { MetricRole, Vocabulary } from '../../model/vocabulary.ts';
@@ -7,17 +8,26 @@ import { countersOf } from './catalog.ts';
 import { isSource, type Node } from './graph.ts';
 import type { Reading } from './meter.ts';
 
-/** Series indexes whose values add up to one reading. -1 stands for an entity that lacks the metric. */
-export type Probe = number[];
+/** The series whose values add up to one reading. Most are one, which then takes no list. */
+export interface Probe {
+  name: string;
+  /** -1 if there is none, or if any entity lacks the metric. */
+  first: number;
+  others: number[] | undefined;
+}
+
+const NO_PROBE: Probe = { name: '', first: -1, others: undefined };
 
 /** Where all that the analysis reads of one node lies in a layout. Looking it up by name each time costs far more. */
 export interface Probes {
-  layout: Layout | undefined;
+  layout: Layout;
   intake: Probe;
   dropped: Probe;
-  finalIn: Probe;
+  /** Undefined if it has no inputs. */
+  finalIn: Probe | undefined;
   memory: Probe;
   cpu: Probe;
+  mayReportLag: boolean;
   steps: {
     intake: Probe;
     output: Probe;
@@ -25,13 +35,17 @@ export interface Probes {
     cost: Probe;
     waiting: Probe;
     idle: Probe;
-    queues: [queued: Probe, capacity: Probe][];
+    queues: { queued: Probe; capacity: Probe }[];
   }[];
   links: { offered: Probe; filteredOut: Probe; breaks: Probe; congestion: Probe }[];
 }
 
 export function probesOf(vocabulary: Vocabulary, names: MetricNames, node: Node): Probes {
-  const probe = (states: EntityState[], role: MetricRole) => states.map((state) => state.seriesIndex(names(role)));
+  const { layout } = node.state.measured!;
+  // What this capture did not read has its metrics in an older one, where they lie elsewhere.
+  const find = (states: EntityState[], role: MetricRole) =>
+    states.map((state) => (state.measured?.layout === layout ? state.seriesIndex(names(role)) : -1));
+  const probe = (states: EntityState[], role: MetricRole) => probeOf(layout, find(states, role));
   const inputsOf = ({ state }: { state: EntityState }) => countersOf(vocabulary, state, 'input');
   const outputsOf = ({ state }: { state: EntityState }) => countersOf(vocabulary, state, 'output');
   // Beside a source, a step that only looks like a head, by the name of its port, would count the same items again.
@@ -40,12 +54,16 @@ export function probesOf(vocabulary: Vocabulary, names: MetricNames, node: Node)
   // A node without inputs, and without a step that is a source, is one itself.
   const sources = node.steps.some(isSource) || inputs.length > 0 ? node.steps.filter(isSource) : [node];
   return {
-    layout: node.state.measured?.layout,
-    intake: [...probe(inputs, 'tuplesIn'), ...probe(sources.flatMap(outputsOf), 'tuplesOut')],
-    dropped: probe(node.steps.flatMap(inputsOf), 'dropped').filter((index) => index >= 0),
-    finalIn: probe(inputs, 'finalIn'),
+    layout,
+    intake: probeOf(layout, [...find(inputs, 'tuplesIn'), ...find(sources.flatMap(outputsOf), 'tuplesOut')]),
+    dropped: probeOf(
+      layout,
+      find(node.steps.flatMap(inputsOf), 'dropped').filter((index) => index >= 0),
+    ),
+    finalIn: inputs.length > 0 ? probe(inputs, 'finalIn') : undefined,
     memory: probe([node.state], 'memory'),
     cpu: probe([node.state], 'cpuTime'),
+    mayReportLag: [node, ...node.steps].some(({ state }) => state.hasSeries((name) => isLagMetric(vocabulary, name))),
     steps: node.steps.map((step) => ({
       intake: probe(inputsOf(step), 'tuplesIn'),
       output: probe(outputsOf(step), 'tuplesOut'),
@@ -53,7 +71,10 @@ export function probesOf(vocabulary: Vocabulary, names: MetricNames, node: Node)
       cost: probe([step.state], 'cost'),
       waiting: probe([step.state], 'waitingTime'),
       idle: probe([step.state], 'idleTime'),
-      queues: inputsOf(step).map((input) => [probe([input], 'queued'), probe([input], 'queueCapacity')]),
+      queues: inputsOf(step).map((input) => ({
+        queued: probe([input], 'queued'),
+        capacity: probe([input], 'queueCapacity'),
+      })),
     })),
     links: node.outbound.map(({ output, state }) => ({
       offered: probe([state.seriesIndex(names('tuplesOut')) < 0 ? output : state], 'tuplesOut'),
@@ -64,21 +85,46 @@ export function probesOf(vocabulary: Vocabulary, names: MetricNames, node: Node)
   };
 }
 
+function probeOf({ series }: Layout, indexes: number[]): Probe {
+  if (indexes.length === 0 || indexes.includes(-1)) return NO_PROBE;
+  const first = indexes[0]!;
+  return { name: series[first]!.name, first, others: indexes.length > 1 ? indexes.slice(1) : undefined };
+}
+
 /** NaN unless every part is there. */
-export function valueAt({ values }: Snapshot, probe: Probe): number {
-  let total = probe.length === 0 ? Number.NaN : 0;
-  for (const index of probe) total += index < 0 || values[index] === UNREAD ? Number.NaN : values[index]!;
+export function valueAt({ values }: Snapshot, { first, others }: Probe): number {
+  if (first < 0 || values[first] === UNREAD) return Number.NaN;
+  let total = values[first]!;
+  if (others) for (const index of others) total += values[index] === UNREAD ? Number.NaN : values[index]!;
   return total;
 }
 
-export function readingAt(snapshot: Snapshot, probe: Probe): Reading | undefined {
-  const value = valueAt(snapshot, probe);
-  if (Number.isNaN(value)) return undefined;
-  let changedAt = Number.NEGATIVE_INFINITY;
-  for (const index of probe) changedAt = Math.max(changedAt, changedAtIn(snapshot, index));
-  return { name: snapshot.layout.series[probe[0]!]!.name, value, changedAt };
+const glance: Reading = { name: '', value: Number.NaN, changedAt: Number.NaN };
+
+/** A reading that holds only until the next is taken. */
+export function glanceAt(snapshot: Snapshot, probe: Probe): Reading | undefined {
+  glance.value = valueAt(snapshot, probe);
+  if (Number.isNaN(glance.value)) return undefined;
+  glance.name = probe.name;
+  glance.changedAt = changedAtIn(snapshot, probe.first);
+  if (probe.others)
+    for (const index of probe.others) glance.changedAt = Math.max(glance.changedAt, changedAtIn(snapshot, index));
+  return glance;
 }
 
-export function allAboveZero({ values }: Snapshot, probe: Probe): boolean {
-  return probe.every((index) => index >= 0 && values[index]! > 0);
+/** One to keep. It is the one `before` if nothing has changed. */
+export function readingAt(snapshot: Snapshot, probe: Probe, before?: Reading): Reading | undefined {
+  if (!glanceAt(snapshot, probe)) return undefined;
+  const { name, value, changedAt } = glance;
+  const isSame = before?.value === value && before.name === name && Object.is(before.changedAt, changedAt);
+  return isSame ? before : { name, value, changedAt };
+}
+
+export function allAboveZero({ values }: Snapshot, { first, others }: Probe): boolean {
+  return first >= 0 && values[first]! > 0 && (!others || others.every((index) => values[index]! > 0));
+}
+
+/** Of a node that has just been measured. */
+export function lagReportedBy(vocabulary: Vocabulary, node: Node): ReportedLag | undefined {
+  return node.probes!.mayReportLag ? reportedLag(vocabulary, node.state) : undefined;
 }

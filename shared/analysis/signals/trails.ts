@@ -60,14 +60,18 @@ function follow(
 ): Trail['change'] {
   if (!reading) return null;
   const { name, value } = reading;
-  trails[name] ??= { healthy: null, change: null };
-  const trail = trails[name];
+  const trail = trails[name] ?? { healthy: null, change: null };
+  trails[name] = trail;
   const { healthy, change } = trail;
-  const [gone, goneBefore] = [value - (healthy ?? 0), (change?.value ?? 0) - (healthy ?? 0)];
+  const gone = value - (healthy ?? 0);
+  const goneBefore = (change?.value ?? 0) - (healthy ?? 0);
   if (healthy === null ? isCalm : Math.abs(gone) <= Math.max(least, NOTABLE_SHARE * healthy)) trail.change = null;
   else if (!change || gone * goneBefore < 0 || (!change.isFirm && Math.abs(gone) > FURTHER * Math.abs(goneBefore)))
     trail.change = { time, value };
   else if ((value === 0) !== (change.value === 0)) trail.change = { time, value };
-  if (isCalm && (!trail.change || time - trail.change.time >= PROVEN)) [trail.healthy, trail.change] = [value, null];
+  if (isCalm && (!trail.change || time - trail.change.time >= PROVEN)) {
+    trail.healthy = value;
+    trail.change = null;
+  }
   return trail.change;
 }

@@ -7,6 +7,7 @@ import { duration, type Millis, SECOND } from '../../../text/time.ts';
 import { confirmSeries, likelihoodOf, noteEnd, type Recurrence } from '../../habits/recurrence.ts';
 import type { Instance } from '../../habits/schedules.ts';
 import type { Node } from '../../signals/graph.ts';
+import { lagReportedBy } from '../../signals/probes.ts';
 import { readsFromOutside } from '../../signals/sources.ts';
 import { FACTORS } from '../evidence.ts';
 import { type Detector, type Diagnosis, type Finding, named, originOf, placeOf, type Scan } from '../finding.ts';
@@ -62,7 +63,7 @@ export class LagDetector implements Detector {
       const history = this.histories.get(state.entity);
       const time = state.measured?.time ?? 0;
       const isFresh = node ? node.measured : time > (history?.last.time ?? 0);
-      const lag = isFresh ? reportedLag(scan.vocabulary, state) : undefined;
+      const lag = isFresh && (node ? lagReportedBy(scan.vocabulary, node) : reportedLag(scan.vocabulary, state));
       if (lag) this.follow(scan, reader, lag, time);
       else if (history?.finding?.activeAt === scan.graph.previous && scan.time - history.last.time < lengthNeeded(scan))
         renew(scan, reader, history.finding);

@@ -165,7 +165,7 @@ export class LinkDetector implements Detector {
 }
 
 /** An exporter may be set to cut off a receiver that cannot keep up. */
-const shedsSlowReceiver = ({ required, to }: Link) => !required && !!to && to.conditions.has('backlogged');
+const shedsSlowReceiver = ({ required, to }: Link) => !required && !!to && to.conditions.includes('backlogged');
 
 /** If both ends already ran in the first capture, they have presumably done so since their jobs were submitted. */
 function startOfWaiting({ from, to, firstSeen, preexisting }: Link): Millis {

@@ -68,7 +68,7 @@ export function followDip(scan: Scan, emitter: Emitter, habit: FlowHabit, known:
 
 function begin(scan: Scan, { node, output, input }: Emitter, { levels }: FlowHabit, level: number): Dip | undefined {
   if (!levels) return undefined;
-  const cpu = node.meterOf('cpuTime');
+  const cpu = node.cpu;
   // Less input never takes more work, so a smaller fall counts then.
   const share =
     !input && isBusy(cpu, 1.5 * (cpu.usual ?? Number.POSITIVE_INFINITY))

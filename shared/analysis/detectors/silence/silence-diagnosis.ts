@@ -76,7 +76,7 @@ export function diagnoseDip(emitter: Emitter, dip: Dip): Diagnosis {
     knowsWeekday === undefined
       ? `its rate fell from ${before} to ${after}`
       : `it sent ${after}, against ${before} or more at this hour on other days`;
-  const cpu = node.meterOf('cpuTime');
+  const cpu = node.cpu;
   if (!isBusy(cpu, usualCpu ?? 0))
     return {
       ...common,

@@ -12,7 +12,7 @@ interface Watch {
   pause: Pause;
   dip: Dip | undefined;
   /** The last that was reported before much was known. */
-  doubted?: Dip;
+  doubted: Dip | undefined;
 }
 
 /** Sources that fall silent or fade, and steps that stop passing their input on, while all reads healthy. */
@@ -25,11 +25,19 @@ export class SilenceDetector implements Detector {
     for (const node of scan.graph.flowNodes) forEachEmitter(node, follow);
   }
 
+  private watch(scan: Scan, emitter: Emitter): Watch {
+    const watch = {
+      habit: habitOf(emitter),
+      pause: newPause(scan, emitter.tracked),
+      dip: undefined,
+      doubted: undefined,
+    };
+    this.watches.set(emitter.tracked, watch);
+    return watch;
+  }
+
   private follow(scan: Scan, emitter: Emitter): void {
-    const { tracked } = emitter;
-    if (!this.watches.has(tracked))
-      this.watches.set(tracked, { habit: habitOf(emitter), pause: newPause(scan, tracked), dip: undefined });
-    const watch = this.watches.get(tracked)!;
+    const watch = this.watches.get(emitter.tracked) ?? this.watch(scan, emitter);
     const { habit, pause } = watch;
     const failure = emitter.input ? undefined : pauseForFailure(scan, emitter);
     failure?.finding.extend(scan.time, failure.seed);
@@ -43,7 +51,8 @@ export class SilenceDetector implements Detector {
     } else watch.dip = followDip(scan, emitter, habit, watch.dip, excused);
 
     if (watch.dip?.finding?.confirmed) watch.doubted = watch.dip;
-    const { finding, lowest = 0 } = watch.doubted ?? {};
+    if (!watch.doubted) return;
+    const { finding, lowest } = watch.doubted;
     if (!finding?.isOpen || !finding.diagnosis.doubt) watch.doubted = undefined;
     else if (finding.hasEnded && hasHeld(habit.levels!, lowest)) finding.supersede(scan.time, MORE_LIKE_IT);
   }
