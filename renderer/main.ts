@@ -4,6 +4,7 @@ import './ui/controls.css';
 import './ui/floating.css';
 import './ui/forms.css';
 import './features/live/live.css';
+import './features/graph/graphviz.ts';
 import { start } from './shell/start.ts';
 
 // The server opens the trace while the views load, which are most of the script.

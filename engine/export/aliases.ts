@@ -1,5 +1,5 @@
 import { existsSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { z } from 'zod';
+import * as z from 'zod';
 import { UserError } from '../../shared/text/errors.ts';
 
 const ABOUT = 'What each name in an anonymised export of Headwater stands for. Keep it, and send it to nobody.';

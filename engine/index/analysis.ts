@@ -8,7 +8,6 @@ import type { CatalogEntry } from '../../shared/model/scene.ts';
 import type { EntityId, Snapshot } from '../../shared/model/snapshot.ts';
 import type { Vocabulary } from '../../shared/model/vocabulary.ts';
 import type { Millis } from '../../shared/text/time.ts';
-import { sourceNamed } from '../sources/registry/sources.ts';
 import { compress } from '../store/codec/bytes.ts';
 import { scopeKey } from '../store/scope-key.ts';
 
@@ -16,7 +15,7 @@ const PART_LENGTH = 2 ** 15;
 
 /** What an analysis needs of its trace. Like all that it gives back, it is plain data, which can pass between threads. */
 export interface Setting {
-  system: string;
+  vocabulary: Vocabulary;
   applications: Application[];
   thresholds: Partial<Thresholds>;
   /** What was learnt before the oldest snapshot. */
@@ -53,8 +52,8 @@ export class Analysis {
   readonly #describe: (snapshot: Snapshot) => Snapshot;
   #waiting: Snapshot[] = [];
 
-  constructor({ system, applications, thresholds, habits }: Setting, restored?: Analyzer) {
-    this.#vocabulary = sourceNamed(system).vocabulary;
+  constructor({ vocabulary, applications, thresholds, habits }: Setting, restored?: Analyzer) {
+    this.#vocabulary = vocabulary;
     this.#describe = describer(this.#vocabulary, applications);
     this.analyzer = restored ?? new Analyzer(this.#vocabulary, thresholds, habits);
   }

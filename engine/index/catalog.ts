@@ -21,9 +21,14 @@ export function writeCatalog(db: Database, top: EntityId, changed: CatalogEntry[
   const kept = [...entries.values()].filter(({ departed = start }) => departed >= start);
   if (JSON.stringify(kept) === JSON.stringify(stored)) return;
   db.prepare(
-    `INSERT INTO catalog (top, version, departed, data) VALUES (:top, random(), :departed, :data)
-     ON CONFLICT (top) DO UPDATE SET version = random(), departed = :departed, data = :data`,
-  ).run({ top, departed: entries.get(top)?.departed ?? null, data: compress(JSON.stringify(kept), 6) });
+    `INSERT INTO catalog (top, version, departed, head, data) VALUES (:top, random(), :departed, :head, :data)
+     ON CONFLICT (top) DO UPDATE SET version = random(), departed = :departed, head = :head, data = :data`,
+  ).run({
+    top,
+    departed: entries.get(top)?.departed ?? null,
+    head: JSON.stringify(kept[0]) ?? null,
+    data: compress(JSON.stringify(kept), 6),
+  });
 }
 
 /** Keeps what an id stood for before it came back, for as long as the trace holds that time. */
@@ -44,7 +49,7 @@ function succeeding(stored: CatalogEntry | undefined, entry: CatalogEntry, start
 interface Row {
   version: string;
   data: Buffer;
-  head?: CatalogEntry;
+  head: CatalogEntry | undefined;
   entries?: CatalogEntry[];
   children?: Map<EntityId | null, CatalogEntry[]>;
 }
@@ -64,16 +69,14 @@ export class CatalogView {
     const known = this.#byId.get(entity);
     const row = known ? undefined : this.#rows.get(topOf(entity));
     if (!row) return known;
-    if (this.#rows.has(entity)) this.#headOf(row);
-    else this.#entriesOf(row);
+    if (this.#rows.has(entity)) return row.head;
+    this.#entriesOf(row);
     return this.#byId.get(entity);
   }
 
   children(parent: EntityId): readonly CatalogEntry[] {
     if (parent === ROOT) {
-      this.#tops ??= [...this.#rows.values()]
-        .flatMap((row) => this.#headOf(row) ?? [])
-        .filter((top) => top.parent === ROOT);
+      this.#tops ??= [...this.#rows.values()].flatMap((row) => row.head ?? []).filter((top) => top.parent === ROOT);
       return this.#tops;
     }
     const row = this.#rows.get(topOf(parent));
@@ -84,7 +87,7 @@ export class CatalogView {
   /** Parents first. Of a top-level entity that is not `isWhole`, only its own entry. */
   all(isWhole?: (top: CatalogEntry) => boolean): CatalogEntry[] {
     return [...this.#rows.values()].flatMap((row) => {
-      const head = isWhole && this.#headOf(row);
+      const head = isWhole && row.head;
       return head && !isWhole(head) ? head : this.#entriesOf(row);
     });
   }
@@ -100,11 +103,12 @@ export class CatalogView {
     const versions = db.prepare<[], [EntityId, string]>(
       'SELECT top, cast(version AS TEXT) FROM catalog ORDER BY position',
     );
-    const dataOf = db.prepare<[string], Buffer>('SELECT data FROM catalog WHERE top = ?').pluck();
-    const rowOf = ([top, version]: [EntityId, string]): [EntityId, Row] => [
-      top,
-      before.get(top)?.version === version ? before.get(top)! : { version, data: dataOf.get(top)! },
-    ];
+    const stored = db.prepare<[string], { head: string | null; data: Buffer }>('SELECT * FROM catalog WHERE top = ?');
+    const rowOf = ([top, version]: [EntityId, string]): [EntityId, Row] => {
+      if (before.get(top)?.version === version) return [top, before.get(top)!];
+      const { head, data } = stored.get(top)!;
+      return [top, { version, head: head ? JSON.parse(head) : undefined, data }];
+    };
     this.#rows = new Map(versions.raw().all().map(rowOf));
     this.#tops = undefined;
     for (const [top, row] of before) {
@@ -118,18 +122,7 @@ export class CatalogView {
     if (row.entries) return row.entries;
     row.entries = unpack(row.data);
     if (row.head) row.entries[0] = row.head;
-    row.head = row.entries[0];
     for (const entry of row.entries) this.#byId.set(entry.entity, entry);
     return row.entries;
-  }
-
-  #headOf(row: Row): CatalogEntry | undefined {
-    if (row.head) return row.head;
-    const json = decompress(row.data);
-    // Only the next entry can begin so, since a text cannot hold a bare quote.
-    const end = json.indexOf(',{"entity":');
-    [row.head] = JSON.parse(end < 0 ? json.toString() : `${json.toString('utf8', 0, end)}]`);
-    if (row.head) this.#byId.set(row.head.entity, row.head);
-    return row.head;
   }
 }

@@ -9,8 +9,9 @@ import { deleteHoursFrom } from '../store/history-hours.ts';
 import { readMeta, writeMeta } from '../store/trace-file.ts';
 
 const TABLES = {
-  catalog:
-    '(position INTEGER PRIMARY KEY, top TEXT NOT NULL UNIQUE, version INTEGER NOT NULL, departed INTEGER, data BLOB NOT NULL)',
+  // `head` is the first entry of `data` again, since unpacking a thousand rows for it would slow the opening.
+  catalog: `(position INTEGER PRIMARY KEY, top TEXT NOT NULL UNIQUE, version INTEGER NOT NULL, departed INTEGER,
+    head TEXT, data BLOB NOT NULL)`,
   events: `(seq INTEGER PRIMARY KEY, time INTEGER NOT NULL, earliest INTEGER NOT NULL, latest INTEGER NOT NULL,
     entity TEXT NOT NULL, subject TEXT NOT NULL, name TEXT NOT NULL, kind TEXT NOT NULL, summary TEXT NOT NULL,
     tone TEXT NOT NULL, field TEXT, before TEXT, after TEXT, members TEXT, blip INTEGER NOT NULL)`,

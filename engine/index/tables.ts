@@ -19,8 +19,8 @@ import { writeCatalog } from './catalog.ts';
 import type { Beginning, IndexPlace } from './schema.ts';
 
 export function settingOf(db: Database, thresholds: Setting['thresholds']): Setting {
-  const { system } = readIdentity(db);
-  return { system, applications: readApplications(db), thresholds, habits: readHabits(db)?.text };
+  const { vocabulary } = sourceNamed(readIdentity(db).system);
+  return { vocabulary, applications: readApplications(db), thresholds, habits: readHabits(db)?.text };
 }
 
 /** Writes what an analysis gives. The caller holds the transaction. */

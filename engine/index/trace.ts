@@ -22,6 +22,7 @@ import { ColumnReader } from '../store/column-reader.ts';
 import { readExtent } from '../store/contents.ts';
 import { isLeased } from '../store/lease.ts';
 import { wipeOldText } from '../store/notes.ts';
+import { prepared } from '../store/prepared.ts';
 import { SnapshotReader } from '../store/snapshot-reader.ts';
 import {
   closeTraceFile,
@@ -44,14 +45,16 @@ export interface OpenOptions {
   recording?: boolean;
 }
 
+const RECORDS_KEPT = 200;
+
 /** What is asked for again and again, and takes longer the longer the trace is. It holds for one `version`. */
 interface Kept {
   version: string;
   extent: ReturnType<typeof readExtent>;
   /** By zone. */
   incidents: Map<string, Incident[]>;
-  /** By stretch of time. */
-  records: LRUCache<string, IncidentRecord[]>;
+  /** By id. Stepping asks for nearly the same again and again. */
+  records: LRUCache<number, NamedRecord>;
 }
 
 /** An open trace with an index that fits this version of the analysis. Opening runs no command and contacts no host. */
@@ -157,10 +160,13 @@ export class Trace implements IncidentLookup, Disposable {
 
   /** Without what the logs add. */
   recordsOfCaptures(from: Millis, to: Millis): IncidentRecord[] {
-    const sql = 'SELECT record FROM incidents WHERE start <= ? AND (end IS NULL OR end >= ?) ORDER BY start, id';
-    const [known, key] = [this.#keptNow().records, `${from} ${to}`];
-    if (!known.has(key)) known.set(key, withMarks(this.db, this.vocabulary, this.#parsed<NamedRecord>(sql, to, from)));
-    return [...known.get(key)!];
+    const sql = 'SELECT id FROM incidents WHERE start <= ? AND (end IS NULL OR end >= ?) ORDER BY start, id';
+    const [{ records }, ids] = [this.#keptNow(), prepared<Millis[], number>(this.db, sql).pluck().all(to, from)];
+    return withMarks(
+      this.db,
+      this.vocabulary,
+      ids.map((id) => records.memo(id)),
+    );
   }
 
   incidents(zone = 'UTC'): Incident[] {
@@ -206,14 +212,15 @@ export class Trace implements IncidentLookup, Disposable {
 
   #keptNow() {
     const version = this.version();
-    if (this.#kept?.version !== version)
-      this.#kept = { version, extent: readExtent(this.db), incidents: new Map(), records: new LRUCache({ max: 4 }) };
+    if (this.#kept?.version === version) return this.#kept;
+    const memoMethod = (id: number) => this.#parsed<NamedRecord>('SELECT record FROM incidents WHERE id = ?', id)[0]!;
+    const records = new LRUCache<number, NamedRecord>({ max: RECORDS_KEPT, memoMethod });
+    this.#kept = { version, extent: readExtent(this.db), incidents: new Map(), records };
     return this.#kept;
   }
 
   #parsed<Value>(sql: string, ...parameters: number[]): Value[] {
-    return this.db
-      .prepare<number[], string>(sql)
+    return prepared<number[], string>(this.db, sql)
       .pluck()
       .all(...parameters)
       .map((text) => JSON.parse(text));

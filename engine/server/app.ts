@@ -3,7 +3,7 @@ import { serveStatic } from '@hono/node-server/serve-static';
 import { Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { secureHeaders } from 'hono/secure-headers';
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Api, TOKEN_HEADER } from '../../shared/api/api.ts';
 import { REQUESTS } from '../../shared/api/requests.ts';
 import { messageOf, UserError } from '../../shared/text/errors.ts';

@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import { z } from 'zod';
+import * as z from 'zod';
 import { withLocalTimes } from '../../shared/analysis/answers/local-times.ts';
 import type { Api } from '../../shared/api/api.ts';
 import { REQUESTS } from '../../shared/api/requests.ts';

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { ApiRequest } from '../../shared/api/api.ts';
 import { HIDDEN_ADDRESS, type Profile, RECEIVERS } from '../../shared/api/live.ts';
 import { type AlertSettings, type Attachment, PROFILE } from '../../shared/model/recording.ts';

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { basename, dirname } from 'node:path';
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-import { z } from 'zod';
+import * as z from 'zod';
 import { DEFAULT_PREFERENCES, type Home, type Preferences } from '../../shared/api/api.ts';
 import { PREFERENCES } from '../../shared/api/requests.ts';
 import { messageOf } from '../../shared/text/errors.ts';

@@ -61,26 +61,30 @@ export class SegmentReader {
     });
   }
 
-  /** With `top`, it holds only the root and that top-level entity with all under it, which is far less to decode. */
-  snapshot({ time, segment: id, position, stated_time }: SnapshotRow, top?: EntityId): Snapshot {
+  /**
+   * With `top`, it holds only the root and that top-level entity with all under it, which is far less to decode. So is
+   * one that is not `withValues`, all of whose metrics are absent.
+   */
+  snapshot({ time, segment: id, position, stated_time }: SnapshotRow, top?: EntityId, withValues = true): Snapshot {
     const segment = this.#segments.memo(id);
     const part = top === undefined ? undefined : this.part(segment.layout, top);
     const layout = part?.layout ?? this.#decoder.whole(this.#layouts.memo(segment.layout));
     const chunks: DecodedChunk[] = [];
-    const values = new Float64Array(layout.series.length);
-    const exact = new Map<number, bigint>();
-    for (let at = 0; at < values.length; at += part ? 1 : SERIES_PER_CHUNK) {
+    const numbers = { values: new Float64Array(layout.series.length), exact: new Map<number, bigint>() };
+    if (!withValues) numbers.values.fill(Number.NaN);
+    for (let at = 0, length = 0; withValues && at < layout.series.length; at += length) {
       const index = part ? part.series[at]! : at;
-      const [block, series] = [Math.floor(index / SERIES_PER_CHUNK), index % SERIES_PER_CHUNK];
+      const [block, first] = [Math.floor(index / SERIES_PER_CHUNK), index % SERIES_PER_CHUNK];
+      length = part ? lengthOfRun(part.series, at, SERIES_PER_CHUNK - first) : SERIES_PER_CHUNK;
       chunks[block] ??= this.#chunk(segment, block);
-      chunks[block].copyRow(position, series, part ? series + 1 : SERIES_PER_CHUNK, { values, exact }, at);
+      chunks[block].copyRow(position, first, first + length, numbers, at);
     }
     const rows = this.#attributes.memo(id);
     const attributes = part ? rows.some(position, part.places) : rows.all(position);
     const stated = stated_time === null ? {} : { statedTime: stated_time };
-    return withStamps({ time, ...stated, scope: segment.scope, layout, attributes, values, exact }, (at) => {
+    return withStamps({ time, ...stated, scope: segment.scope, layout, attributes, ...numbers }, (at) => {
       const index = part ? part.series[at]! : at;
-      return chunks[Math.floor(index / SERIES_PER_CHUNK)]!.changedAt(index % SERIES_PER_CHUNK, position);
+      return chunks[Math.floor(index / SERIES_PER_CHUNK)]?.changedAt(index % SERIES_PER_CHUNK, position) ?? Number.NaN;
     });
   }
 
@@ -137,6 +141,13 @@ export class SegmentReader {
     }
     return chunk;
   }
+}
+
+/** How many indexes from `start` on follow each other, up to so many. */
+function lengthOfRun(indexes: number[], start: number, most: number): number {
+  let length = 1;
+  while (length < most && indexes[start + length] === indexes[start]! + length) length++;
+  return length;
 }
 
 const allStamps = new WeakMap<Snapshot, Float64Array>();

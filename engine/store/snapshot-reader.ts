@@ -14,13 +14,13 @@ export type { Segment, SnapshotRow } from './segment-reader.ts';
 const LOOK_BACK = 1000;
 const BACKWARDS = 'SELECT * FROM snapshots WHERE time < ? ORDER BY time DESC, scope DESC, id DESC LIMIT ?';
 
-/** Hops from scope to scope in their index, where DISTINCT would read all of it. */
+/** Hops from scope to scope in their index, and so in their order, where DISTINCT would read all of it. */
 const LATEST_OF_EACH_SCOPE = `WITH RECURSIVE scopes (scope) AS (
     SELECT min(scope) FROM snapshots
-    UNION SELECT (SELECT min(scope) FROM snapshots WHERE scope > scopes.scope) FROM scopes
+    UNION ALL SELECT (SELECT min(scope) FROM snapshots WHERE scope > scopes.scope) FROM scopes WHERE scope NOT NULL
   ) SELECT snapshots.* FROM scopes CROSS JOIN snapshots ON id = (
     SELECT id FROM snapshots WHERE scope = scopes.scope AND time <= ? ORDER BY time DESC, id DESC LIMIT 1
-  ) ORDER BY time, snapshots.scope, id`;
+  )`;
 
 /** Finds snapshots by time, and puts worlds together from them. */
 export class SnapshotReader extends SegmentReader {
@@ -71,13 +71,25 @@ export class SnapshotReader extends SegmentReader {
    * `top`, it has no other top-level entity.
    */
   worldAt(time: Millis, top?: EntityId): World {
-    const rows = notSuperseded(this.#latest.all(time), (row) => this.scopeOf(row));
+    const rows = this.#rowsAt(time);
     const build = () => rows.reduce((older, row) => older.after(this.snapshot(row, top)), this.#empty);
     if (top !== undefined) return build();
     const key = rows.map(({ segment, position }) => `${segment}.${position}`).join();
     const world = this.#worlds.get(key) ?? build();
     this.#worlds.set(key, world);
     return world;
+  }
+
+  /** The same without any metrics, which are most of the work. */
+  attributesAt(time: Millis, top?: EntityId): World {
+    return this.#rowsAt(time).reduce((older, row) => older.after(this.snapshot(row, top, false)), this.#empty);
+  }
+
+  #rowsAt(time: Millis): SnapshotRow[] {
+    return notSuperseded(
+      this.#latest.all(time).sort((a, b) => a.time - b.time),
+      (row) => this.scopeOf(row),
+    );
   }
 
   /** The last before it that looked at the same metrics: at those of `entity`, if that is given. */

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Millis, SECOND } from '../../shared/text/time.ts';
 import { parseJson, ShapeError } from './json.ts';
 

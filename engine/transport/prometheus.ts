@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Credentials } from '../../shared/model/recording.ts';
 import { UserError } from '../../shared/text/errors.ts';
 import { HOUR, MINUTE, type Millis, SECOND } from '../../shared/text/time.ts';

@@ -1,9 +1,10 @@
 import { keepPreviousData, QueryClient, queryOptions, replaceEqualDeep, useQuery } from '@tanstack/react-query';
 import type { Api, ApiReply, ApiRequest, Catalog, EventQuery, Overview } from '../../shared/api/api.ts';
+import { Flows } from '../../shared/model/flows.ts';
 import { overlaid } from '../../shared/model/replay.ts';
-import type { Scene } from '../../shared/model/scene.ts';
 import { SECOND } from '../../shared/text/time.ts';
 import { call } from './client.ts';
+import { afterDrawing, afterOpening } from './drawing.ts';
 
 export const queryClient = new QueryClient({
   defaultOptions: {
@@ -20,37 +21,47 @@ export const queryClient = new QueryClient({
   },
 });
 
-let last: { id: string; scene: Scene } | undefined;
+export type Moment = Omit<ApiReply<'moment'>, 'flows' | 'gone'> & { flows: Flows };
+type Reply<Method extends keyof Api> = Method extends 'moment' ? Moment : ApiReply<Method>;
+
+let last: Moment | undefined;
 
 /** Asks only for what differs from the scene that came last. All else keeps its identity, and so is not drawn again. */
-async function fetchMoment({ trace, time }: ApiRequest<'moment'>): Promise<ApiReply<'moment'>> {
+async function fetchMoment({ trace, time }: ApiRequest<'moment'>): Promise<Moment> {
   const base = last;
-  const moment = await call('moment', { trace, time, base: base?.id });
-  const gone = moment.gone && Object.fromEntries(moment.gone.map((entity) => [entity, undefined]));
-  const scene = base && gone ? overlaid(base.scene, { ...moment.scene, ...gone }) : moment.scene;
-  last = { id: moment.sceneId, scene };
-  return { ...moment, scene, gone: null };
+  const { gone, ...moment } = await call('moment', { trace, time, base: base?.sceneId });
+  const absent = gone && Object.fromEntries(gone.map((entity) => [entity, undefined]));
+  const scene = base && absent ? overlaid(base.scene, { ...moment.scene, ...absent }) : moment.scene;
+  last = { ...moment, scene, flows: new Flows(moment.flows, base?.flows) };
+  return last;
 }
+
+/** The user waits for these. */
+const URGENT: (keyof Api)[] = ['events', 'countEvents', 'why'];
+/** These take longer the longer a trace is, and only add to what is shown. */
+const UNHURRIED: (keyof Api)[] = ['changes', 'rootCauses', 'pastIncidents', 'risks'];
 
 let lastInLine: Promise<unknown> = Promise.resolve();
 
 /** Each job in view asks for its traffic. All at once, they would keep the user's next question waiting. */
-function inLine<Reply>(ask: () => Promise<Reply>): Promise<Reply> {
+function inLine<Result>(ask: () => Promise<Result>): Promise<Result> {
   const asked = lastInLine.then(ask);
   lastInLine = asked.catch(() => {});
   return asked;
 }
 
 export function apiQuery<Method extends keyof Api>(method: Method, request: ApiRequest<Method>) {
-  function ask(context: { signal: AbortSignal }): Promise<unknown> {
+  async function ask(context: { signal: AbortSignal }): Promise<unknown> {
     if (method === 'moment') return fetchMoment(request as ApiRequest<'moment'>);
+    if (UNHURRIED.includes(method)) await afterOpening();
+    if (!URGENT.includes(method)) await afterDrawing();
     // Risks are a second's work, which is given up once the cursor has left their time.
     if (method === 'risks') return call(method, request, context.signal);
     return method === 'traffic' ? inLine(() => call(method, request)) : call(method, request);
   }
-  return queryOptions<ApiReply<Method>>({
+  return queryOptions<Reply<Method>>({
     queryKey: [method, request],
-    queryFn: (context) => ask(context) as Promise<ApiReply<Method>>,
+    queryFn: (context) => ask(context) as Promise<Reply<Method>>,
   });
 }
 

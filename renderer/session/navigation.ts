@@ -3,6 +3,7 @@ import type { Cursor } from '../../shared/api/breakpoints.ts';
 import type { EntityId } from '../../shared/model/snapshot.ts';
 import { indexAtOrBefore, type Millis, SECOND } from '../../shared/text/time.ts';
 import { call } from '../api/client.ts';
+import { afterDrawing, drawFirst } from '../api/drawing.ts';
 import { cached, listedEvent } from '../api/queries.ts';
 import { remark, showError } from './app.ts';
 import { noteJump } from './history.ts';
@@ -37,6 +38,7 @@ async function runMoves(session: Session): Promise<void> {
   try {
     while (session.waiting.length > 0 && isOpen(session)) {
       const place = await session.waiting.shift()!.move(session.getState(), session);
+      if (place?.cursor) drawFirst();
       if (place) session.setState(place);
     }
   } catch (error) {
@@ -119,7 +121,9 @@ function prefetch(session: Session, way: string, next: (state: SessionState) => 
     if (!session.running && isOpen(session)) session.prefetched = { way, from, place: await next(from) };
   };
   // If it fails, so will the real step, which then says so.
-  globalThis.requestAnimationFrame?.(() => setTimeout(() => work().catch(() => {})));
+  afterDrawing()
+    .then(work)
+    .catch(() => {});
 }
 
 async function nextEvent(state: SessionState, direction: Direction): Promise<Place | null> {

@@ -117,6 +117,11 @@ async function showTrace(
       ? await stateAt({ trace, listed: query }, viewpoint, time)
       : { ...(await placeAt(trace, query, { time, seq: null })), ...(incident && askingOf(incident)) };
   signal.throwIfAborted();
+  // And it works out the answer while the page draws all else.
+  if (place.selection && place.tab === 'why')
+    void queryClient.prefetchQuery(
+      apiQuery('why', { trace: path, entity: place.selection, time: place.askedAt!, zone: trace.zone }),
+    );
   const session = createSession({
     ...place,
     live: { ...live, revision: overview.revision },

@@ -1,9 +1,10 @@
 import type { EventQuery } from '../../shared/api/api.ts';
 import type { Cursor } from '../../shared/api/breakpoints.ts';
 import type { TraceEvent } from '../../shared/model/events.ts';
+import type { Flows } from '../../shared/model/flows.ts';
 import type { Level } from '../../shared/model/health.ts';
 import { type Replay, replayTo, startReplay } from '../../shared/model/replay.ts';
-import type { Flow, Scene } from '../../shared/model/scene.ts';
+import type { Scene } from '../../shared/model/scene.ts';
 import type { EntityId } from '../../shared/model/snapshot.ts';
 import { indexAtOrBefore, type Millis } from '../../shared/text/time.ts';
 import { cached, eventPage, listedEvent, queryClient } from '../api/queries.ts';
@@ -24,7 +25,7 @@ export interface Place {
   scene: Scene;
   /** The scene once all events of the cursor's snapshot are applied. */
   settled: Scene;
-  flows: Record<EntityId, Flow>;
+  flows: Flows;
   /** The worst level among what lies under each entity, where that is not `ok`. */
   troubleUnder: Map<EntityId, Level>;
   /** The snapshots to step through. */

@@ -3,6 +3,7 @@ import type { EventQuery } from '../../shared/api/api.ts';
 import type { Cursor } from '../../shared/api/breakpoints.ts';
 import { indexAtOrBefore } from '../../shared/text/time.ts';
 import { call } from '../api/client.ts';
+import { afterOpening } from '../api/drawing.ts';
 import { cached, catalogFor, forgetReplies, queryClient } from '../api/queries.ts';
 import { remark } from './app.ts';
 import { enqueue } from './navigation.ts';
@@ -44,7 +45,7 @@ const FIRST_DRAWING = 1000;
 
 /** A long trace opens without the insides of most jobs that have gone. */
 export async function completeCatalog(path: string): Promise<void> {
-  await whileOpen(new Promise((resolve) => setTimeout(resolve, FIRST_DRAWING)));
+  await whileOpen(new Promise((resolve) => setTimeout(resolve, FIRST_DRAWING)).then(afterOpening));
   const catalog = await whileOpen(call('catalog', { trace: path }));
   await enqueue(async ({ trace, listed, cursor, position }) => {
     // A live view may have read a newer one meanwhile.

@@ -205,13 +205,8 @@ export function useHealth(entry: CatalogEntry): Health {
   return useSession(({ trace, scene }) => trace.health(entry, scene));
 }
 
-/** What an entity sends per second or, for one that only receives, takes in. */
-export function rateIn({ flows }: Pick<Place, 'flows'>, entity: EntityId): number | undefined {
-  return flows[entity]?.rateOut ?? flows[entity]?.rateIn;
-}
-
 export function useRate(entity: EntityId): number | undefined {
-  return useSession((state) => rateIn(state, entity));
+  return useSession(({ flows }) => flows.rateOf(entity));
 }
 
 export function moveCamera(camera: CameraMove): void {

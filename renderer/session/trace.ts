@@ -109,7 +109,9 @@ export class Trace {
 
   /** The entity itself or its nearest ancestor that has one of these roles. */
   enclosing(entity: EntityId | null, ...roles: Role[]): CatalogEntry | undefined {
-    return this.lineage(entity).find(({ role }) => role !== null && roles.includes(role));
+    let entry = this.entry(entity);
+    while (entry && !roles.includes(entry.role!)) entry = this.entry(entry.parent);
+    return entry;
   }
 
   /** What stands for the entity in the graph, if anything does. */

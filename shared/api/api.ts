@@ -3,13 +3,14 @@ import type { KnownNames } from '../filter/names.ts';
 import type { SystemChange } from '../model/changes.ts';
 import type { WithCoverage } from '../model/coverage.ts';
 import type { TraceEvent } from '../model/events.ts';
+import type { PackedFlows } from '../model/flows.ts';
 import type { HourSummary, Mark, PastIncident } from '../model/history.ts';
 import type { ImpactAnswer, Incident, WhyAnswer } from '../model/incidents.ts';
 import type { Lag } from '../model/lag.ts';
 import type { LogEntry } from '../model/logs.ts';
 import type { CaptureFailure, Note } from '../model/recording.ts';
 import type { RecordContent } from '../model/records.ts';
-import type { CatalogEntry, Flow, HealthSpan, Scene } from '../model/scene.ts';
+import type { CatalogEntry, HealthSpan, Scene } from '../model/scene.ts';
 import type { Attributes, EntityId } from '../model/snapshot.ts';
 import type { Vocabulary } from '../model/vocabulary.ts';
 import type { Risks } from '../risks/risk.ts';
@@ -183,8 +184,7 @@ export interface Api {
     /** Unless null, `scene` holds only what differs from the `base`, and these have left that. */
     gone: EntityId[] | null;
     events: TraceEvent[];
-    /** Of nodes, steps and links. */
-    flows: Record<EntityId, Flow>;
+    flows: PackedFlows;
   };
   /**
    * Works on a query for a moment, and says what share of that is done. Until that is 1, `events` and `countEvents`

@@ -1,6 +1,6 @@
 // What each method takes. `trace` is the path of a trace, and `time` may lie between captures.
 // The page imports only types from here, which keeps zod out of its bundle.
-import { z } from 'zod';
+import * as z from 'zod';
 import { EVENT_KINDS } from '../filter/fields.ts';
 import { CREDENTIALS, PROFILE } from '../model/recording.ts';
 import { clockTime } from '../text/time.ts';

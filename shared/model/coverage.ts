@@ -32,7 +32,10 @@ const known = new WeakMap<Scope, Omissions>();
 const NOTHING: readonly string[] = [];
 
 /** The top-level entity that it is, or lies under. */
-export const topOf = (entity: EntityId) => entity.split('/', 1)[0]!;
+export function topOf(entity: EntityId): EntityId {
+  const end = entity.indexOf('/');
+  return end < 0 ? entity : entity.slice(0, end);
+}
 
 function omissionsOf(scope: Scope): Omissions {
   if (!known.has(scope)) {

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { messageOf } from '../text/errors.ts';
 import { type Millis, parseDuration } from '../text/time.ts';
 import { type Named, SEVERITIES } from './incidents.ts';

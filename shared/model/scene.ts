@@ -44,16 +44,6 @@ export interface SceneEntity {
 /** The entities present at one point of a trace. Events turn one scene into the next. */
 export type Scene = Record<EntityId, SceneEntity>;
 
-/** Rates are per second. A key is absent where the value is unknown. */
-export interface Flow {
-  rateIn?: number;
-  rateOut?: number;
-  /** Links only, in percent. */
-  congestion?: number;
-  /** Steps only: the share of their node's time, in percent. */
-  cost?: number;
-}
-
 /** A stretch of time in which a job was present, at one level of health. */
 export interface HealthSpan {
   start: Millis;

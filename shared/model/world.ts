@@ -1,5 +1,5 @@
 import type { Millis } from '../text/time.ts';
-import { extentOf, passesOver, unreadOf } from './coverage.ts';
+import { extentOf, passesOver, topOf, unreadOf } from './coverage.ts';
 import { EntityState } from './entity-state.ts';
 import { indexOfLayout } from './layout-index.ts';
 import { attributesIn, inSteadyOrder, type Sighting, stateFrom } from './sightings.ts';
@@ -80,7 +80,9 @@ export class World {
   readonly #kinds: Kinds;
   readonly #describe: (snapshot: Snapshot) => Snapshot;
   #root: EntityState | undefined;
-  #byId: Map<EntityId, EntityState> | undefined;
+  /** Of the top-level entities that have been looked into, and the others. */
+  readonly #byId = new Map<EntityId, EntityState>();
+  #unopened: Map<EntityId, EntityState> | undefined;
 
   constructor(
     kinds: Kinds = {},
@@ -120,8 +122,11 @@ export class World {
   }
 
   get(entity: EntityId): EntityState | undefined {
-    this.#byId ??= new Map(this.root.subtree().map((state) => [state.entity, state]));
-    return this.#byId.get(entity);
+    this.#unopened ??= new Map(this.root.children.map((top) => [top.entity, top]));
+    const top = this.#unopened.get(topOf(entity));
+    for (const state of top?.subtree() ?? []) this.#byId.set(state.entity, state);
+    if (top) this.#unopened.delete(top.entity);
+    return entity === this.root.entity ? this.root : this.#byId.get(entity);
   }
 }
 

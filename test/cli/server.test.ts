@@ -5,6 +5,7 @@ import { request } from 'node:http';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { TOKEN_HEADER } from '../../shared/api/api.ts';
+import { Flows } from '../../shared/model/flows.ts';
 import { asFiles, BIN, crashCaptures, ROOT, workspace } from '../support/command.ts';
 import { callApi, openOnServer, printedUrl } from '../support/running-server.ts';
 
@@ -69,14 +70,16 @@ test('rates in a moment, in the inspector and in a chart agree, and are unknown 
   write(asFiles(crashCaptures(), 'in'));
   const { path: trace, times, lanes, end } = await openOnServer(url, [path('in')]);
   const [time, entity] = [times[7], 'job:1/pe:2/in:0'];
-  const { flows } = await callApi(url, 'moment', { trace, time });
+  const rateAt = async (time) =>
+    new Flows((await callApi(url, 'moment', { trace, time })).flows).of('job:1/pe:2').rateIn;
+  const rate = await rateAt(time);
   const [port] = await callApi(url, 'inspect', { trace, time, entity });
   const series = await callApi(url, 'series', { trace, entity, metric: 'nTuplesProcessed' });
 
-  expect(flows['job:1/pe:2'].rateIn).toBeGreaterThan(100);
-  expect(port.metrics.find(({ name }) => name === 'nTuplesProcessed').rate).toBe(flows['job:1/pe:2'].rateIn);
-  expect(series.rates[3]).toBe(flows['job:1/pe:2'].rateIn);
+  expect(rate).toBeGreaterThan(100);
+  expect(port.metrics.find(({ name }) => name === 'nTuplesProcessed').rate).toBe(rate);
+  expect(series.rates[3]).toBe(rate);
   expect(series.rates.at(-1)).toBeNull();
-  expect((await callApi(url, 'moment', { trace, time: end })).flows['job:1/pe:2'].rateIn).toBeUndefined();
+  expect(await rateAt(end)).toBeUndefined();
   expect(lanes[0].spans.map(({ level }) => level)).toEqual(['ok', 'error']);
 });

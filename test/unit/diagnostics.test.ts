@@ -7,6 +7,7 @@ import { readingsAt } from '../../engine/queries/metrics/readings.ts';
 import { errorsOf } from '../../engine/queries/runs/errors.ts';
 import { linkOutages } from '../../engine/queries/runs/link-outages.ts';
 import { captures, scenario } from '../../engine/simulator/index.ts';
+import { Flows } from '../../shared/model/flows.ts';
 import { healthOf } from '../../shared/model/health.ts';
 import { workspace } from '../support/command.ts';
 
@@ -88,7 +89,7 @@ test('errors are counted for each PE, a break for the sender, and the worst PE c
 test('a PE’s reading counts its tuples once however many operators pass them on, and none while it is down', async () => {
   const { trace, pe, at } = await traced('a(rate=1000) > b+c+d > e', [{ kind: 'crash', pe: 'b', at: 105_000 }]);
   const reading = (seconds) => readingsAt(trace, ['nTuplesProcessed'], at(seconds))[pe('b')];
-  expect(reading(60)).toBeCloseTo(momentAt(trace, at(60)).flows[pe('b')].rateIn);
+  expect(reading(60)).toBeCloseTo(new Flows(momentAt(trace, at(60)).flows).of(pe('b')).rateIn);
   expect(reading(60)).toBeLessThan(1500);
   expect(reading(150)).toBeUndefined();
 });

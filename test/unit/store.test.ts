@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { captures, scenario } from '../../engine/simulator/index.ts';
 import { splitDocuments } from '../../engine/sources/streams/documents.ts';
 import { writeCapture } from '../../engine/sources/streams/export.ts';
+import { CaptureParser } from '../../engine/sources/streams/parser.ts';
 import { encodeChunk } from '../../engine/store/codec/chunk-codec.ts';
 import { ChunkContents, DecodedChunk } from '../../engine/store/codec/chunk-decoder.ts';
 import { ListsParser } from '../../engine/store/codec/lists-parser.ts';
@@ -72,6 +73,7 @@ test('lists that are parsed in blocks are as JSON.parse gives them, whatever was
     for (const [at, removed, added] of edits) {
       long.splice(at, removed, ...added);
       const json = JSON.stringify({ long, added, again: long.slice(0, at) });
+      expect(JSON.stringify(parser.split(Buffer.from(json)).long.at(at))).toBe(JSON.stringify(long[at]));
       expect(JSON.stringify(parser.parse(Buffer.from(json)))).toBe(json);
     }
   });
@@ -136,4 +138,28 @@ test('a log splits into the same documents however its bytes arrive', async () =
     }),
     { seed: 1, numRuns: 300 },
   );
+});
+
+test('a file that is read as one capture gives what splitting it would', async () => {
+  const [one, other] = Array.from(
+    captures(scenario('a > b'), { every: 10_000, until: 10_000 }),
+    ({ xml }) => `${xml()}`,
+  );
+  const cut = one.indexOf('<pe ');
+  const nested = one.slice(0, cut) + other.slice(other.indexOf('<instance')) + one.slice(cut);
+  const files = [
+    one,
+    `date\n${one}\r\n\n`,
+    one + other,
+    one.slice(0, cut) + other,
+    nested,
+    one.replace('<pe ', '<pe <'),
+  ];
+  const read = (file, isQuick) => {
+    const parser = new CaptureParser();
+    const pieces = splitDocuments([Buffer.from(file)], (document) => isQuick && parser.parseQuickly(document));
+    return Array.fromAsync(pieces, (piece) => ('bytes' in piece ? { ...parser.parse(piece), end: piece.end } : piece));
+  };
+  for (const file of files) expect(await read(file, true)).toEqual(await read(file, false));
+  expect((await read(nested, true)).map(({ problem }) => !problem)).toEqual([false, true, false]);
 });

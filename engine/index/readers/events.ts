@@ -1,4 +1,5 @@
 import type { History } from '../../../shared/api/diagnostics.ts';
+import { topOf } from '../../../shared/model/coverage.ts';
 import type { TraceEvent } from '../../../shared/model/events.ts';
 import type { Applicable } from '../../../shared/model/replay.ts';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
@@ -37,7 +38,7 @@ export function* eventsNumbered(trace: Trace, seqs: readonly number[]): Generato
 
 /**
  * The changes of these entities' attributes, and the arrivals and departures of what is in or above them. Newest first.
- * The arrival of a whole job comes without its members, which are long to read.
+ * Members are long to read, so the arrival of a whole job comes without them, and its departure with those asked for.
  */
 export function* changesOf(
   { db }: Trace,
@@ -46,14 +47,17 @@ export function* changesOf(
   ignored: string[],
 ): Generator<Applicable & { time: Millis }> {
   const sql = `SELECT time, entity, kind, field, before, after,
-    iif(kind = 'arrived' AND NOT instr(entity, '/'), NULL, members) FROM events WHERE seq IN (
+    CASE WHEN instr(entity, '/') THEN members WHEN kind = 'departed' THEN
+      iif(entity ${AMONG}, members, (SELECT json_object(key, json(value)) FROM json_each(members) WHERE key = entity))
+    END FROM events WHERE seq IN (
     SELECT seq FROM events WHERE subject ${AMONG}
   ) AND (kind IN ('arrived', 'departed') OR kind IN ('changed', 'restarted') AND NOT coalesce(field, '') ${AMONG} AND entity ${AMONG})
   ORDER BY seq DESC`;
   type Row = [Millis, EntityId, TraceEvent['kind'], string | null, string | null, string | null, string | null];
+  const opened = new Set(entities.flatMap((entity) => (topOf(entity) === entity ? [] : topOf(entity))));
   const rows = prepared<string[], Row>(db, sql)
     .raw()
-    .iterate(JSON.stringify(subjects), JSON.stringify(ignored), JSON.stringify(entities));
+    .iterate(...[[...opened], subjects, ignored, entities].map((list) => JSON.stringify(list)));
   for (const [time, entity, kind, field, before, after, members] of rows)
     yield { time, entity, kind, field, before, after, members: members === null ? null : JSON.parse(members) };
 }

@@ -81,7 +81,8 @@ export function changesBetween(trace: Trace, from: Millis, to: Millis): FoundCha
   const isWithin = (time: Millis) => from <= time && time <= to;
   const subjects = subjectsChanged(trace, from, to).filter((subject) => !trace.entry(subject)?.link);
   const touched = new Set(subjects.map(topOf));
-  const outlines = knownOf(trace).outlines.filter(({ run }) => touched.has(run.entity) || isWithin(run.start));
+  const begins = ({ start }: Outline['run']) => isWithin(start) && start > trace.extent().start;
+  const outlines = knownOf(trace).outlines.filter(({ run }) => touched.has(run.entity) || begins(run));
   return changesWith(trace, outlines).filter(({ time }) => isWithin(time));
 }
 

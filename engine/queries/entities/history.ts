@@ -17,7 +17,7 @@ import { ancestryOf, childrenIn } from './entries.ts';
 
 /** Kept without their worlds, which are many times the size. */
 const endsOf = untilChanged((trace) => {
-  const { root } = trace.reader.worldAt(trace.extent().end);
+  const { root } = trace.reader.attributesAt(trace.extent().end);
   const firstCaptures = readScopes(trace.db).map((first) => ({
     time: first.time,
     kinds: trace.reader.scopeOf(first).kinds,

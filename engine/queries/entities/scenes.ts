@@ -3,6 +3,7 @@ import { LRUCache } from 'lru-cache';
 import { sameAttributes } from '../../../shared/model/builder.ts';
 import type { EntityState } from '../../../shared/model/entity-state.ts';
 import type { Condition } from '../../../shared/model/events.ts';
+import { type Flow, packFlows } from '../../../shared/model/flows.ts';
 import type { Scene } from '../../../shared/model/scene.ts';
 import type { Attributes, EntityId } from '../../../shared/model/snapshot.ts';
 import type { Millis } from '../../../shared/text/time.ts';
@@ -15,6 +16,7 @@ interface SentScene {
   entities: EntityId[];
   attributes: Attributes[];
   conditions: Map<EntityId, Condition[]>;
+  flowing: EntityId[];
 }
 
 /** They outlast changes to the trace, since they are what a page holds, whether or not it is still so. */
@@ -22,8 +24,8 @@ const sentOf = untilChanged(
   (_, outdated?: LRUCache<string, SentScene>) => outdated ?? new LRUCache<string, SentScene>({ max: 4 }),
 );
 
-/** The scene that `states` make, or only how it differs from an earlier one, if that is still known. */
-export function sceneSince(trace: Trace, states: EntityState[], time: Millis, base = '') {
+/** The scene that `states` make with its flows, or only how it differs from an earlier one, if that is still known. */
+export function sceneSince(trace: Trace, states: EntityState[], flows: Map<EntityId, Flow>, time: Millis, base = '') {
   const sent = sentOf(trace);
   const known = sent.get(base);
   const spans = Map.groupBy(conditionsDuring(trace, time, time), ({ entity }) => entity);
@@ -31,11 +33,15 @@ export function sceneSince(trace: Trace, states: EntityState[], time: Millis, ba
     entities: states.map(({ entity }) => entity),
     attributes: states.map(({ attributes }) => attributes),
     conditions: new Map(spans.entries().map(([entity, own]) => [entity, holdingAt(own, time)])),
+    flowing: [...flows.keys()],
   };
   const sceneId = randomUUID();
   sent.set(sceneId, now);
-  const { scene, gone } = difference(known ?? { entities: [], attributes: [], conditions: new Map() }, now);
-  return { scene, sceneId, gone: known ? gone : null };
+  const { scene, gone } = difference(
+    known ?? { entities: [], attributes: [], conditions: new Map(), flowing: [] },
+    now,
+  );
+  return { scene, sceneId, gone: known ? gone : null, flows: packFlows(flows, known?.flowing) };
 }
 
 function difference(before: SentScene, after: SentScene): { scene: Scene; gone: EntityId[] } {

@@ -36,14 +36,14 @@ function lazy<Value>(make: () => Value): () => Value {
 /** Beyond so many jobs or hosts at one time, it is quicker to decode all than one after another. */
 const MOST_APART = 12;
 
-/** Looks entities up at a time. While few are asked for, it decodes only their jobs. */
-function statesAt({ reader }: Trace, time: Millis) {
+/** Looks entities up. While few are asked for, it decodes only their jobs. */
+function statesIn(read: (top?: EntityId) => World) {
   const apart = new Map<EntityId, World>();
   let whole: World | undefined;
-  const world = () => (whole ??= reader.worldAt(time));
+  const world = () => (whole ??= read());
   const stateOf = (entity: EntityId) => {
     const top = topOf(entity);
-    if (!whole && !apart.has(top) && top !== ROOT && apart.size < MOST_APART) apart.set(top, reader.worldAt(time, top));
+    if (!whole && !apart.has(top) && top !== ROOT && apart.size < MOST_APART) apart.set(top, read(top));
     return (whole ?? apart.get(top) ?? world()).get(entity);
   };
   return { world, stateOf };
@@ -52,7 +52,9 @@ function statesAt({ reader }: Trace, time: Millis) {
 /** One time of a trace as filters see it. Nothing is read until a filter asks for it. */
 function filterMoment(trace: Trace, time: Millis) {
   const rates = new Rates(trace);
-  const [{ world, stateOf }, before] = [statesAt(trace, time), statesAt(trace, time - 1)];
+  const { world, stateOf } = statesIn((top) => trace.reader.worldAt(time, top));
+  const now = statesIn((top) => (top ? trace.reader.attributesAt(time, top) : world()));
+  const before = statesIn((top) => trace.reader.attributesAt(time - 1, top));
   const spans = lazy(() => spansOf(trace).memo(Math.floor(time / HOUR)));
   const events = lazy(() => eventsAt(trace, time));
   const eventsByEntity = lazy(() => Map.groupBy(events(), ({ entity }) => entity));
@@ -65,7 +67,7 @@ function filterMoment(trace: Trace, time: Millis) {
       return entry && entryAt(entry, time);
     },
     stateOf,
-    attributeOf: (entity, name) => own(stateOf(entity)?.attributes, name),
+    attributeOf: (entity, name) => own(now.stateOf(entity)?.attributes, name),
     conditionsOf: (entity) => holdingAt(spans().get(entity) ?? [], time),
     rateOf: (state, metric) => rates.of(state, [metric]),
     slopeOf: (holders, metric, window) => slopeOf(trace, holders, metric, window),
@@ -78,7 +80,7 @@ function filterMoment(trace: Trace, time: Millis) {
       eventsOf(entity)
         .filter((event) => event.seq > seq && !event.members)
         .reduceRight((state, event) => applyEvent(state, reversed(event))!, { attributes, conditions });
-    const attributesOf = (entity: EntityId) => (stateOf(entity) ?? before.stateOf(entity))?.attributes;
+    const attributesOf = (entity: EntityId) => (now.stateOf(entity) ?? before.stateOf(entity))?.attributes;
     return {
       ...context,
       attributeOf: (entity, name) => own(undone(entity, { attributes: attributesOf(entity) }).attributes, name),

@@ -16,9 +16,8 @@ export function momentAt(trace: Trace, time: Millis, base?: string): ApiReply<'m
   const states = world.root.subtree();
   return {
     time: world.time,
-    ...sceneSince(trace, states, world.time, base),
+    ...sceneSince(trace, states, flowsOf(trace, states, world.time), world.time, base),
     events: eventsAt(trace, world.time),
-    flows: flowsOf(trace, states, world.time),
   };
 }
 

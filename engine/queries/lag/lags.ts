@@ -1,7 +1,8 @@
+import { topOf } from '../../../shared/model/coverage.ts';
 import type { EntityState } from '../../../shared/model/entity-state.ts';
 import { etaOf, HARDLY_BEHIND, type Lag, type LagHistory, readSoFar, reportedLag } from '../../../shared/model/lag.ts';
 import { collectionOf } from '../../../shared/model/metrics.ts';
-import type { EntityId } from '../../../shared/model/snapshot.ts';
+import { type EntityId, ROOT } from '../../../shared/model/snapshot.ts';
 import { roleOf } from '../../../shared/model/vocabulary.ts';
 import { HOUR, indexAtOrBefore, type Millis, SECOND } from '../../../shared/text/time.ts';
 import type { Trace } from '../../index/trace.ts';
@@ -25,6 +26,7 @@ export function lagsAt(trace: Trace, time: Millis, within?: EntityId): Lag[] {
   const historyOf = new Map(histories.map((history) => [history.entity, history]));
   const { root } = trace.reader.worldAt(time);
   const readers = root.children
+    .filter(({ entity }) => !within || within === ROOT || topOf(within) === entity)
     .flatMap((top) => (roleOf(vocabulary, top.kind) === 'group' ? top.children : top))
     .filter(({ entity, kind }) => among(entity) && ['node', 'service'].includes(roleOf(vocabulary, kind)!));
   const lags = readers.flatMap((state) => {

@@ -1,7 +1,7 @@
 import { childrenWithRole } from '../../../shared/analysis/signals/catalog.ts';
 import type { EntityState } from '../../../shared/model/entity-state.ts';
+import type { Flow } from '../../../shared/model/flows.ts';
 import { type MetricNames, metricNames } from '../../../shared/model/metrics.ts';
-import type { Flow } from '../../../shared/model/scene.ts';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
 import { isCollected, type MetricRole, roleOf } from '../../../shared/model/vocabulary.ts';
 import { type Millis, SECOND } from '../../../shared/text/time.ts';
@@ -16,7 +16,7 @@ export function busyTimeOf(rates: Rates, names: MetricNames, state: EntityState)
 }
 
 /** What passes through the nodes, steps and links among `states`, which has parents first. One with ports counts there, and any other itself. */
-export function flowsOf(trace: Trace, states: EntityState[], time: Millis): Record<EntityId, Flow> {
+export function flowsOf(trace: Trace, states: EntityState[], time: Millis): Map<EntityId, Flow> {
   const { vocabulary } = trace;
   const [names, rates] = [metricNames(vocabulary), new Rates(trace)];
   // With all that is collected with them.
@@ -24,7 +24,7 @@ export function flowsOf(trace: Trace, states: EntityState[], time: Millis): Reco
   for (const { entity, kind, parent, attributes } of states)
     if (isCollected(vocabulary, kind) ? attributes[vocabulary.fields.stale] === 'true' : stale.has(parent))
       stale.add(entity);
-  const flows: Record<EntityId, Flow> = {};
+  const flows = new Map<EntityId, Flow>();
   // Stale gauges repeat older values.
   const gauge = (state: EntityState, role: MetricRole) =>
     stale.has(state.entity) ? undefined : state.value(names(role));
@@ -43,14 +43,14 @@ export function flowsOf(trace: Trace, states: EntityState[], time: Millis): Reco
       totals[side] = rate === null || totals[side] === null ? null : (totals[side] ?? 0) + rate;
       for (const link of childrenWithRole(vocabulary, port, 'link')) {
         const passed = rate === null ? undefined : Math.max(0, rate - (rates.of(link, names('filteredOut')) ?? 0));
-        flows[link.entity] = { rateIn: passed, rateOut: passed, congestion: gauge(link, 'congestion') };
+        flows.set(link.entity, { rateIn: passed, rateOut: passed, congestion: gauge(link, 'congestion') });
       }
     }
-    flows[state.entity] = {
+    flows.set(state.entity, {
       rateIn: ('input' in totals ? totals.input : rates.of(state, names('tuplesIn'))) ?? undefined,
       rateOut: ('output' in totals ? totals.output : rates.of(state, names('tuplesOut'))) ?? undefined,
       cost: gauge(state, 'cost') ?? busyShare(state),
-    };
+    });
   }
 
   // A link without a port or a count of its own carries all that one of its ends counts, if it is the only link there.
@@ -62,10 +62,10 @@ export function flowsOf(trace: Trace, states: EntityState[], time: Millis): Reco
   for (const links of leaving) {
     for (const link of links) {
       const receiver = endsOf(link)?.to ?? '';
-      const received = arriving.get(receiver)!.length === 1 ? flows[receiver]?.rateIn : undefined;
-      const sent = links.length === 1 ? flows[link.parent!]!.rateOut : undefined;
+      const received = arriving.get(receiver)!.length === 1 ? flows.get(receiver)?.rateIn : undefined;
+      const sent = links.length === 1 ? flows.get(link.parent!)!.rateOut : undefined;
       const rate = rates.of(link, names('tuplesOut')) ?? received ?? sent;
-      flows[link.entity] = { rateIn: rate, rateOut: rate, congestion: gauge(link, 'congestion') };
+      flows.set(link.entity, { rateIn: rate, rateOut: rate, congestion: gauge(link, 'congestion') });
     }
   }
   return flows;

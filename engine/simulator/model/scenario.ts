@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { UserError } from '../../../shared/text/errors.ts';
 import { type Millis, SECOND } from '../../../shared/text/time.ts';
 import { mistakesIn } from '../../mistakes.ts';

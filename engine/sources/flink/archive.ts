@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Scope } from '../../../shared/model/snapshot.ts';
 import { duration, type Millis } from '../../../shared/text/time.ts';
 import { checked, parseJson, ShapeError } from '../../transport/json.ts';

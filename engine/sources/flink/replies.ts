@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 const time = z.number().min(-1).max(8e15);
 /** Busy time may be the string "NaN". */

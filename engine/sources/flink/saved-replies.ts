@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { maxBy } from '../../../shared/text/numbers.ts';
 import { checked, parseJson, ShapeError } from '../../transport/json.ts';
 import type { InputFile, Replies } from '../source.ts';

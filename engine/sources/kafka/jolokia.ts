@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { parseJson, ShapeError } from '../../transport/json.ts';
 import { epochMillis, type MetricLine } from '../../transport/prometheus-text.ts';
 import { documentsIn, jsonIn } from '../json-documents.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { HOUR, MINUTE, type Millis, SECOND } from '../../../shared/text/time.ts';
 import { type Endpoint, RequestError, type RequestOptions } from '../../transport/endpoint.ts';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { UserError } from '../../../shared/text/errors.ts';
 import { list } from '../../../shared/text/strings.ts';
 import { type Endpoint, RequestError } from '../../transport/endpoint.ts';

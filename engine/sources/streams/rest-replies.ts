@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 // Only the fields that are named here are kept, so a job's submission parameters go no further than the parser.
 

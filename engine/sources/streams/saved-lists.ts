@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Millis, SECOND } from '../../../shared/text/time.ts';
 import { checked, ShapeError } from '../../transport/json.ts';
 import type { JobReplies } from './rest-capture.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Snapshot } from '../../../shared/model/snapshot.ts';
 import { messageOf } from '../../../shared/text/errors.ts';
 import { maxBy } from '../../../shared/text/numbers.ts';

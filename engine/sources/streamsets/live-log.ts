@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Rest } from './rest.ts';
 import type { Scrub } from './secrets.ts';
 

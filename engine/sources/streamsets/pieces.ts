@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Batch } from '../../../shared/model/records.ts';
 import type { Millis } from '../../../shared/text/time.ts';
 import type { Piece } from '../../store/pieces.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { epochMillis } from '../../transport/prometheus-text.ts';
 import { timeIn } from '../file-time.ts';
 import { fieldsOf } from './fields.ts';

@@ -87,20 +87,21 @@ export class AttributeDecoder {
   readonly #parser = new ListsParser<{ first: (Attributes | null)[]; changes: AttributeChange[][] }>();
 
   decode(blob: Uint8Array) {
-    const { first, changes } = this.#parser.parse(decompress(blob));
+    const lists = this.#parser.split(decompress(blob));
+    const [{ first }, changes] = [lists, lists.changes.all()];
     let start: Snapshot['attributes'] | undefined;
     let last: { row: number; attributes: Snapshot['attributes'] } | undefined;
     return {
       /** Only the row last asked for is kept, and the next is quick to reach from it. */
       all(row: number): Snapshot['attributes'] {
-        start ??= first.map((attributes) => attributes ?? undefined);
+        start ??= first.all().map((attributes) => attributes ?? undefined);
         const from = last && last.row <= row ? last : { row: 0, attributes: start };
         last = { row, attributes: withChanges(from.attributes, changes.slice(from.row, row).flat()) };
         return last.attributes;
       },
       /** Of a few entities, whose `places` in the result are by their index. */
       some(row: number, places: ReadonlyMap<number, number>): Snapshot['attributes'] {
-        const attributes = [...places.keys()].map((entity) => first[entity] ?? undefined);
+        const attributes = [...places.keys()].map((entity) => first.at(entity) ?? undefined);
         for (const ofRow of changes.slice(0, row))
           for (const change of ofRow)
             if (places.has(change[0])) attributes[places.get(change[0])!] = change[1] ?? undefined;

@@ -141,9 +141,10 @@ export function pathsOf({ times, values }: Curve, ofRates: boolean, x: TimeScale
     return ends.map((time = times[index]!) => [time, value]);
   });
   const shape = area<Point>()
+    .digits(1)
     .defined(([, value]) => value !== null)
     .x(([time]) => clamped(time))
     .y0(y(Math.max(0, y.domain()[0]!)))
     .y1(([, value]) => y(value!));
-  return { fill: shape(points) ?? '', stroke: shape.lineY1()(points) ?? '' };
+  return { fill: shape(points) ?? '', stroke: shape.lineY1().digits(1)(points) ?? '' };
 }

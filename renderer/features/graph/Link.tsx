@@ -1,5 +1,5 @@
 import { memo } from 'react';
-import { rateIn, useSession } from '../../session/session.ts';
+import { useSession } from '../../session/session.ts';
 import { perSecond } from '../../ui/format.ts';
 import { SIGN_ICONS } from '../../ui/signs.tsx';
 import { AlertBadge, EventPointer, HopBadge, IconBadge } from './badges.tsx';
@@ -19,8 +19,8 @@ export const Link = memo(function Link({ shape, involvement }: ShapeProps<LinkSh
   const { entry, path, head, tip } = shape;
   const { health, outlined, attributes } = useDrawn(entry, involvement);
   const { hovered, step, heatText } = useFigures(entry.entity, false);
-  const width = useSession((state) => linkWidth(rateIn(state, entry.entity)));
-  const rate = useSession((state) => (hovered ? rateIn(state, entry.entity) : undefined));
+  const width = useSession((state) => linkWidth(state.flows.rateOf(entry.entity)));
+  const rate = useSession((state) => (hovered ? state.flows.rateOf(entry.entity) : undefined));
   const figures = new Set([rate !== undefined && perSecond(rate), heatText]);
   const { optional, to, carries } = entry.link;
   const notes = [

@@ -1,6 +1,6 @@
 import { Server } from 'lucide-react';
 import { memo } from 'react';
-import { rateIn, useRate, useSession } from '../../session/session.ts';
+import { useRate, useSession } from '../../session/session.ts';
 import { perSecond } from '../../ui/format.ts';
 import { SIGN_ICONS } from '../../ui/signs.tsx';
 import { causesIn } from '../incidents/causes.ts';
@@ -19,7 +19,7 @@ export const Node = memo(function Node(props: ShapeProps<NodeShape> & { hosted: 
   const { entry, label, more, inside, x, y, width, height } = shape;
   const { health, outlined, current, attributes } = useDrawn(entry, involvement);
   const { shown, step, heatText } = useFigures(entry.entity, near);
-  const rate = useSession((state) => (shown ? rateIn(state, entry.entity) : undefined));
+  const rate = useSession((state) => (shown ? state.flows.rateOf(entry.entity) : undefined));
   const coloured = graphView.use(({ colouring }) => colouring.by !== 'condition');
   const flowing = coloured ? (heatText ?? '') : rate === undefined ? '' : perSecond(rate);
   const key = useSession(({ trace, scene }) => trace.coordinatorTitle(entry, scene) ?? trace.keyText(entry));
@@ -105,7 +105,7 @@ function Name({ label, width, height }: { label: Label; width: number; height: n
 
 function Step({ shape: { entry, label, x, y, width, height } }: { shape: StepShape }) {
   const selected = useSession(({ trace, selection }) => trace.enclosing(selection, 'step')?.entity === entry.entity);
-  const cost = useSession(({ flows }) => flows[entry.entity]?.cost);
+  const cost = useSession(({ flows }) => flows.of(entry.entity).cost);
   const rate = useRate(entry.entity);
   return (
     <g className="step" data-entity={entry.entity} data-selected={selected} transform={`translate(${x},${y})`}>

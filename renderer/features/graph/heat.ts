@@ -1,6 +1,5 @@
-import type { Flow } from '../../../shared/model/scene.ts';
+import type { Flows } from '../../../shared/model/flows.ts';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
-import { rateIn } from '../../session/session.ts';
 import type { Trace } from '../../session/trace.ts';
 import { amount } from '../../ui/format.ts';
 import type { Layout } from './layout.ts';
@@ -9,14 +8,14 @@ import type { Heat } from './view.ts';
 /** Above step 0, which is for nought. */
 export const HEAT_STEPS = 5;
 
-export function ratesOf({ groups }: Layout, flows: Record<EntityId, Flow>): Map<EntityId, number> {
+export function ratesOf({ groups }: Layout, flows: Flows): Map<EntityId, number> {
   const drawn = groups.flatMap(({ members, links }) => [...members, ...links.map(({ entry }) => entry)]);
-  return known(drawn.map(({ entity }) => [entity, rateIn({ flows }, entity)]));
+  return known(drawn.map(({ entity }) => [entity, flows.rateOf(entity)]));
 }
 
 /** A node has that of the worst link into it, since it is the receiver that holds a link up. */
-export function congestionOf({ links }: Trace, flows: Record<EntityId, Flow>): Map<EntityId, number> {
-  const values = known(links.map(({ entity }) => [entity, flows[entity]?.congestion]));
+export function congestionOf({ links }: Trace, flows: Flows): Map<EntityId, number> {
+  const values = known(links.map(({ entity }) => [entity, flows.of(entity).congestion]));
   for (const { entity, link } of links) {
     if (link.to && values.has(entity)) values.set(link.to, Math.max(values.get(entity)!, values.get(link.to) ?? 0));
   }

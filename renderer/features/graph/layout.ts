@@ -1,4 +1,6 @@
+import { replaceEqualDeep } from '@tanstack/react-query';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
+import { afterDrawing } from '../../api/drawing.ts';
 import type { HostedNodes } from '../../session/placement.ts';
 import type { LinkEntry, Trace } from '../../session/trace.ts';
 import {
@@ -79,14 +81,22 @@ interface Work {
 }
 
 export async function layOut(trace: Trace, plan: Plan, work: Work): Promise<Layout> {
-  await document.fonts.load(LABEL_FONT);
-  const { groups, links } = await (plan.placement ? byHost(trace, plan, work) : byGroup(trace, plan, work));
-  const boxes = boxesOf(groups);
+  await Promise.all([document.fonts.load(LABEL_FONT), afterDrawing()]);
+  const made = await (plan.placement ? byHost(trace, plan, work) : byGroup(trace, plan, work));
+  const links = keptFrom(work.previous?.links, made.links);
   const leaving = Map.groupBy(links, ({ entry }) => entry.link.from);
-  for (const group of groups) group.links = group.members.flatMap(({ entity }) => leaving.get(entity) ?? []);
+  for (const group of made.groups) group.links = group.members.flatMap(({ entity }) => leaving.get(entity) ?? []);
+  const groups = keptFrom(work.previous?.groups, made.groups);
+  const boxes = boxesOf(groups);
   for (const { entry, middle } of links) boxes.set(entry.entity, around(middle));
   const extent = groups.length > 0 ? bounds([...groups, ...links.flatMap(({ detour }) => detour ?? [])]) : null;
   return { ...plan, groups, nodes: groups.flatMap(({ nodes }) => nodes), links, boxes, extent };
+}
+
+/** A shape that is as it was stays the same object, and so is not drawn again. */
+function keptFrom<Shape extends { entry: { entity: EntityId } }>(before: Shape[] = [], shapes: Shape[]): Shape[] {
+  const earlier = new Map(before.map((shape) => [shape.entry.entity, shape]));
+  return shapes.map((shape) => replaceEqualDeep(earlier.get(shape.entry.entity), shape));
 }
 
 async function byGroup(trace: Trace, plan: Plan, work: Work) {

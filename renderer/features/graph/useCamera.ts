@@ -1,6 +1,7 @@
 import { type RefObject, useLayoutEffect, useRef, useState } from 'react';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
 import { maxBy } from '../../../shared/text/numbers.ts';
+import { openFirst } from '../../api/drawing.ts';
 import { type CameraMove, sessionState, updateSession, useSession } from '../../session/session.ts';
 import { Camera } from './camera.ts';
 import { type Box, bounds, middleOf } from './geometry.ts';
@@ -22,17 +23,26 @@ export function useCamera(
   const shown = useRef<Layout>(null);
   const move = useSession((state) => state.camera);
 
-  useLayoutEffect(() => setCamera(new Camera(frame.current!)), [frame]);
+  const startsCollapsed = graphView.use((view) => view.startsCollapsed);
+
+  useLayoutEffect(() => {
+    const made = new Camera(frame.current!);
+    setCamera(made);
+    if (!startsCollapsed) return;
+    // The cause's group is laid out while its answer is on the way.
+    openGroupsFor(sessionState().camera ?? { to: 'beginning' });
+    return made.watch(openFirst());
+  }, [frame, startsCollapsed]);
 
   useLayoutEffect(() => {
     if (!camera || !layout) return;
     if (shown.current) holdStill(camera, shown.current, layout);
     shown.current = layout;
     camera.heavy = isLarge(layout);
-    // A large graph shows whole at once, and closes in when the answer's groups are laid out.
-    if (!camera.placed && layout.extent && graphView.get().startsCollapsed) camera.fit(layout.extent);
+    if (!camera.placed && layout.extent && startsCollapsed && sessionState().camera?.to !== 'answer')
+      camera.fit(layout.extent);
     camera.draw();
-  }, [camera, layout]);
+  }, [camera, layout, startsCollapsed]);
 
   useLayoutEffect(() => {
     if (!camera || !move || !layout?.extent || (move.to === 'answer' && spotlight === undefined)) return;

@@ -44,7 +44,7 @@ function Family({ name, steps, charting }: { name: string; steps: CatalogEntry[]
   const cpu = useReadings('cpuTime');
   // A parallel source takes nothing in, so there the channels are compared by what they send.
   const side = trace.children(steps[0]!.entity, 'input').length > 0 ? 'input' : 'output';
-  const rateOf = ({ entity }: CatalogEntry) => flows[entity]?.[side === 'input' ? 'rateIn' : 'rateOut'];
+  const rateOf = ({ entity }: CatalogEntry) => flows.of(entity)[side === 'input' ? 'rateIn' : 'rateOut'];
   const total = sum(steps, (step) => rateOf(step) ?? 0);
   const [metric] = metricNames(trace.vocabulary)(side === 'input' ? 'tuplesIn' : 'tuplesOut');
   const channelOf = ({ label }: CatalogEntry) => label.replace(name, '') || label;

@@ -23,7 +23,7 @@ export function Members({ entry }: { entry: CatalogEntry }) {
   const noun = trace.noun('node');
   if (nodes.length === 0) return <p className="empty">It has no {noun} at the cursor.</p>;
 
-  const work = ({ entity }: CatalogEntry) => (cpu.any ? cpu.of[entity] : flows[entity]?.rateIn) ?? 0;
+  const work = ({ entity }: CatalogEntry) => (cpu.any ? cpu.of[entity] : flows.of(entity).rateIn) ?? 0;
   const sends = metricNames(trace.vocabulary)('tuplesOut').length > 0;
   const many = nodes.length > MOST_ROWS;
   const shown = many ? nodes.toSorted((one, other) => work(other) - work(one)).slice(0, MOST_ROWS) : nodes;
@@ -47,8 +47,8 @@ export function Members({ entry }: { entry: CatalogEntry }) {
           {shown.map((node) => (
             <tr key={node.entity}>
               <NameCell entry={node} />
-              <AmountCell value={flows[node.entity]?.rateIn} unit="/s" />
-              {sends && <AmountCell value={flows[node.entity]?.rateOut} unit="/s" />}
+              <AmountCell value={flows.of(node.entity).rateIn} unit="/s" />
+              {sends && <AmountCell value={flows.of(node.entity).rateOut} unit="/s" />}
               {cpu.any && <AmountCell value={cpu.of[node.entity]} unit="%" scale={processorShare} />}
               {memory.any && <AmountCell value={memory.of[node.entity]} unit={memory.unit} />}
             </tr>

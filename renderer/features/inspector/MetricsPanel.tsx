@@ -1,5 +1,5 @@
 import './metrics.css';
-import { useState } from 'react';
+import { useDeferredValue, useState } from 'react';
 import type { CatalogEntry } from '../../../shared/model/scene.ts';
 import { cached } from '../../api/queries.ts';
 import { useCursorQuery } from '../../session/queries.ts';
@@ -33,6 +33,8 @@ export function MetricsPanel({ entry }: { entry: CatalogEntry }) {
   const { data, error } = useCursorQuery('inspect', { entity: entry.entity });
   // Kept once found, so that the chart stays through moments at which the entity reports nothing.
   const [charted, setCharted] = useState<Charted>();
+  // The chart does not wait for a hundred rows.
+  const isListed = useDeferredValue(!!data, false);
   if (!data) return <Pending error={error} />;
 
   const owners = data.filter(({ metrics }) => metrics.length > 0);
@@ -74,9 +76,7 @@ export function MetricsPanel({ entry }: { entry: CatalogEntry }) {
       )}
       {holdsNodes && <Members entry={entry} />}
       <Channels entry={entry} charting={charting} />
-      {owners.map((owner) => (
-        <MetricList key={owner.entity} owner={owner} charting={charting} />
-      ))}
+      {isListed && owners.map((owner) => <MetricList key={owner.entity} owner={owner} charting={charting} />)}
     </>
   );
 }

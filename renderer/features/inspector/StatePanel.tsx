@@ -67,7 +67,7 @@ function NotObserved({ entry: { entity } }: { entry: CatalogEntry }) {
 function Flow({ entry }: { entry: CatalogEntry }) {
   const trace = useTrace();
   const { items } = trace.vocabulary;
-  const { rateIn, rateOut, congestion, cost } = useSession(({ flows }) => flows[entry.entity]) ?? {};
+  const { rateIn, rateOut, congestion, cost } = useSession(({ flows }) => flows.of(entry.entity));
   const percent = (share: number) => `${Math.round(share)}%`;
   const [takes, sends] = sidesOf(trace, entry);
   if (!takes && !sends) return null;
