@@ -22,7 +22,7 @@ export function listingOf(
   { scope, layout, attributes }: Pick<Snapshot, 'scope' | 'layout' | 'attributes'>,
 ): Listing | undefined {
   if (!listsGroups(vocabulary, scope)) return undefined;
-  return indexOfLayout(layout).children[0]!.flatMap((index): Listing => {
+  return indexOfLayout(layout).tops.flatMap((index): Listing => {
     const [held, { entity, kind }] = [attributes[index], layout.entities[index]!];
     const { submitted, name } = vocabulary.fields;
     return held && roleOf(vocabulary, kind) === 'group' ? [[entity, [held[submitted], held[name]]]] : [];

@@ -1,4 +1,5 @@
 import { type Attributes, type Layout, type Snapshot, statedScopeKey } from '../../shared/model/snapshot.ts';
+import { commonLength } from '../../shared/text/lists.ts';
 
 /** A list that begins as the one before did. */
 interface Tail<Item> {
@@ -52,8 +53,7 @@ export class Parcels {
 }
 
 function tailOf<Item>(items: Item[], before: Item[]): Tail<Item> {
-  let kept = 0;
-  while (kept < items.length && items[kept] === before[kept]) kept++;
+  const kept = commonLength(items, before);
   return { kept, added: items.slice(kept) };
 }
 

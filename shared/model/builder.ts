@@ -24,7 +24,7 @@ export function sameAttributes(a: Attributes | undefined, b: Attributes | undefi
 
 const sameEntity = (a: EntityInfo, b: EntityInfo) =>
   a.entity === b.entity && a.parent === b.parent && a.kind === b.kind && a.key === b.key;
-const sameSeries = (a: SeriesInfo, b: SeriesInfo) =>
+export const sameSeries = (a: SeriesInfo, b: SeriesInfo) =>
   a.owner === b.owner && a.name === b.name && a.isAttribute === b.isAttribute && sameAttributes(a.details, b.details);
 
 /** A list that is an earlier one for as long as the same is added to it. */

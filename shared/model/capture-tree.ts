@@ -1,6 +1,7 @@
+import { commonLength } from '../text/lists.ts';
 import { EntityState, type Origins, type Tree } from './entity-state.ts';
 import { indexOfLayout, type LayoutIndex } from './layout-index.ts';
-import type { EntityId, Snapshot } from './snapshot.ts';
+import type { EntityId, Layout, Snapshot } from './snapshot.ts';
 import type { Vocabulary } from './vocabulary.ts';
 
 const trees = new WeakMap<Snapshot, CaptureTree>();
@@ -16,8 +17,8 @@ class CaptureTree implements Tree {
   readonly #snapshot: Snapshot;
   readonly #index: LayoutIndex;
   readonly #origins: Origins;
-  /** The attributes that it was last compared with, and the entities under which some differ. */
-  #compared: { attributes: Snapshot['attributes']; changedUnder: Set<number> } | undefined;
+  /** What it was last compared with. */
+  #compared: (Pick<Snapshot, 'layout' | 'attributes'> & { changedUnder: Set<number> }) | undefined;
 
   constructor(kinds: Vocabulary['kinds'], snapshot: Snapshot) {
     const { state, metrics } = snapshot.scope;
@@ -48,25 +49,42 @@ class CaptureTree implements Tree {
 
   childrenOf(index: number): EntityState[] {
     const { layout, attributes } = this.#snapshot;
-    const shown = this.#index.children[index]!.filter((child) => attributes[child]);
+    const listed = this.#index.children[index]!;
+    // A list that is filtered takes room for seventeen.
+    const shown = listed.every((child) => attributes[child]) ? listed : listed.filter((child) => attributes[child]);
     return shown.map((child) => this.stateOf(child, layout.entities[index]!.entity));
   }
 
   hasSameUnder(index: number, other: CaptureTree): boolean {
     const { layout, attributes } = other.#snapshot;
-    if (layout !== this.#snapshot.layout) return false;
-    if (this.#compared?.attributes !== attributes)
-      this.#compared = { attributes, changedUnder: this.#changedUnder(attributes) };
+    if (this.#compared?.attributes !== attributes || this.#compared.layout !== layout)
+      this.#compared = { layout, attributes, changedUnder: changedUnder(other.#snapshot, this.#snapshot) };
     return !this.#compared.changedUnder.has(index);
   }
+}
 
-  #changedUnder(before: Snapshot['attributes']): Set<number> {
-    const { layout, attributes } = this.#snapshot;
-    const holders = new Set<number>();
-    for (let index = 0; attributes !== before && index < layout.entities.length; index++) {
-      if (attributes[index] === before[index]) continue;
-      for (let at = index; at > 0; at = layout.entities[at]!.parent) holders.add(layout.entities[at]!.parent);
+/** The indexes of the entities under which anything differs but values. From where the layouts part, all does. */
+function changedUnder(before: Snapshot, after: Snapshot): Set<number> {
+  const holders = new Set<number>();
+  const mark = ({ entities }: Layout, index: number) => {
+    for (let at = index; at >= 0 && !holders.has(at); at = entities[at]!.parent) holders.add(at);
+  };
+  const isSameLayout = before.layout === after.layout;
+  const alike = isSameLayout
+    ? after.layout.entities.length
+    : commonLength(before.layout.entities, after.layout.entities);
+  const seriesAlike = isSameLayout
+    ? after.layout.series.length
+    : commonLength(before.layout.series, after.layout.series);
+  for (let index = 0; before.attributes !== after.attributes && index < alike; index++)
+    if (before.attributes[index] !== after.attributes[index]) mark(after.layout, after.layout.entities[index]!.parent);
+  for (const { layout } of [before, after]) {
+    const { entities, series } = layout;
+    for (let index = alike; index < entities.length; index++) {
+      holders.add(index);
+      mark(layout, entities[index]!.parent);
     }
-    return holders;
+    for (let index = seriesAlike; index < series.length; index++) mark(layout, series[index]!.owner);
   }
+  return holders;
 }

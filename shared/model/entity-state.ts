@@ -13,7 +13,7 @@ export type Origins = Partial<Pick<EntityState, 'observed' | 'stated' | 'measure
 /** Knows what is under entities, each by its index. Few are ever looked into, so their children wait until they are. */
 export interface Tree {
   childrenOf(index: number): readonly EntityState[];
-  /** Whether all under the entity surely are those of the other tree, with the same attributes. */
+  /** Whether all under the entity surely are those of the other tree, with the same attributes and series. */
   hasSameUnder(index: number, other: Tree): boolean;
 }
 
@@ -89,7 +89,7 @@ export class EntityState {
     return this.#children;
   }
 
-  /** If so, only metrics can have changed under it. It says no wherever it cannot tell at once. */
+  /** If so, only values can have changed under it. It says no wherever it cannot tell at once. */
   hasSameUnder(earlier: EntityState): boolean {
     return !!earlier.#tree && this.#index === earlier.#index && !!this.#tree?.hasSameUnder(this.#index, earlier.#tree);
   }

@@ -1,3 +1,4 @@
+import { commonLength } from '../text/lists.ts';
 import type { EntityId } from './snapshot.ts';
 
 /** Rates are per second. What is unknown is undefined. */
@@ -23,8 +24,7 @@ const FIGURES = 4;
 
 export function packFlows(flows: ReadonlyMap<EntityId, Flow>, before: EntityId[] = []): PackedFlows {
   const entities = [...flows.keys()];
-  let kept = 0;
-  while (kept < entities.length && entities[kept] === before[kept]) kept++;
+  const kept = commonLength(entities, before);
   const figures: PackedFlows['figures'] = [];
   for (const { rateIn = null, rateOut = null, congestion = null, cost = null } of flows.values())
     figures.push(rateIn, rateOut, congestion, cost);

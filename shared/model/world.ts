@@ -44,7 +44,7 @@ export class Part {
       const sightings = [{ snapshot, index, unread }, ...kept];
       if (sightings.some(attributesIn)) this.#known.set(entity, { sightings });
     };
-    for (const index of indexOfLayout(layout).children[0]!) {
+    for (const index of indexOfLayout(layout).tops) {
       const info = layout.entities[index]!;
       // One of a kind that the scope does not name goes with its first kind.
       const part = scope.kinds.includes(info.kind) ? info.kind : scope.kinds[0];

@@ -41,16 +41,6 @@ export function median(values: readonly number[]): number | null {
   return few[length >> 1]!;
 }
 
-/** Adds a value to a list of at most so many. Unlike `shift` and `push`, it takes no new memory once the list is full. */
-export function keepLatest(values: number[], value: number, most: number): void {
-  if (values.length > most) values.splice(0, values.length - most);
-  if (values.length < most) values.push(value);
-  else {
-    for (let index = 1; index < most; index++) values[index - 1] = values[index]!;
-    values[most - 1] = value;
-  }
-}
-
 export function sum<Item>(items: Iterable<Item>, value: (item: Item) => number): number {
   let total = 0;
   for (const item of items) total += value(item);

@@ -6,6 +6,7 @@ import type { Condition } from '../../../shared/model/events.ts';
 import { type Flow, packFlows } from '../../../shared/model/flows.ts';
 import type { Scene } from '../../../shared/model/scene.ts';
 import type { Attributes, EntityId } from '../../../shared/model/snapshot.ts';
+import { commonLength } from '../../../shared/text/lists.ts';
 import type { Millis } from '../../../shared/text/time.ts';
 import { conditionsDuring, holdingAt } from '../../index/readers/conditions.ts';
 import type { Trace } from '../../index/trace.ts';
@@ -46,8 +47,7 @@ export function sceneSince(trace: Trace, states: EntityState[], flows: Map<Entit
 
 function difference(before: SentScene, after: SentScene): { scene: Scene; gone: EntityId[] } {
   // Both mostly list the same entities, so only those from the first that differs are looked up by name.
-  let alike = 0;
-  while (alike < before.entities.length && before.entities[alike] === after.entities[alike]) alike++;
+  const alike = commonLength(before.entities, after.entities);
   const unmatched = new Map(
     before.entities.slice(alike).map((entity, index) => [entity, before.attributes[alike + index]]),
   );

@@ -8,6 +8,7 @@ import {
   type Scope,
   type Snapshot,
 } from '../../../shared/model/snapshot.ts';
+import { commonLength } from '../../../shared/text/lists.ts';
 import { isSecretName, MASK, redact } from '../../../shared/text/redact.ts';
 
 const TEXTS_REMEMBERED = 50_000;
@@ -22,6 +23,8 @@ export class Redactor {
   readonly #tables = new WeakMap<Attributes, Attributes>();
   /** Most texts are in every capture, thousands of times. */
   readonly #harmless = new LRUCache<string, true>({ max: TEXTS_REMEMBERED });
+  /** The last that held nothing to mask. The next mostly begins as it does. */
+  #harmlessLayout: Layout = { entities: [], series: [] };
 
   clean(snapshot: Snapshot): Snapshot {
     const last = this.#last.get(snapshot.layout);
@@ -36,18 +39,21 @@ export class Redactor {
 
   #cleanLayout(layout: Layout): Layout {
     const entities = this.#cleanEntities(layout.entities);
-    const series = layout.series.map((info) => {
+    const series = layout.series.map((info, index) => {
+      if (info === this.#harmlessLayout.series[index]) return info;
       const [name, details] = [this.#cleanName(info.name), info.details && this.#cleanTable(info.details)];
       return name === info.name && details === info.details
         ? info
         : seriesInfo(info.owner, name, details, info.isAttribute);
     });
     const isSame = entities === layout.entities && series.every((info, index) => info === layout.series[index]);
+    if (isSame) this.#harmlessLayout = layout;
     return isSame ? layout : { entities, series };
   }
 
   #cleanEntities(given: EntityInfo[]): EntityInfo[] {
-    if (given.every(({ key }) => this.#cleanName(key) === key)) return given;
+    const known = commonLength(given, this.#harmlessLayout.entities);
+    if (given.slice(known).every(({ key }) => this.#cleanName(key) === key)) return given;
     const entities: EntityInfo[] = [];
     const uses = new Map<string, number>();
     for (const info of given) {

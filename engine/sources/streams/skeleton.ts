@@ -14,7 +14,7 @@ const MAX_TIME_DIGITS = 11;
 const SAFE_DIGITS = 15;
 const MAX_DIGITS = 20;
 
-const TAG = /<(?:[^\s<>/:]*:)?([^\s<>/]+)/g;
+const TAG = /<(?:[^\s<>/:]*:)?(pe|metric|metricValue)(?![^\s<>/])/g;
 const ATTRIBUTE = /[ \t\r\n]+([^ \t\r\n=]+)[ \t\r\n]*=[ \t\r\n]*(?:"([^"]*)"|'([^']*)')/y;
 
 /** The runs of bytes between numbers. Most are the same in every PE, so together they stay in the processor's cache. */
@@ -59,7 +59,6 @@ export function learnSkeleton(text: string, fragment: Fragment, runs: Runs): Ske
   if (text.includes('<!') || text.includes('<?')) return undefined;
   const gaps: { start: number; end: number; slot: number }[] = [];
   for (const tag of text.matchAll(TAG)) {
-    if (!Object.hasOwn(SLOTS, tag[1]!)) continue;
     const [wanted, slot] = SLOTS[tag[1]!]!;
     const gap = findAttribute(text, tag.index + tag[0].length, wanted);
     if (slot === CLOCK && tag.index === 0 && !gap) continue;

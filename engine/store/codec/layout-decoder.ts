@@ -1,5 +1,6 @@
 import { seriesInfo } from '../../../shared/model/builder.ts';
 import type { EntityId, EntityInfo, Layout, SeriesInfo } from '../../../shared/model/snapshot.ts';
+import { commonLength } from '../../../shared/text/lists.ts';
 import { decompress } from './bytes.ts';
 import { ListsParser } from './lists-parser.ts';
 import { afterColon, nameStart, type StoredLayout } from './structure-codec.ts';
@@ -118,10 +119,4 @@ function partsOf(stored: StoredLayout): (top: EntityId) => LayoutPart {
     parts.set(name, part);
     return part;
   };
-}
-
-function commonLength(one: unknown[], other: unknown[]): number {
-  let length = 0;
-  while (length < one.length && one[length] === other[length]) length++;
-  return length;
 }

@@ -42,7 +42,7 @@ export const nameStart = (entities: EntityInfo[], parent: number) => (parent > 0
 const metricKeys = new WeakMap<Attributes, Map<string, string>>();
 
 /** All that tells a metric from another of the same entity, as JSON. */
-export function metricKey(name: string, details: Attributes | undefined, isAttribute: true | undefined): string {
+function metricKey(name: string, details: Attributes | undefined, isAttribute: true | undefined): string {
   if (!details || isAttribute) return JSON.stringify({ name, details, isAttribute });
   const byName = metricKeys.get(details) ?? metricKeys.set(details, new Map()).get(details)!;
   return byName.get(name) ?? byName.set(name, JSON.stringify({ name, details })).get(name)!;

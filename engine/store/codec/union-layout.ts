@@ -1,6 +1,6 @@
-import { seriesInfo } from '../../../shared/model/builder.ts';
-import type { EntityId, Layout, Snapshot } from '../../../shared/model/snapshot.ts';
-import { metricKey } from './structure-codec.ts';
+import { sameSeries, seriesInfo } from '../../../shared/model/builder.ts';
+import type { EntityId, EntityInfo, Layout, SeriesInfo, Snapshot } from '../../../shared/model/snapshot.ts';
+import { commonLength } from '../../../shared/text/lists.ts';
 
 interface Mapping {
   entities: number[];
@@ -13,9 +13,10 @@ interface Mapping {
 export class UnionLayout {
   readonly layout: Layout = { entities: [], series: [] };
   readonly #entities = new Map<EntityId, number>();
-  /** By owner. */
-  readonly #series: number[][] = [];
-  readonly #keys: string[] = [];
+  /** Chains through the series of each entity: by entity its last, and by series the one before, or -1. */
+  readonly #lastSeries: number[] = [];
+  readonly #earlierSeries: number[] = [];
+  #last: (Mapping & { layout: Layout }) | undefined;
   readonly #mappings = new WeakMap<Layout, Mapping>();
 
   /** The same content with indexes into this union. Its arrays may be shorter than the union later becomes. */
@@ -36,33 +37,48 @@ export class UnionLayout {
     return { ...snapshot, layout: this.layout, attributes, values, changedAt, changedAtOf: undefined, exact };
   }
 
+  /** Layouts mostly begin as the one before did, and so far they have its places. */
   #absorb(layout: Layout): Mapping {
-    const entities: number[] = [];
-    for (const info of layout.entities) {
-      if (!this.#entities.has(info.entity)) {
-        this.#entities.set(info.entity, this.layout.entities.length);
-        this.layout.entities.push({ ...info, parent: entities[info.parent] ?? -1 });
-      }
-      entities.push(this.#entities.get(info.entity)!);
-    }
+    const last = this.#last ?? { layout: { entities: [], series: [] }, entities: [], series: [] };
+    const entities = last.entities.slice(0, commonLength(layout.entities, last.layout.entities));
+    const alike = entities.length;
+    for (const info of layout.entities.slice(alike))
+      entities.push(this.#placeEntity(info, entities[info.parent] ?? -1));
+
+    const series = last.series.slice(0, commonLength(layout.series, last.layout.series));
+    const firstMoved = series.findIndex((_, index) => layout.series[index]!.owner >= alike);
+    if (firstMoved >= 0) series.length = firstMoved;
     const taken = new Uint8Array(this.layout.series.length + layout.series.length);
-    const series = layout.series.map(({ owner: given, name, details, isAttribute }) => {
-      const owner = entities[given]!;
-      const key = metricKey(name, details, isAttribute);
-      this.#series[owner] ??= [];
-      // An entity can have two metrics that are alike in everything.
-      let index = this.#series[owner].find((candidate) => this.#keys[candidate] === key && !taken[candidate]);
-      if (index === undefined) {
-        index = this.layout.series.push(seriesInfo(owner, name, details, isAttribute)) - 1;
-        this.#keys.push(key);
-        this.#series[owner].push(index);
-      }
-      taken[index] = 1;
-      return index;
-    });
+    for (const index of series) taken[index] = 1;
+    for (const info of layout.series.slice(series.length))
+      series.push(this.#placeSeries(info, entities[info.owner]!, taken));
+
     const direct = [entities, series].every((indexes) => indexes.every((to, from) => to === from));
-    const mapping = { entities, series, direct };
-    this.#mappings.set(layout, mapping);
-    return mapping;
+    this.#last = { layout, entities, series, direct };
+    return this.#mappings.set(layout, { entities, series, direct }).get(layout)!;
+  }
+
+  #placeEntity(info: EntityInfo, parent: number): number {
+    const known = this.#entities.get(info.entity);
+    if (known !== undefined) return known;
+    this.#entities.set(info.entity, this.layout.entities.length);
+    this.#lastSeries.push(-1);
+    return this.layout.entities.push(parent === info.parent ? info : { ...info, parent }) - 1;
+  }
+
+  /** An entity can have two metrics that are alike in everything, so each place is `taken` only once, the first first. */
+  #placeSeries(info: SeriesInfo, owner: number, taken: Uint8Array): number {
+    const all = this.layout.series;
+    const wanted = owner === info.owner ? info : seriesInfo(owner, info.name, info.details, info.isAttribute);
+    let place = -1;
+    for (let index = this.#lastSeries[owner]!; index >= 0; index = this.#earlierSeries[index]!)
+      if (!taken[index] && sameSeries(all[index]!, wanted)) place = index;
+    if (place < 0) {
+      place = all.push(wanted) - 1;
+      this.#earlierSeries.push(this.#lastSeries[owner]!);
+      this.#lastSeries[owner] = place;
+    }
+    taken[place] = 1;
+    return place;
   }
 }

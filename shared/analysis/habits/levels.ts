@@ -1,4 +1,5 @@
-import { keepLatest, median } from '../../text/numbers.ts';
+import { keepLatest } from '../../text/lists.ts';
+import { median } from '../../text/numbers.ts';
 import { HOUR, MINUTE, type Millis } from '../../text/time.ts';
 
 /** So many minutes make a stretch, and so many stretches are kept. */

@@ -1,5 +1,6 @@
 import { Counter, orNull, UNREAD } from '../../model/counters.ts';
-import { keepLatest, median } from '../../text/numbers.ts';
+import { keepLatest } from '../../text/lists.ts';
+import { median } from '../../text/numbers.ts';
 import { HOUR, type Millis, SECOND } from '../../text/time.ts';
 import { COLLECTION_LAG } from './lags.ts';
 

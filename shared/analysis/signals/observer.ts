@@ -133,17 +133,20 @@ export class Observer {
   private observeNode(group: Group, state: EntityState, metrics: MetricReader): Node {
     const { nodes, time, interval } = this.graph;
     const known = nodes.get(state.entity);
-    const hasSameContents = !!known && !this.reshaped && state.hasSameUnder(known.state);
+    const hasSameContents = !!known && state.hasSameUnder(known.state);
     // What they last were can only be found while the node still has its last state.
     if (!hasSameContents) known?.findContents();
+    // Its metrics lie where they did, whatever has become of the rest of the layout.
+    else if (known.probes && known.probes.layout === known.state.measured?.layout)
+      known.probes.layout = state.measured?.layout;
     const node = known ? this.update(known, state, time) : this.trackInFlow(nodes, Node, state);
     node.group = group;
     if (node.wasUp) node.homeKey = node.hostKey;
     node.replaced = null;
     if (node.before !== state.attributes) this.readAttributes(node, state.attributes);
 
-    if (this.reshaped) this.wire(node);
-    else if (hasSameContents) carryContents(node);
+    if (hasSameContents) carryContents(node);
+    else if (this.reshaped) this.wire(node);
     else this.follow(node, state);
     for (const step of node.steps) {
       if (step.isParallel) step.hostKey = step.state.attributes[this.vocabulary.fields.host] ?? '';
@@ -189,7 +192,7 @@ export class Observer {
       }),
     );
     const { items = [], replicas = [] } = Object.groupBy(node.links, ({ state }) => this.cargoOf(state));
-    [node.inbound, node.outbound, node.replicaLinks] = [[], items, { inbound: [], outbound: replicas }];
+    [node.outbound, node.replicaLinks.outbound] = [items, replicas];
     node.probes = undefined;
     node.meters = [
       ...[node.intake, node.dropped, node.work, node.cpu, ...node.otherMeters.values()],
@@ -234,9 +237,10 @@ export class Observer {
 
   /** A link names no job. Some editions number nodes per job, so the sender's own job is searched first. */
   private joinLinks(): void {
+    for (const node of this.graph.nodes.values()) [node.inbound, node.replicaLinks.inbound] = [[], []];
     const byKey = Map.groupBy(this.graph.nodes.values(), ({ key }) => key);
     for (const link of [...this.graph.links.values(), ...this.graph.replicaLinks.values()]) {
-      const carries = this.cargoOf(link.state);
+      const carries: Cargo = this.graph.links.has(link.entity) ? 'items' : 'replicas';
       const all = byKey.get(link.targetKey) ?? [];
       const candidates = all.length > 1 ? all.filter(({ state }) => state.kind === link.from.state.kind) : all;
       const to = candidates.length === 1 ? candidates[0] : candidates.find(({ group }) => group === link.from.group);

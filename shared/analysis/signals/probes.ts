@@ -20,7 +20,7 @@ const NO_PROBE: Probe = { name: '', first: -1, others: undefined };
 
 /** Where all that the analysis reads of one node lies in a layout. Looking it up by name each time costs far more. */
 export interface Probes {
-  layout: Layout;
+  layout: Layout | undefined;
   intake: Probe;
   dropped: Probe;
   /** Undefined if it has no inputs. */
