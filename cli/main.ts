@@ -24,7 +24,7 @@ import { warn } from './terminal/output.ts';
 // With memory to spare, V8 lets garbage grow to several times what is in use before it collects.
 setFlagsFromString('--heap-growing-percent=40');
 // Compiling takes a core from the work, and larger units of it run no faster here.
-setFlagsFromString('--max-inlined-bytecode-size-cumulative=200');
+setFlagsFromString('--max-inlined-bytecode-size-cumulative=450');
 // V8 sometimes takes what is made for each capture to be long-lived, and an import then runs a quarter slower.
 setFlagsFromString('--no-allocation-site-pretenuring');
 

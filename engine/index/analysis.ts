@@ -8,10 +8,8 @@ import type { CatalogEntry } from '../../shared/model/scene.ts';
 import type { EntityId, Snapshot } from '../../shared/model/snapshot.ts';
 import type { Vocabulary } from '../../shared/model/vocabulary.ts';
 import type { Millis } from '../../shared/text/time.ts';
-import { compress } from '../store/codec/bytes.ts';
 import { scopeKey } from '../store/scope-key.ts';
-
-const PART_LENGTH = 2 ** 15;
+import { packCheckpoint } from './checkpoint-codec.ts';
 
 /** What an analysis needs of its trace. Like all that it gives back, it is plain data, which can pass between threads. */
 export interface Setting {
@@ -84,15 +82,7 @@ export class Analysis {
   }
 
   checkpoint(): Checkpoint {
-    const parts: Buffer[] = [];
-    let text = '';
-    for (const piece of saveAnalysis(this.analyzer, this.#vocabulary)) {
-      text += piece;
-      if (text.length < PART_LENGTH) continue;
-      parts.push(Buffer.from(text));
-      text = '';
-    }
-    return { ...this.#learnt(), data: compress(Buffer.concat([...parts, Buffer.from(text)]), 3) };
+    return { ...this.#learnt(), data: packCheckpoint(saveAnalysis(this.analyzer, this.#vocabulary)) };
   }
 
   #learnt(): Learnt {

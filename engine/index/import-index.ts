@@ -12,7 +12,9 @@ import { IndexWriter } from './writer.ts';
 /** Below about a hundred PEs, a thread costs more than it gains. */
 const SERIES_WORTH_A_THREAD = 5000;
 /** Snapshots that may wait for the analysis, so that it has work while a segment is being stored. */
-const MOST_WAITING = 8;
+const MOST_WAITING = 16;
+/** If none of so many is large, none will be. */
+const FIRST_FEW = 8;
 /** Fewer are analysed again about as quickly as a checkpoint is saved and read. */
 const SNAPSHOTS_WORTH_A_CHECKPOINT = 64;
 
@@ -41,7 +43,7 @@ export class ImportIndex implements Disposable {
     this.#first.push(snapshot);
     const isLarge = snapshot.values.length >= SERIES_WORTH_A_THREAD;
     if (isLarge) this.#writer ??= new ThreadWriter(this.#db, this.#thresholds);
-    if (this.#writer || this.#taken >= MOST_WAITING) await this.#catchUp();
+    if (this.#writer || this.#taken >= FIRST_FEW) await this.#catchUp();
   }
 
   async finish(): Promise<void> {

@@ -5,10 +5,10 @@ import type { Thresholds } from '../../shared/analysis/signals/thresholds.ts';
 import type { Snapshot } from '../../shared/model/snapshot.ts';
 import type { Millis } from '../../shared/text/time.ts';
 import { sourceNamed } from '../sources/registry/sources.ts';
-import { decompress } from '../store/codec/bytes.ts';
 import type { SnapshotReader } from '../store/snapshot-reader.ts';
 import { readIdentity } from '../store/trace-file.ts';
 import { Analysis } from './analysis.ts';
+import { unpackCheckpoint } from './checkpoint-codec.ts';
 import { createIndexTables, type IndexPlace, rewindIndex } from './schema.ts';
 import { IndexTables, settingOf } from './tables.ts';
 
@@ -32,7 +32,7 @@ export function rewind(db: Database, reader: SnapshotReader, before: Millis): In
     .get(before);
   if (!saved) return undefined;
   const { vocabulary } = sourceNamed(readIdentity(db).system);
-  const analyzer = restoreAnalysis(decompress(saved.data).toString(), vocabulary, reader.worldAt(saved.time));
+  const analyzer = restoreAnalysis(unpackCheckpoint(saved.data), vocabulary, reader.worldAt(saved.time));
   rewindIndex(db, saved.time, analyzer.undecidedEvents());
   analyzer.catalog.markAllChanged();
   return new IndexWriter(db, {}, 'main', analyzer);

@@ -125,9 +125,9 @@ export class EntityState {
     return first;
   }
 
-  /** Whether its capture has a place for a metric of such a name, filled or not. */
-  hasSeries(isWanted: (name: string) => boolean): boolean {
-    return this.#series.some((index) => isWanted(this.measured!.layout.series[index]!.name));
+  /** Whether its capture has a place for such a metric, filled or not. */
+  hasSeries(isWanted: (series: SeriesInfo) => boolean): boolean {
+    return this.#series.some((index) => isWanted(this.measured!.layout.series[index]!));
   }
 
   /** Of the first of the named metrics that it has. */

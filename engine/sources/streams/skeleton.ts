@@ -100,6 +100,7 @@ export function matchSkeleton(
   builder: SnapshotBuilder,
 ): number {
   builder.reserve(fragment.series.length);
+  const size = bytes.length;
   const { values, changedAt } = builder;
   const [known, knownView] = [runs.bytes, runs.view];
   let wide: [number, bigint][] | undefined;
@@ -109,7 +110,7 @@ export function matchSkeleton(
     const from = steps[step]!;
     const length = steps[step + 1]!;
     const slot = steps[step + 2]!;
-    if (at + length > bytes.length) return -1;
+    if (at + length > size) return -1;
     // Eight bytes at a time, as doubles. Well-formed XML has no NUL, so zero and minus zero cannot pass for each
     // other, and a NaN merely fails to match.
     if (length >= 8) {
@@ -124,7 +125,7 @@ export function matchSkeleton(
     const negative = slot === VALUE && bytes[at] === MINUS;
     const first = negative ? ++at : at;
     let number = 0;
-    for (; at < bytes.length; at++) {
+    for (; at < size; at++) {
       const digit = bytes[at]! - ZERO;
       if (digit < 0 || digit > 9) break;
       number = number * 10 + digit;

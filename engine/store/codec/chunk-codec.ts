@@ -29,17 +29,28 @@ const MAX_REFERENCES = 24;
  * processes. So each is stored as what is left after the best of a few predictions. docs/trace-format.md has the layout.
  */
 export function encodeChunk(columns: Iterable<Column>, times: readonly Millis[]): Buffer {
-  const [modes, firsts, residuals] = [new ByteWriter(), new ByteWriter(), new ByteWriter()];
-  const stamps = new StampEncoder(times);
-  const references: Deltas[] = [];
-  for (const column of columns) {
+  const [values, stamps, all] = [new ValueEncoder(), new StampEncoder(times), new ByteWriter()];
+  for (const column of columns) if (values.add(column)) stamps.add(column);
+  for (const section of [values.modes, values.firsts, values.residuals, stamps]) all.blob(section.finish());
+  return compress(all.finish());
+}
+
+class ValueEncoder {
+  readonly modes = new ByteWriter();
+  readonly firsts = new ByteWriter();
+  readonly residuals = new ByteWriter();
+  readonly references: Deltas[] = [];
+
+  /** Returns whether it has any value. */
+  add(column: Column): boolean {
+    const { modes, firsts, residuals, references } = this;
     const { values } = column;
     const mode = classify(column);
     const gaps = mode !== ABSENT && values.includes(Number.NaN) ? HAS_GAPS : 0;
     const deltas = mode === DELTAS ? deltasOf(values) : undefined;
     const prediction = deltas && bestPrediction(deltas, references);
     modes.integer((prediction?.mode ?? mode) + gaps);
-    if (mode === ABSENT) continue;
+    if (mode === ABSENT) return false;
     if (gaps) modes.blob(Uint8Array.from(values, (value) => (Number.isNaN(value) ? 0 : 1)));
 
     if (mode === CONSTANT || mode === DELTAS) firsts.integer(values.find((value) => !Number.isNaN(value))!);
@@ -58,11 +69,8 @@ export function encodeChunk(columns: Iterable<Column>, times: readonly Millis[])
         else residuals.blob(Buffer.from(column.exact?.has(row) ? `${column.exact.get(row)}n` : String(value)));
       });
     }
-    stamps.add(column);
+    return true;
   }
-  const all = new ByteWriter();
-  for (const section of [modes.finish(), firsts.finish(), residuals.finish(), stamps.finish()]) all.blob(section);
-  return compress(all.finish());
 }
 
 function classify({ values, exact }: Column): number {

@@ -47,6 +47,19 @@ export interface Habit {
   flows: Record<string, FlowHabit>;
 }
 
+/** Thousands that each gained their fields in another order would be slow to read. */
+const UNLEARNT = {
+  restAtFirst: undefined,
+  rate: undefined,
+  peak: undefined,
+  cost: undefined,
+  limit: undefined,
+  isStanding: undefined,
+  overrun: undefined,
+  bursts: undefined,
+  stalls: undefined,
+};
+
 /** Habits by logical name, so that they outlive the runs that they were learnt from. */
 export class Habits {
   /** Twins share a name. */
@@ -71,7 +84,7 @@ export class Habits {
   /** One that nobody has claimed or kept at this time, and else a new one. */
   claim(name: string, time: Millis): { habit: Habit; idleFor: Millis } {
     const known = this.byName.get(name) ?? [];
-    const habit = known.find(({ seenAt }) => seenAt !== time) ?? { since: time, seenAt: time, flows: {} };
+    const habit = known.find(({ seenAt }) => seenAt !== time) ?? { ...UNLEARNT, since: time, seenAt: time, flows: {} };
     if (!known.includes(habit)) this.byName.set(name, [...known, habit]);
     const idleFor = time - habit.seenAt;
     Object.assign(habit, { since: habit.since + idleFor, seenAt: time });

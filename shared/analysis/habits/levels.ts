@@ -153,7 +153,9 @@ function suddenFall(levels: Levels, level: number, time: Millis, share: number, 
 function fallBelowFloor(levels: Levels, level: number): Fall | undefined {
   const { minutes, stretches, lowest } = levels;
   const watched = minutes.length + STRETCH * (lowest ? 2 * STRETCHES_KEPT : stretches.length);
-  if (watched < FEWEST_MINUTES_FOR_FLOOR || (lowest && level >= BELOW_FLOOR * lowest[0])) return undefined;
+  if (watched < FEWEST_MINUTES_FOR_FLOOR) return undefined;
+  // The oldest always counts, so most are cleared by that alone.
+  if (level >= BELOW_FLOOR * (lowest ?? stretches[0] ?? minutes[0]!)[0]) return undefined;
   const lately = Math.round(watched / 4);
   const before = stretches.length - Math.max(0, Math.ceil((lately - minutes.length) / STRETCH));
   const limit = BELOW_FLOOR * lowestOf(levels, before, minutes.length - lately);

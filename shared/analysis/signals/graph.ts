@@ -129,6 +129,8 @@ export class Node extends Tracked {
   replicaLinks: { inbound: Link[]; outbound: Link[] } = { inbound: [], outbound: [] };
   /** It or its steps have ports for input, whether or not anything in sight feeds them. */
   hasInputs = false;
+  /** One of its steps is one. */
+  hasSource = false;
   everFed = false;
   reason: StopReason | undefined;
   hostKey = '';
@@ -142,6 +144,8 @@ export class Node extends Tracked {
   replaced: string | null = null;
   launchedAt: Millis | null = null;
 
+  /** By its attributes, and by those where it has metrics. */
+  saysStale = false;
   stale = false;
   /** This capture holds a new collection of its metrics. */
   measured = false;

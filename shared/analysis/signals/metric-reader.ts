@@ -4,7 +4,7 @@ import { collectionOf, type MetricNames, metricNames } from '../../model/metrics
 import { isOver } from '../../model/runs.ts';
 import type { Snapshot } from '../../model/snapshot.ts';
 import type { MetricRole, Vocabulary } from '../../model/vocabulary.ts';
-import { HOUR, type Millis } from '../../text/time.ts';
+import { HOUR, type Millis, SECOND } from '../../text/time.ts';
 import { type Host, isSource, isUp, type Link, type Node, type Step } from './graph.ts';
 import { noMemory, noteMemory } from './memory.ts';
 import type { Reading } from './meter.ts';
@@ -47,22 +47,22 @@ export class MetricReader {
     if (this.#idleShares.length > 0)
       node.idle = this.#idleShares.flatMap((name) => node.state.metric([name]) ?? []).sort((a, b) => a.value - b.value);
     const snapshot = node.state.measured;
-    const collection = snapshot && collectionOf(this.#vocabulary, node.state, snapshot.time);
-    node.stale = collection?.stale ?? false;
+    if (snapshot && node.probes?.layout !== snapshot.layout)
+      node.probes = probesOf(this.#vocabulary, this.#names, node);
+    const { probes } = node;
+    node.stale = !!snapshot && node.saysStale;
+    const at = snapshot ? valueAt(snapshot, probes!.clock) * SECOND || snapshot.time : Number.NaN;
     // Metrics that were carried forward from before it came up are those of its last run.
     const usable = !!snapshot && !node.stale && isUp(node) && snapshot.time >= (node.upSince ?? 0);
-    node.measured = usable && isNewCollection(collection!.time, node.collectedAt);
-    if (node.measured) followClock(node, collection!.time, snapshot!.time, interval);
-    if (!snapshot || !collection || !node.measured) {
+    node.measured = usable && isNewCollection(at, node.collectedAt);
+    if (node.measured) followClock(node, at, snapshot!.time, interval);
+    if (!snapshot || !probes || !node.measured) {
       for (const meter of node.meters) meter.skip(!usable);
       return;
     }
-    const at = collection.time;
     node.collectedBefore = node.collectedAt;
     node.collectedAt = at;
 
-    if (node.probes?.layout !== snapshot.layout) node.probes = probesOf(this.#vocabulary, this.#names, node);
-    const { probes } = node;
     for (let i = 0; i < node.steps.length; i++) {
       const step = node.steps[i]!;
       if (step.isParallel) this.#readWorker(step, snapshot, probes.steps[i]!, at);
@@ -74,7 +74,7 @@ export class MetricReader {
     node.cpu.read(glanceAt(snapshot, probes.cpu), at);
     node.work.readDifference(node.intake, node.dropped);
     node.finished =
-      (probes.finalIn ? allAboveZero(snapshot, probes.finalIn) : node.steps.some(isSource)) &&
+      (probes.finalIn ? allAboveZero(snapshot, probes.finalIn) : node.hasSource) &&
       node.steps.every((step) => step.finished || !isSource(step));
 
     const memory = glanceAt(snapshot, probes.memory);

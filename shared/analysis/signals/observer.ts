@@ -16,7 +16,7 @@ import { median } from '../../text/numbers.ts';
 import { HOUR, MINUTE, type Millis, SECOND } from '../../text/time.ts';
 import { type Catalog, childrenWithRole, headSteps } from './catalog.ts';
 import { knownUntil } from './changes.ts';
-import { FlowGraph, Group, Host, Link, Node, ReplicatedPart, Step, Tracked } from './graph.ts';
+import { FlowGraph, Group, Host, isSource, Link, Node, ReplicatedPart, Step, Tracked } from './graph.ts';
 import { MetricReader } from './metric-reader.ts';
 import type { Thresholds } from './thresholds.ts';
 
@@ -169,6 +169,7 @@ export class Observer {
     node.hostKey = attributes[fields.host] ?? '';
     if (!node.before) node.homeKey = node.hostKey;
     node.reason = own(reasons, attributes[fields.reason]);
+    node.saysStale = attributes[fields.stale] === 'true';
   }
 
   /** Finds its steps and links. */
@@ -176,6 +177,7 @@ export class Observer {
     const { fields } = this.vocabulary;
     node.steps = this.children(node.state, 'step').map((step) => this.trackInFlow(this.steps, Step, step));
     if (node.steps.some(({ before }) => !before)) this.describeSteps(node);
+    node.hasSource = node.steps.some(isSource);
     node.hasInputs = node.steps.some(({ inputs }) => inputs > 0) || this.children(node.state, 'input').length > 0;
     node.links = this.holdersOfLinks(node).flatMap((output) =>
       this.children(output, 'link').map((state) => {

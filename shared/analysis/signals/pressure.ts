@@ -118,7 +118,7 @@ function unlessLeftOver(link: Link, percent: number): number {
   // An empty queue at the far end would take whatever came.
   const heads = to?.steps.filter(({ isHead, inputs }) => isHead && inputs > 0) ?? [];
   const hasRoom = to?.intake.count && heads.length > 0 && heads.every(({ queue }) => queue?.queued.value === 0);
-  const couldSend = from.steps.some(isSource) || from.inbound.length === 0 || hasWorkWaiting(from) || isFed(from);
+  const couldSend = from.hasSource || from.inbound.length === 0 || hasWorkWaiting(from) || isFed(from);
   return couldSend && !hasRoom ? percent : 0;
 }
 

@@ -2,7 +2,7 @@ import { UNREAD } from '../../model/counters.ts';
 import type { EntityState } from '../../model/entity-state.ts';
 import { isLagMetric, type ReportedLag, reportedLag } from '../../model/lag.ts';
 import type { MetricNames } from '../../model/metrics.ts';
-import { changedAtIn, type Layout, type Snapshot } from '../../model/snapshot.ts';
+import { changedAtIn, type Layout, type SeriesInfo, type Snapshot } from '../../model/snapshot.ts';
 import type { MetricRole, Vocabulary } from '../../model/vocabulary.ts';
 import { countersOf } from './catalog.ts';
 import { isSource, type Node } from './graph.ts';
@@ -21,6 +21,7 @@ const NO_PROBE: Probe = { name: '', first: -1, others: undefined };
 /** Where all that the analysis reads of one node lies in a layout. Looking it up by name each time costs far more. */
 export interface Probes {
   layout: Layout | undefined;
+  clock: Probe;
   intake: Probe;
   dropped: Probe;
   /** Undefined if it has no inputs. */
@@ -28,6 +29,8 @@ export interface Probes {
   memory: Probe;
   cpu: Probe;
   mayReportLag: boolean;
+  /** Of the application's own, in itself or a source. */
+  mayHaveCustom: boolean;
   steps: {
     intake: Probe;
     output: Probe;
@@ -46,15 +49,17 @@ export function probesOf(vocabulary: Vocabulary, names: MetricNames, node: Node)
   const find = (states: EntityState[], role: MetricRole) =>
     states.map((state) => (state.measured?.layout === layout ? state.seriesIndex(names(role)) : -1));
   const probe = (states: EntityState[], role: MetricRole) => probeOf(layout, find(states, role));
+  const isCustom = ({ details }: SeriesInfo) => details?.[vocabulary.customDetail] === 'true';
   const inputsOf = ({ state }: { state: EntityState }) => countersOf(vocabulary, state, 'input');
   const outputsOf = ({ state }: { state: EntityState }) => countersOf(vocabulary, state, 'output');
   // Beside a source, a step that only looks like a head, by the name of its port, would count the same items again.
-  const heads = node.steps.some(isSource) ? [] : node.steps.filter(({ isHead }) => isHead);
+  const heads = node.hasSource ? [] : node.steps.filter(({ isHead }) => isHead);
   const inputs = inputsOf(node).length > 0 ? inputsOf(node) : heads.flatMap(inputsOf);
   // A node without inputs, and without a step that is a source, is one itself.
-  const sources = node.steps.some(isSource) || inputs.length > 0 ? node.steps.filter(isSource) : [node];
+  const sources = node.hasSource || inputs.length > 0 ? node.steps.filter(isSource) : [node];
   return {
     layout,
+    clock: probeOf(layout, [node.state.seriesIndex([vocabulary.fields.collected])]),
     intake: probeOf(layout, [...find(inputs, 'tuplesIn'), ...find(sources.flatMap(outputsOf), 'tuplesOut')]),
     dropped: probeOf(
       layout,
@@ -63,7 +68,10 @@ export function probesOf(vocabulary: Vocabulary, names: MetricNames, node: Node)
     finalIn: inputs.length > 0 ? probe(inputs, 'finalIn') : undefined,
     memory: probe([node.state], 'memory'),
     cpu: probe([node.state], 'cpuTime'),
-    mayReportLag: [node, ...node.steps].some(({ state }) => state.hasSeries((name) => isLagMetric(vocabulary, name))),
+    mayHaveCustom: [node, ...node.steps.filter(isSource)].some(({ state }) => state.hasSeries(isCustom)),
+    mayReportLag: [node, ...node.steps].some(({ state }) =>
+      state.hasSeries(({ name }) => isLagMetric(vocabulary, name)),
+    ),
     steps: node.steps.map((step) => ({
       intake: probe(inputsOf(step), 'tuplesIn'),
       output: probe(outputsOf(step), 'tuplesOut'),

@@ -1,4 +1,4 @@
-import { isSource, type Node } from './graph.ts';
+import type { Node } from './graph.ts';
 
 /** Some of its input comes from beyond the captures. */
-export const readsFromOutside = ({ inbound, steps }: Node) => inbound.length === 0 || steps.some(isSource);
+export const readsFromOutside = ({ inbound, hasSource }: Node) => hasSource || inbound.length === 0;

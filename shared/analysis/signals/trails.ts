@@ -61,7 +61,7 @@ function follow(
   if (!reading) return null;
   const { name, value } = reading;
   const trail = trails[name] ?? { healthy: null, change: null };
-  trails[name] = trail;
+  if (trail.healthy === null) trails[name] = trail;
   const { healthy, change } = trail;
   const gone = value - (healthy ?? 0);
   const goneBefore = (change?.value ?? 0) - (healthy ?? 0);

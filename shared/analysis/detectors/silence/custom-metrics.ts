@@ -8,7 +8,8 @@ import type { Emitter } from './emitters.ts';
 /** The custom metrics that held one value while a source was sending; null for those that varied. */
 export type SteadyMetrics = Map<string, number | null>;
 
-function customMetrics({ vocabulary }: Scan, { tracked }: Emitter) {
+function customMetrics({ vocabulary }: Scan, { tracked, node }: Emitter) {
+  if (node.probes?.mayHaveCustom === false) return [];
   return tracked.state
     .metrics()
     .filter(({ series }) => series.details?.[vocabulary.customDetail] === 'true')

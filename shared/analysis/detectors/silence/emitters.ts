@@ -20,7 +20,7 @@ export function forEachEmitter(node: Node, visit: (emitter: Emitter) => void): v
     if (step.outputs > 0)
       visit({ tracked: step, node, output: step.output, input: isSource(step) ? null : step.intake });
   // To these captures, a node whose senders are all out of sight is a source.
-  if (!node.everFed && !node.steps.some(isSource)) visit({ tracked: node, node, output: node.intake, input: null });
+  if (!node.everFed && !node.hasSource) visit({ tracked: node, node, output: node.intake, input: null });
   for (const link of node.outbound)
     if (link.flow.count !== link.offered.count) visit({ tracked: link, node, output: link.flow, input: link.offered });
 }
