@@ -30,7 +30,8 @@ const TABLES = {
 const INDEXES = {
   open_incidents: 'incidents (id) WHERE final IS NULL',
   incidents_by_name: 'incidents (logical_name)',
-  events_by_subject: 'events (subject, time)',
+  // With `field`, the many changes in staleness are passed over without reading their rows.
+  events_by_subject: 'events (subject, time, field)',
   events_by_time: 'events (time)',
   comings_and_goings: "events (subject, entity, time, kind) WHERE kind IN ('arrived', 'departed')",
   listed_events: 'events (seq) WHERE NOT blip',

@@ -4,7 +4,7 @@ import { mayHaveSkipped, topOf } from '../../shared/model/coverage.ts';
 import { indexOfLayout, seriesIn } from '../../shared/model/layout-index.ts';
 import type { EntityId, Scope } from '../../shared/model/snapshot.ts';
 import type { Millis } from '../../shared/text/time.ts';
-import { decompress } from './codec/bytes.ts';
+import { decompress, release } from './codec/bytes.ts';
 import { SERIES_PER_CHUNK } from './codec/chunk-codec.ts';
 import { ChunkContents } from './codec/chunk-decoder.ts';
 import type { LayoutPart } from './codec/layout-decoder.ts';
@@ -41,6 +41,7 @@ export class ColumnReader {
   readonly #chunks = new LRUCache<string, ChunkContents>({
     maxSize: CACHE_BYTES,
     sizeCalculation: ({ bytes }) => bytes,
+    dispose: ({ stamps }) => release(stamps),
   });
   /** For an anchor with a given checksum: any layout that has it so, and where its series begin in that. */
   readonly #examples = new LRUCache<string, { part: LayoutPart; first: number }>({ max: 2000 });

@@ -28,7 +28,7 @@ export interface Segment {
 type StoredSegment = Omit<Segment, 'layout'> & { layout: number };
 
 /** How many bytes of decoded chunks are kept, beyond the segments that are being read, for each sort of reader. */
-const SPARE_BYTES = { browse: 24 * 2 ** 20, replay: 4 * 2 ** 20 };
+const SPARE_BYTES = { browse: 12 * 2 ** 20, replay: 4 * 2 ** 20 };
 
 /** Decodes snapshots, from only the segments and chunks that are asked for. */
 export class SegmentReader {

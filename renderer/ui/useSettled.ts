@@ -11,3 +11,10 @@ export function useSettled<Value>(value: Value): Value {
   }, [value]);
   return settled;
 }
+
+/** Whether the component has been there for that moment. */
+export function useHasStayed(): boolean {
+  const [isMounted, setMounted] = useState(false);
+  useEffect(() => setMounted(true), []);
+  return useSettled(isMounted);
+}

@@ -1,3 +1,4 @@
+import { subjectOf } from '../../../shared/analysis/signals/catalog.ts';
 import type { History } from '../../../shared/api/diagnostics.ts';
 import { topOf } from '../../../shared/model/coverage.ts';
 import type { TraceEvent } from '../../../shared/model/events.ts';
@@ -41,23 +42,27 @@ export function* eventsNumbered(trace: Trace, seqs: readonly number[]): Generato
  * Members are long to read, so the arrival of a whole job comes without them, and its departure with those asked for.
  */
 export function* changesOf(
-  { db }: Trace,
+  trace: Trace,
   entities: EntityId[],
-  subjects: EntityId[],
   ignored: string[],
 ): Generator<Applicable & { time: Millis }> {
   const sql = `SELECT time, entity, kind, field, before, after,
     CASE WHEN instr(entity, '/') THEN members WHEN kind = 'departed' THEN
       iif(entity ${AMONG}, members, (SELECT json_object(key, json(value)) FROM json_each(members) WHERE key = entity))
     END FROM events WHERE seq IN (
-    SELECT seq FROM events WHERE subject ${AMONG}
-  ) AND (kind IN ('arrived', 'departed') OR kind IN ('changed', 'restarted') AND NOT coalesce(field, '') ${AMONG} AND entity ${AMONG})
+    SELECT seq FROM events WHERE subject ${AMONG} AND NOT coalesce(field, '') ${AMONG}
+    UNION ALL SELECT seq FROM events WHERE subject ${AMONG} AND kind IN ('arrived', 'departed')
+  ) AND (kind IN ('arrived', 'departed') OR kind IN ('changed', 'restarted') AND entity ${AMONG})
   ORDER BY seq DESC`;
   type Row = [Millis, EntityId, TraceEvent['kind'], string | null, string | null, string | null, string | null];
   const opened = new Set(entities.flatMap((entity) => (topOf(entity) === entity ? [] : topOf(entity))));
-  const rows = prepared<string[], Row>(db, sql)
+  const subjects = new Set(entities.map((entity) => subjectOf(entity, (id) => trace.entry(id))));
+  const around = new Set(entities);
+  for (const entity of around) around.add(trace.entry(entity)?.parent ?? entity);
+  const lists = [opened, subjects, ignored, around.difference(subjects), entities];
+  const rows = prepared<string[], Row>(trace.db, sql)
     .raw()
-    .iterate(...[[...opened], subjects, ignored, entities].map((list) => JSON.stringify(list)));
+    .iterate(...lists.map((list) => JSON.stringify([...list])));
   for (const [time, entity, kind, field, before, after, members] of rows)
     yield { time, entity, kind, field, before, after, members: members === null ? null : JSON.parse(members) };
 }

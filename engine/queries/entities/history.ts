@@ -52,10 +52,8 @@ export const versionsApartFromStale = (trace: Trace, entities: EntityId[]) =>
 function* readVersions(trace: Trace, entities: EntityId[], ...ignored: string[]): Generator<[EntityId, Version[]]> {
   const { firstCaptures, last } = endsOf(trace);
   const all = new Map(entities.map((entity) => [entity, { attributes: last.get(entity), later: [] as Version[] }]));
-  const subjects = new Set(entities);
-  for (const entity of subjects) subjects.add(trace.entry(entity)?.parent ?? entity);
   const byTop = Map.groupBy(all.keys(), topOf);
-  for (const event of changesOf(trace, entities, [...subjects], [...trace.vocabulary.summaries, ...ignored])) {
+  for (const event of changesOf(trace, entities, [...trace.vocabulary.summaries, ...ignored])) {
     const undoing = reversed(event);
     const isWhole = event.kind === 'arrived' && !event.members;
     for (const entity of isWhole ? (byTop.get(event.entity) ?? []) : touchedBy(event)) {

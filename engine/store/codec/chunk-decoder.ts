@@ -1,6 +1,6 @@
 import type { Snapshot } from '../../../shared/model/snapshot.ts';
 import type { Millis } from '../../../shared/text/time.ts';
-import { ByteReader, decompress } from './bytes.ts';
+import { ByteReader, decompress, release } from './bytes.ts';
 import {
   ABSENT,
   CONSTANT,
@@ -230,6 +230,7 @@ export class DecodedChunk {
     this.#exact = exact;
     this.bytes = 4 * columns.numbers.byteLength + 48 * isClock.length + 1024;
     const encoded = Uint8Array.prototype.slice.call(contents.stamps) as Buffer;
+    release(contents.stamps);
     this.#decodeStamps = () => {
       const [decoder, decoded] = [new StampDecoder(encoded, times), new Columns(isClock.length, rows)];
       const [values, changedAt] = [new Float64Array(rows), new Float64Array(rows)];

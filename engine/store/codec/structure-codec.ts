@@ -1,6 +1,6 @@
 import { sameAttributes } from '../../../shared/model/builder.ts';
 import type { Attributes, EntityInfo, Layout, SeriesInfo, Snapshot } from '../../../shared/model/snapshot.ts';
-import { compress, decompress } from './bytes.ts';
+import { compress, decompress, release } from './bytes.ts';
 import { ListsParser } from './lists-parser.ts';
 
 type AttributeRows = Snapshot['attributes'][];
@@ -73,7 +73,9 @@ export function decodeMetrics(blob: Uint8Array): StoredLayout['metrics'] {
   const json = decompress(blob);
   // Only lists of texts and numbers lie on either side, and a text cannot hold a bare quote.
   const [opening, closing] = [',"metrics":', ',"seriesMetrics":'];
-  return JSON.parse(json.toString('utf8', json.indexOf(opening) + opening.length, json.lastIndexOf(closing)));
+  const text = json.toString('utf8', json.indexOf(opening) + opening.length, json.lastIndexOf(closing));
+  release(json);
+  return JSON.parse(text);
 }
 
 /** The first row whole, and then what changed. */

@@ -1,4 +1,3 @@
-import { useEffect, useState } from 'react';
 import type { Total, Traffic } from '../../../shared/api/status.ts';
 import { heldAt } from '../../../shared/model/curves.ts';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
@@ -6,7 +5,7 @@ import { DAY, HOUR, MINUTE, type Millis } from '../../../shared/text/time.ts';
 import { useTraceQuery } from '../../session/queries.ts';
 import { useSession } from '../../session/session.ts';
 import { amount } from '../../ui/format.ts';
-import { useSettled } from '../../ui/useSettled.ts';
+import { useHasStayed, useSettled } from '../../ui/useSettled.ts';
 import type { Charted } from './lines.ts';
 
 export type Measure = keyof Traffic;
@@ -60,9 +59,7 @@ export function useRecentPeriod(): Period {
 
 /** What is only scrolled or panned past asks for nothing. */
 export function useRecentTraffic(entity: EntityId, { from, to }: Period) {
-  const [isMounted, setMounted] = useState(false);
-  useEffect(() => setMounted(true), []);
-  return useTraceQuery('traffic', { entity, from, to }, useSettled(isMounted));
+  return useTraceQuery('traffic', { entity, from, to }, useHasStayed());
 }
 
 /** At the cursor, once that lies in the period that was read. It changes far less often than the cursor does. */

@@ -1,11 +1,12 @@
 import './metrics.css';
-import { useDeferredValue, useState } from 'react';
+import { useState } from 'react';
 import type { CatalogEntry } from '../../../shared/model/scene.ts';
 import { cached } from '../../api/queries.ts';
 import { useCursorQuery } from '../../session/queries.ts';
 import { sessionState, useSession, useTrace } from '../../session/session.ts';
 import { clockTime } from '../../session/times.ts';
 import { Pending } from '../../ui/sections.tsx';
+import { useHasStayed } from '../../ui/useSettled.ts';
 import { Chart, type Charting } from '../charts/Chart.tsx';
 import type { Charted } from '../charts/lines.ts';
 import { hasTraffic, TrafficCharts } from '../overview/TrafficCharts.tsx';
@@ -13,6 +14,9 @@ import { Channels } from './Channels.tsx';
 import { figuresOf } from './figures.ts';
 import { Members } from './Members.tsx';
 import { chartOf, MetricList } from './MetricList.tsx';
+
+/** They fill the panel. The chart does not wait for the hundred rows below them. */
+const LISTED_AT_ONCE = 3;
 
 /** The same figure of another entity, or the same metric wherever that has it. */
 async function ofPeer(peer: CatalogEntry, { title, about }: Charted): Promise<Charted[]> {
@@ -33,8 +37,7 @@ export function MetricsPanel({ entry }: { entry: CatalogEntry }) {
   const { data, error } = useCursorQuery('inspect', { entity: entry.entity });
   // Kept once found, so that the chart stays through moments at which the entity reports nothing.
   const [charted, setCharted] = useState<Charted>();
-  // The chart does not wait for a hundred rows.
-  const isListed = useDeferredValue(!!data, false);
+  const hasStayed = useHasStayed();
   if (!data) return <Pending error={error} />;
 
   const owners = data.filter(({ metrics }) => metrics.length > 0);
@@ -76,7 +79,9 @@ export function MetricsPanel({ entry }: { entry: CatalogEntry }) {
       )}
       {holdsNodes && <Members entry={entry} />}
       <Channels entry={entry} charting={charting} />
-      {isListed && owners.map((owner) => <MetricList key={owner.entity} owner={owner} charting={charting} />)}
+      {owners.slice(0, hasStayed ? undefined : LISTED_AT_ONCE).map((owner) => (
+        <MetricList key={owner.entity} owner={owner} charting={charting} />
+      ))}
     </>
   );
 }

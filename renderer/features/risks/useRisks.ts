@@ -37,7 +37,7 @@ function followCursor(): () => void {
   let timer = setTimeout(ask, PAUSE);
   const stopFollowing = session.subscribe(({ cursor, jumps, playing, following }, before) => {
     // A jump is counted as it sets out, long before the cursor lands.
-    if (cursor.time === before.cursor.time && jumps === before.jumps) return;
+    if (cursor === before.cursor && jumps === before.jumps) return;
     const movesByItself = playing || following;
     // This calls off a second's work, which would slow each of the user's next moves.
     if (!movesByItself) stopAsking?.();
