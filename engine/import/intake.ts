@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import type { Database } from 'better-sqlite3';
 import { ANALYSIS_VERSION } from '../../shared/analysis/analyzer.ts';
+import type { Thresholds } from '../../shared/analysis/signals/thresholds.ts';
 import type { ImportReport } from '../../shared/api/api.ts';
 import { type Scope, type Snapshot, statedScopeKey } from '../../shared/model/snapshot.ts';
 import type { Vocabulary } from '../../shared/model/vocabulary.ts';
@@ -12,7 +13,7 @@ import { type Stamp, StampReader } from '../clock/stamp.ts';
 import { ImportIndex } from '../index/import-index.ts';
 import { indexVersion, storedThresholds } from '../index/schema.ts';
 import { readerOf } from '../index/trace.ts';
-import { rewind } from '../index/writer.ts';
+import { beginAfresh, type IndexWriter, rewind } from '../index/writer.ts';
 import type { Held } from '../sources/registry/mixed-reader.ts';
 import { sourceNamed } from '../sources/registry/sources.ts';
 import { lastChanceToStop, stopIfAsked } from '../stopping.ts';
@@ -70,9 +71,7 @@ export class Intake implements Disposable {
     this.#spool = cleanup.use(new Spool());
     if (mode !== 'append' || !existsSync(output)) {
       const trace = cleanup.use(new NewTrace(output, identity, { replace: mode === 'force' }));
-      const index = cleanup.use(new ImportIndex(trace.db, thresholds));
-      // The server sets the pace, and its samples take the room.
-      if (options.prometheus) index.keepToThisThread();
+      const index = cleanup.use(this.#newIndex(trace.db, thresholds));
       this.#fresh = { trace, writer: new SnapshotWriter(trace.db), index };
     }
     this.#cleanup = cleanup.move();
@@ -214,12 +213,18 @@ export class Intake implements Disposable {
     const reader = readerOf(db, 'replay');
     const goesOn = indexVersion(db) === ANALYSIS_VERSION && Object.keys(thresholds).length === 0;
     const rewound = goesOn ? rewind(db, reader, this.#changedFrom) : undefined;
-    using index = new ImportIndex(db, { ...storedThresholds(db), ...thresholds }, rewound);
+    using index = this.#newIndex(db, { ...storedThresholds(db), ...thresholds }, rewound);
     for (const snapshot of reader.replay(onProgress, rewound && rewound.analyzer.world.time + 1)) {
       await index.take(snapshot);
       await stopIfAsked(signal);
     }
     await index.finish();
+  }
+
+  #newIndex(db: Database, thresholds: Partial<Thresholds>, rewound?: IndexWriter): ImportIndex {
+    // A server sets the pace, and its samples take the room of a second thread.
+    const writer = rewound ?? (this.#options.prometheus && beginAfresh(db, thresholds));
+    return new ImportIndex(db, thresholds, writer);
   }
 
   /** Returns whether it is to be stored. */

@@ -27,15 +27,10 @@ export class ImportIndex implements Disposable {
   #writer: IndexWriter | ThreadWriter | undefined;
   #taken = 0;
 
-  /** Without a `rewound` one to go on with, it replaces the index. */
-  constructor(db: Database, thresholds: Partial<Thresholds>, rewound?: IndexWriter) {
-    [this.#db, this.#thresholds, this.#writer] = [db, thresholds, rewound];
-    if (!rewound) createIndexTables(db, thresholds, 'main');
-  }
-
-  /** Saves the memory of a second thread, where the other core is busy anyway. Call it before any is taken. */
-  keepToThisThread(): void {
-    this.#writer ??= new IndexWriter(this.#db, this.#thresholds);
+  /** Given a `writer`, it goes on with that in this thread. Without, it replaces the index. */
+  constructor(db: Database, thresholds: Partial<Thresholds>, writer?: IndexWriter) {
+    [this.#db, this.#thresholds, this.#writer] = [db, thresholds, writer];
+    if (!writer) createIndexTables(db, thresholds, 'main');
   }
 
   async take(snapshot: Snapshot): Promise<void> {

@@ -2,9 +2,9 @@ import { ANALYSIS_VERSION, type Analyzer } from '../../shared/analysis/analyzer.
 import type { Thresholds } from '../../shared/analysis/signals/thresholds.ts';
 import type { ImportProgress } from '../../shared/api/api.ts';
 import type { Millis } from '../../shared/text/time.ts';
-import { createIndexTables, indexVersion, storedThresholds } from './schema.ts';
+import { indexVersion, storedThresholds } from './schema.ts';
 import type { Trace } from './trace.ts';
-import { IndexWriter, rewind } from './writer.ts';
+import { beginAfresh, type IndexWriter, rewind } from './writer.ts';
 
 /** Saving one takes about as long as analysing half this many worlds. */
 const WORLDS_PER_CHECKPOINT = 32;
@@ -46,10 +46,7 @@ export class LiveIndex {
     const { db, reader } = this.#trace;
     this.#sinceCheckpoint = 0;
     const rewound = before > Number.MIN_SAFE_INTEGER && rewind(db, reader, before);
-    if (rewound) return rewound;
-    const thresholds = { ...storedThresholds(db), ...changed };
-    createIndexTables(db, thresholds, 'main');
-    return new IndexWriter(db, thresholds);
+    return rewound || beginAfresh(db, { ...storedThresholds(db), ...changed });
   }
 
   #goOn(onProgress?: Progress): void {

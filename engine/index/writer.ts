@@ -19,10 +19,14 @@ export function buildIndex(
   thresholds: Partial<Thresholds> = {},
   place: IndexPlace = 'main',
 ): void {
-  createIndexTables(db, thresholds, place);
-  const writer = new IndexWriter(db, thresholds, place);
+  const writer = beginAfresh(db, thresholds, place);
   for (const snapshot of snapshots) writer.take(snapshot);
   writer.finish();
+}
+
+export function beginAfresh(db: Database, thresholds: Partial<Thresholds>, place: IndexPlace = 'main'): IndexWriter {
+  createIndexTables(db, thresholds, place);
+  return new IndexWriter(db, thresholds, place);
 }
 
 /** Takes the index back to its last checkpoint before a time, if it has one, to go on from there. */

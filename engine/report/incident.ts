@@ -80,7 +80,7 @@ function factsOf({ trace, when }: Setting, incident: Incident, record: IncidentR
   const reached: [string, string] = ['Reached', howMany(vocabulary, harmed(record))];
   const losses: [string, string][] = [
     [`${capitalised(vocabulary.items)} dropped`, toll.dropped === null ? 'unknown' : formatCount(toll.dropped)],
-    ['Probably lost', estimate(toll.lost)],
+    ['Never came', estimate(toll.lost)],
     ['Arrived late', estimate(toll.delayed)],
     ...(toll.owed ? [['Still owed', estimate(toll.owed)] as [string, string]] : []),
   ];

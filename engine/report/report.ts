@@ -176,7 +176,7 @@ function about({ trace, zone }: Setting, incidents: Incident[]): Block[] {
   if (incidents.some(({ affects }) => affects === 'items'))
     items.push(
       'An output is the end of a flow, where nothing is passed on. It has stopped while its count stands still or it is down, which is known to about the time between two snapshots.',
-      `Dropped ${trace.vocabulary.items} are only those that the system counts. The others are estimated against the usual rate: late ones were made up afterwards, and those that never came are probably lost.`,
+      `Dropped ${trace.vocabulary.items} are only those that the system counts. The others are estimated against the usual rate: late ones were made up afterwards, and those that never came are lost, unless their source produced less while it was held up.`,
     );
   return [{ type: 'list', items }];
 }

@@ -45,4 +45,7 @@ test('a typed path replaces the one offered, and a lost host is explained from c
   await ui.button('Import this folder').click();
   await expect(ui.sentence).toContainText(/^node02 was lost/);
   await expect(page.getByRole('complementary', { name: 'node02 and what it reached' })).toContainText('Enrich');
+  await page.keyboard.press('n');
+  await page.keyboard.insertText('node02');
+  await expect(page.locator('[role=option], [role=treeitem]').filter({ hasText: /^node02$/ })).toBeVisible();
 });

@@ -2,6 +2,7 @@
 import { expect, test } from 'vitest';
 import { importCaptures } from '../../engine/import/import.ts';
 import { readerOf, Trace } from '../../engine/index/trace.ts';
+import { findEvents } from '../../engine/queries/events/events.ts';
 import { inferPlan } from '../../engine/sources/flink/history-edges.ts';
 import { workspace } from '../support/command.ts';
 
@@ -41,7 +42,11 @@ async function imported(workersAt, restartsAt = (_tick) => 0) {
   }
   await importCaptures({ inputs: [path('in')], output: path('t') });
   using trace = new Trace(path('t'));
-  return { incidents: trace.incidents(), world: readerOf(trace.db, 'replay').worldAt(Date.now()) };
+  return {
+    incidents: trace.incidents(),
+    events: [...findEvents(trace, { blips: true })],
+    world: readerOf(trace.db, 'replay').worldAt(Date.now()),
+  };
 }
 
 const healthy = (tick) => ({ one: tasks('one', 0, 0, tick * 15), two: tasks('two', 1, 0, tick * 15) });
@@ -111,8 +116,11 @@ test.for([
   [9, 10],
   [9, 11],
 ])('a restart is an incident, and no rescale, if its TaskManagers report again at ticks %i and %i', async (backAt) => {
-  const { incidents } = await imported(restarting(backAt), (tick) => Number(tick >= 8));
+  const { incidents, events } = await imported(restarting(backAt), (tick) => Number(tick >= 8));
   expect(incidents).toMatchObject([{ root: { entity: 'job:j' } }]);
+  expect(
+    events.map(({ summary }) => summary).filter((summary) => /rescaled|parallelism|disappeared/.test(summary)),
+  ).toEqual([]);
 });
 
 test('a job that stays narrower after a restart was rescaled', async () => {

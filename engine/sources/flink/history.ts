@@ -60,8 +60,8 @@ interface Known {
 interface KnownVertex {
   name?: string;
   subtasks: Map<string, Reported>;
-  /** It had more subtasks before a restart. The rest may only be late, for so many more rounds. */
-  awaited?: { width: number; rounds: number };
+  /** Some of them have not reported since a restart. They may only be late, for so many more rounds. */
+  roundsLeft?: number;
 }
 
 /** TaskManagers start their tasks, and are scraped, at different times. */
@@ -70,11 +70,13 @@ const ROUNDS_FOR_LATECOMERS = 3;
 function withReported(earlier: KnownVertex | undefined, reported: Map<string, Reported>): KnownVertex {
   const newest = Math.max(...reported.values().map(attemptOf));
   // After a restart it may have fewer. Until then, one that is missing was only not scraped.
-  const kept = [...(earlier?.subtasks ?? [])].filter(([, each]) => attemptOf(each) >= newest);
-  const subtasks = new Map([...kept, ...reported]);
-  const { width, rounds } = earlier?.awaited ?? { width: earlier?.subtasks.size ?? 0, rounds: ROUNDS_FOR_LATECOMERS };
-  const awaited = subtasks.size < width && rounds > 0 ? { width, rounds: rounds - 1 } : undefined;
-  return { name: reported.values().next().value!.labels.task_name, subtasks, awaited };
+  const all = new Map([...(earlier?.subtasks ?? []), ...reported]);
+  const current = new Map([...all].filter(([index, each]) => reported.has(index) || attemptOf(each) >= newest));
+  const rounds = earlier?.roundsLeft ?? ROUNDS_FOR_LATECOMERS;
+  const name = reported.values().next().value!.labels.task_name;
+  return current.size < all.size && rounds > 0
+    ? { name, subtasks: all, roundsLeft: rounds - 1 }
+    : { name, subtasks: current };
 }
 
 class ReporterReader {
@@ -159,9 +161,9 @@ function vertexBranch(
   { plan, state: ofJob, vertices, isRecovering }: Known,
   now?: Map<string, Reported>,
 ): Branch {
-  const [{ name, subtasks, awaited }, edges] = [vertices.get(id)!, plan?.get(id)?.edges ?? []];
+  const [{ name, subtasks, roundsLeft }, edges] = [vertices.get(id)!, plan?.get(id)?.edges ?? []];
   const all = [...subtasks].sort(([a], [b]) => Number(a) - Number(b));
-  const isRunning = ofJob === 'RUNNING' && !awaited && !(isRecovering && now?.size !== all.length);
+  const isRunning = ofJob === 'RUNNING' && roundsLeft === undefined && !(isRecovering && now?.size !== all.length);
   const state = isRunning ? 'RUNNING' : ofJob === 'FAILING' || ofJob === 'CANCELLING' ? 'CANCELING' : 'CREATED';
   const reported = isRunning ? all.filter(([index]) => now?.has(index)) : [];
   const isWhole = reported.length === all.length;

@@ -36,7 +36,9 @@ const AT_REST = Object.keys(PIPELINE_STATES).filter((state) => PIPELINE_STATES[s
 const READ_THE_LOG = 'Read sdc.log {window}';
 const FIND_THE_RECORD = [
   { text: 'Read the stack trace of the error under {root}.' },
-  { text: 'If {group} kept a failure snapshot, import it: it holds the records that were waiting.' },
+  {
+    text: 'A failure snapshot of {group} holds the records that were waiting. See Records, or import it if the trace has none.',
+  },
 ];
 
 const COUNTERS = {

@@ -2,6 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { useMemo } from 'react';
 import type { CatalogEntry } from '../../../shared/model/scene.ts';
 import { apiQuery } from '../../api/queries.ts';
+import { blamedHosts } from '../../session/blamed-hosts.ts';
 import { useSession, useTrace } from '../../session/session.ts';
 import type { Trace } from '../../session/trace.ts';
 import { useSettled } from '../../ui/useSettled.ts';
@@ -19,9 +20,10 @@ export function byName(trace: Trace, text: string): CatalogEntry[] {
     words.every((word) => name.toLowerCase().includes(word) || entity.toLowerCase().endsWith(word));
   const isMeant = ({ label, kind, key }: CatalogEntry) =>
     [label, `${trace.nounOfKind(kind)} ${key}`].some((name) => squashed(name) === whole);
-  const found = (['group', 'node', 'host', 'service', 'step', 'collection', 'part', 'link'] as const).flatMap((role) =>
-    trace.withRole(role).filter((entry) => hasWords(entry) || squashed(entry.name).includes(whole) || isMeant(entry)),
-  );
+  const uncaptured = [...blamedHosts(trace.overview).values()].filter((host) => trace.entry(host.entity) === host);
+  const found = (['group', 'node', 'host', 'service', 'step', 'collection', 'part', 'link'] as const)
+    .flatMap((role) => trace.withRole(role).concat(role === 'host' ? uncaptured : []))
+    .filter((entry) => hasWords(entry) || squashed(entry.name).includes(whole) || isMeant(entry));
   return [...found.filter(isMeant), ...found.filter((entry) => !isMeant(entry))];
 }
 

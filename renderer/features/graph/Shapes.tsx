@@ -79,12 +79,12 @@ export function Shapes({ layout, spotlight, detail, titled, area }: ShapesProps)
         {headed.map((shape) => (
           <GroupTitle key={shape.entry.entity} {...propsOf(shape)} />
         ))}
-        {nodes.map((shape) => (
-          <Node key={shape.entry.entity} {...propsOf(shape)} hosted={hosted.has(shape.entry.entity)} />
-        ))}
         {detail === 'middle' && (
           <Rates nodes={nodes.filter(({ entry }) => !spotlight || spotlight.involved.has(entry.entity))} />
         )}
+        {nodes.map((shape) => (
+          <Node key={shape.entry.entity} {...propsOf(shape)} hosted={hosted.has(shape.entry.entity)} />
+        ))}
         {links.map((shape) => (
           <LinkBadges key={shape.entry.entity} {...propsOf(shape)} />
         ))}

@@ -90,8 +90,9 @@ const LOSSES: { part: keyof Losses; name: string; meaning: string; unknown: stri
   },
   {
     part: 'lost',
-    name: 'probably lost',
-    meaning: 'Estimated: sent where no one received, or missed and never made up.',
+    name: 'never came',
+    meaning:
+      'Estimated: sent where no one received, or missed and never made up. They are lost, unless the source produced less while it waited.',
     unknown: 'There is no earlier rate to tell from, or it is too early to say what will be made up.',
   },
   {

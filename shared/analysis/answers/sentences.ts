@@ -111,7 +111,7 @@ const about = (count: number, digits = 2) => `about ${formatCount(Number(count.t
 export function whatItCost({ items }: Vocabulary, { dropped, lost, delayed, owed }: Losses): string {
   const parts = [
     [dropped && formatCount(dropped), 'were dropped'],
-    [lost && about(lost), 'never came and are probably lost'],
+    [lost && about(lost), 'never came (lost, or never produced)'],
     [delayed && about(delayed), 'arrived late'],
     [owed && about(owed), 'are still owed'],
   ].filter(([amount]) => amount);
