@@ -3,11 +3,11 @@ import { Trace } from '../../engine/index/trace.ts';
 import { at, banner, crashForLogs, JAVA, PE, stack, TRACEBACK } from '../support/crash-logs.ts';
 import { traced } from '../support/logs.ts';
 
-const { crash, withLogs } = await crashForLogs();
+const { crash: file, withLogs } = await crashForLogs();
 
 describe('why', () => {
   const jvmFault = (pid) => `# A fatal error has been detected\n#  SIGSEGV (0xb) at pc=0x1, pid=${pid}, tid=7\n`;
-  using crash = new Trace(crash);
+  using crash = new Trace(file);
   const PROCESS = crash.reader.worldAt(at('14:01:00')).get(PE).attributes[crash.vocabulary.fields.launch];
   const habit = ['14:00:10', '14:00:40', '14:01:00', '14:01:34']
     .map((time) => stack(`${time}.900`, ['java.io.IOException: slow', JAVA[1]]))
@@ -132,7 +132,7 @@ describe('why', () => {
   test('quotes neither a habit nor a victim, and changes no victim', async () => {
     const fatal = traced('14:01:36.000', 'ERROR', 'CDISR5030E: The exception is: x', { pe: 3, operator: 'sink' });
     const { cause, trace } = await withLogs({ a: habit, b: fatal });
-    using plain = new Trace(crash);
+    using plain = new Trace(file);
     expect(cause.log).toEqual([]);
     expect(trace.incidents()).toEqual(plain.incidents());
   });
