@@ -22,7 +22,6 @@ export function useCamera(
   const [camera, setCamera] = useState<Camera>();
   const shown = useRef<Layout>(null);
   const move = useSession((state) => state.camera);
-
   const startsCollapsed = graphView.use((view) => view.startsCollapsed);
 
   useLayoutEffect(() => {
@@ -39,6 +38,7 @@ export function useCamera(
     if (shown.current) holdStill(camera, shown.current, layout);
     shown.current = layout;
     camera.heavy = isLarge(layout);
+    // To draw all of a large graph first would only put its answer off.
     if (!camera.placed && layout.extent && startsCollapsed && sessionState().camera?.to !== 'answer')
       camera.fit(layout.extent);
     camera.draw();

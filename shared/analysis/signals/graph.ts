@@ -129,7 +129,7 @@ export class Node extends Tracked {
   replicaLinks: { inbound: Link[]; outbound: Link[] } = { inbound: [], outbound: [] };
   /** It or its steps have ports for input, whether or not anything in sight feeds them. */
   hasInputs = false;
-  /** One of its steps is one. */
+  /** Among its steps. */
   hasSource = false;
   everFed = false;
   reason: StopReason | undefined;
@@ -144,7 +144,7 @@ export class Node extends Tracked {
   replaced: string | null = null;
   launchedAt: Millis | null = null;
 
-  /** By its attributes, and by those where it has metrics. */
+  /** Its attributes call its metrics stale. It is `stale` if it also has any. */
   saysStale = false;
   stale = false;
   /** This capture holds a new collection of its metrics. */

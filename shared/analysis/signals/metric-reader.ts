@@ -47,9 +47,10 @@ export class MetricReader {
     if (this.#idleShares.length > 0)
       node.idle = this.#idleShares.flatMap((name) => node.state.metric([name]) ?? []).sort((a, b) => a.value - b.value);
     const snapshot = node.state.measured;
-    if (snapshot && node.probes?.layout !== snapshot.layout)
-      node.probes = probesOf(this.#vocabulary, this.#names, node);
-    const { probes } = node;
+    const probes =
+      !snapshot || node.probes?.layout === snapshot.layout
+        ? node.probes
+        : probesOf(this.#vocabulary, this.#names, node);
     node.stale = !!snapshot && node.saysStale;
     const at = snapshot ? valueAt(snapshot, probes!.clock) * SECOND || snapshot.time : Number.NaN;
     // Metrics that were carried forward from before it came up are those of its last run.
@@ -60,6 +61,8 @@ export class MetricReader {
       for (const meter of node.meters) meter.skip(!usable);
       return;
     }
+    // Only now, since which of two metrics stands for a role depends on which has a value.
+    node.probes = probes;
     node.collectedBefore = node.collectedAt;
     node.collectedAt = at;
 

@@ -134,7 +134,7 @@ export class Observer {
     const { nodes, time, interval } = this.graph;
     const known = nodes.get(state.entity);
     const hasSameContents = !!known && state.hasSameUnder(known.state);
-    // What they last were can only be found while the node still has its last state.
+    // What its steps and links last were can only be found while it still has its last state.
     if (!hasSameContents) known?.findContents();
     // Its metrics lie where they did, whatever has become of the rest of the layout.
     else if (known.probes && known.probes.layout === known.state.measured?.layout)
