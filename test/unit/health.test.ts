@@ -1,6 +1,9 @@
 import { expect, test } from 'vitest';
+import { eventsNumbered, selectSeqs } from '../../engine/index/readers/events.ts';
 import { vocabulary } from '../../engine/sources/streams/vocabulary.ts';
 import { healthOf, worse } from '../../shared/model/health.ts';
+import { workspace } from '../support/command.ts';
+import { simulated } from '../support/review.ts';
 
 test.each([
   ['pe', { state: 'running' }, [], 'ok up running'],
@@ -29,4 +32,11 @@ test('what is not in the scene is absent, which is no trouble', () => {
 
 test('the worse of two levels wins in either order', () => {
   expect([worse('ok', 'warning'), worse('error', 'warning'), worse('ok', 'ok')]).toEqual(['warning', 'error', 'ok']);
+});
+
+test('the event of a connection that breaks is as grave as the graph draws it', () => {
+  const disturbances = [{ kind: 'cut', from: 'src', to: 'sink', at: 60_000, for: 40_000 }];
+  const { trace } = simulated(workspace().path('t'), 'src > sink', { disturbances, until: 120_000 });
+  const changes = [...eventsNumbered(trace, selectSeqs(trace, {}))].filter(({ field }) => field === 'state');
+  expect(changes.map(({ after, tone }) => `${after} ${tone}`)).toEqual(['connecting error', 'connected recovery']);
 });

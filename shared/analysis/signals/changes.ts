@@ -1,6 +1,7 @@
 import { sameAttributes } from '../../model/builder.ts';
 import type { EntityState } from '../../model/entity-state.ts';
 import type { Tone, TraceEvent } from '../../model/events.ts';
+import { healthOf } from '../../model/health.ts';
 import { REPORT_TIME, reportIn } from '../../model/reports.ts';
 import type { Attributes } from '../../model/snapshot.ts';
 import { own, type Status, statusOf, type Vocabulary } from '../../model/vocabulary.ts';
@@ -123,6 +124,10 @@ export class Differ {
     if (field === fields.stale) return { ...change, blipKey: `${entity} ${field}` };
     const status = field === fields.state ? statusOf(this.vocabulary, kind, attributes) : undefined;
     if (!status) return change;
+    const { sign, level } = healthOf(this.vocabulary, kind, { attributes, conditions: [] });
+    // A link that tries to connect again is as broken as one that has given up.
+    if (sign === 'broken' && statusOf(this.vocabulary, kind, earlier) === 'up')
+      return { ...change, tone: level === 'error' ? level : 'warning' };
     // An orderly end is no error, and a start after one, or a first start, is no recovery.
     const isCalm = (held: Attributes) => {
       const [status, reason] = [statusOf(this.vocabulary, kind, held), own(reasons, held[fields.reason])];
