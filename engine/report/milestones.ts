@@ -5,6 +5,7 @@ import { counted } from '../../shared/text/numbers.ts';
 import type { Millis } from '../../shared/text/time.ts';
 import { eventsNumbered, selectSeqs } from '../index/readers/events.ts';
 import type { Trace } from '../index/trace.ts';
+import { changesBetween } from '../queries/changes/changes.ts';
 import type { Text } from './blocks.ts';
 
 /** Of each sort, so that a crash loop cannot crowd out the recovery. */
@@ -43,6 +44,7 @@ export function milestonesOf(trace: Trace, record: IncidentRecord, zone: string)
   return [
     { time: Math.min(record.latest, record.start), text: { strong: `${opening}.` } },
     ...ends(eventsOfRoot(trace, record), 'change', 'of the cause'),
+    ...ends(movesOfVictims(trace, record), 'move', 'of victims'),
     ...ends(onsets, 'snapshot', 'in which it spread'),
     ...ends(recoveries, 'snapshot', 'with recoveries'),
     ...ends(endsOfRuns, 'snapshot', 'in which runs ended'),
@@ -91,4 +93,12 @@ function eventsOfRoot(trace: Trace, { root, start, end, interval }: IncidentReco
     time,
     text: `${together[0]!.name}: ${together.map(({ summary }) => summary).join('; ')}`,
   }));
+}
+
+/** They may be why the victims recovered while the cause remained. */
+function movesOfVictims(trace: Trace, { start, end, victims }: IncidentRecord): Milestone[] {
+  const hit = new Set(victims.map(({ entity }) => entity));
+  return changesBetween(trace, start, end ?? trace.extent().end)
+    .filter(({ kind, nodes }) => kind === 'move' && nodes.some((node) => hit.has(node)))
+    .map(({ time, summary }) => ({ time, text: `${summary}.` }));
 }

@@ -1,5 +1,5 @@
 import { withLocalTimes } from '../../shared/analysis/answers/local-times.ts';
-import { subjectIn } from '../../shared/analysis/answers/lookup.ts';
+import { harmed, spanOfHarm, subjectIn } from '../../shared/analysis/answers/lookup.ts';
 import { howFarBehind, whatHappened, whatItCost } from '../../shared/analysis/answers/sentences.ts';
 import { type IncidentRecord, sumOfEstimates } from '../../shared/model/incident-record.ts';
 import type { Incident, Losses } from '../../shared/model/incidents.ts';
@@ -213,6 +213,11 @@ function causeOf({ trace, zone }: Setting, { incident, record }: Told): string {
   return `${holder && !happened.includes(holder.label) ? `In ${holder.label}: ` : ''}${happened}.${doubt}`;
 }
 
+function haveVictimsRecovered(record: IncidentRecord): boolean {
+  const spans = harmed(record).map(spanOfHarm);
+  return spans.length > 0 && spans.every(({ end, isCutOff }) => end !== null && !isCutOff);
+}
+
 function statusOf({ trace, when }: Setting, all: Told[], incidents: Incident[]): Text {
   const last = when(trace.extent().end);
   const open = incidents.filter(({ end }) => end === null).length;
@@ -231,7 +236,9 @@ function statusOf({ trace, when }: Setting, all: Told[], incidents: Incident[]):
     const resumed = isBack
       ? ` Output had resumed by ${when(Math.max(...hit.map(({ stretches }) => stretches.at(-1)!.end)))}.`
       : '';
-    return [{ strong: 'No.' }, ` ${which} still under way when the trace ends, at ${last}.${resumed}`];
+    const remains = all.length === incidents.length && all.every(({ record }) => haveVictimsRecovered(record));
+    const rest = remains ? ' The victims had recovered, and only the cause remained.' : '';
+    return [{ strong: 'No.' }, ` ${which} still under way when the trace ends, at ${last}.${resumed}${rest}`];
   }
   const end = Math.max(...incidents.map((each) => each.end!));
   const endings = all.map(({ record }) => endingOf(record));

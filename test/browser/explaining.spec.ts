@@ -144,7 +144,7 @@ test('follows a crash’s impact into another job, and goes to a victim’s reco
   await expect(victim('Invoice')).toHaveCount(0);
   await expect(orders.section('Reached')).not.toContainText('≈');
   await expect(orders.node('Archive').locator('.hop-badge')).toHaveText('3');
-  await expect(orders.inspector.getByRole('term')).toHaveText([/dropped/, /lost/, /late/, /owed/]);
+  await expect(orders.inspector.getByRole('term')).toHaveText([/dropped/, /never came/, /late/, /owed/]);
   await expect(orders.section('Furthest behind')).toContainText(
     /Intake.*behind, about \d+ s of input, caught up by 14:03:/,
   );

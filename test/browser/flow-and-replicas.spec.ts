@@ -41,7 +41,7 @@ test('sees a system with both flow and replicas drawn, listed and explained as b
   const figures = ui.inspector.getByRole('term');
   await ui.incidents.first().click();
   await ui.press('i');
-  await expect(figures).toHaveText([/dropped/, /lost/, /late/, /owed/]);
+  await expect(figures).toHaveText([/dropped/, /never came/, /late/, /owed/]);
   await ui.press('s');
   await expect(figures).toContainText(['things in', 'things out']);
   await ui.incidents.last().click();

@@ -11,8 +11,8 @@ import { rateBetween, simulated } from '../support/review.ts';
 const SINK = 'job:1/pe:3/op:sink/in:0';
 const CRASH = { kind: 'crash', pe: 'parse', at: 93_000, for: 64_000 };
 
-function played(topology, disturbances) {
-  const all = simulated(workspace().path('t'), topology, { disturbances });
+function played(topology, disturbances, options) {
+  const all = simulated(workspace().path('t'), topology, { disturbances, ...options });
   const [record] = all.trace.records(0, Number.MAX_SAFE_INTEGER);
   return { ...all, outages: outagesOf(all.trace, record), report: () => reportOf(all.trace, { format: 'markdown' }) };
 }
@@ -63,6 +63,17 @@ describe('what became of the output', () => {
     ];
     const report = await played('Orders: src > parse > sink\nAudit: feed > check > file', loss).report();
     expect(report).toMatch(/^# Output of Orders and Audit stopped, the longest for at least 3 min/);
+  });
+
+  test('a host that stays lost is told apart from its victims, which recover where they were moved to', async () => {
+    const reportOn = (loss) =>
+      played('Orders: src > parse > sink', [{ kind: 'host-loss', host: 'node02', at: 90_000, ...loss }], {
+        hosts: true,
+      }).report();
+    const moved = await reportOn({ relocateAfter: 60_000 });
+    expect(moved).toMatch(/\*\*No\.\*\* .*The victims had recovered, and only the cause remained/);
+    expect(moved.split('## Timeline')[1]).toMatch(/sink \(PE 3\) moved from node02 to node0\d\..*recovered/s);
+    expect(await reportOn({})).not.toMatch(/only the cause remained|moved from/);
   });
 
   test('the report leads with it, and does not blame an output that ran on', async () => {
