@@ -23,7 +23,7 @@ import { standInStreamtool } from '../support/streamtool.ts';
 const PAGES = ['README.md', ...readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`)].filter((page) =>
   page.endsWith('.md'),
 );
-const IS_RUN = /^(\w+=\S+ )?(headwater|node bin\/headwater\.js|bin\/|sqlite3)/;
+const IS_RUN = /^(\w+=\S+ )?(headwater|node bin\/headwater\.js|node_modules\/|bin\/|sqlite3)/;
 /** These run until they are stopped, and have tests of their own, as the installs do. */
 const IS_VIEWER = /headwater(\.js)? (open|serve|demo)\b/;
 
@@ -42,6 +42,8 @@ const CRASH = /EnrichOrders \(PE 3\) crashed (between 14:02:30 and 14:02:34|at 1
 const RESULTS = [
   [/^sqlite3 .* FROM incidents/, CRASH],
   [/^sqlite3 .* FROM events/, /^EnrichOrders \(PE 3\),1$/],
+  [/node crash.js/, /^$/],
+  [/ import crash/, /^Imported 19 snapshots/],
   [/ import captures/, /^Imported 24 snapshots/],
   ...(hasPrometheus ? [[/ import --prometheus/, /^Imported 7 snapshots/]] : []),
   [/ test-alert /, /webhook.*Alertmanager/is],
@@ -97,7 +99,7 @@ const brokers = episode({ down: [3] });
 const polls = flinkPolls({ shop: 'src > sink' }, 4, () => ({}));
 
 function prepare(page, { write, path }) {
-  for (const name of ['bin', 'traces']) symlinkSync(join(ROOT, name), path(name));
+  for (const name of ['bin', 'engine', 'node_modules', 'traces']) symlinkSync(join(ROOT, name), path(name));
   write({
     ...asFiles(taken, 'captures'),
     'captures.log': taken.map(({ xml }) => xml).join('\n'),
@@ -129,6 +131,8 @@ test.for(PAGES.filter((page) => commandsOn(page).length > 0))('%s', async (page)
   using receiver = await serve(() => ({ body: '' }));
   const alerts = /^```json\n(.*?)^```/ms.exec(textOf(page))?.[1];
   if (alerts) space.write({ 'alerts.json': alerts.replace(/https?:\/\/[^"]+/g, receiver.url) });
+  const script = /^```js\n(.*?)^```/ms.exec(textOf(page))?.[1];
+  if (script) space.write({ 'crash.js': script });
   const history = [exported(snapshotsOf(captures(scenario('src > sink'), { every: 10_000, until: 60_000 })))];
   using prometheus = commandsOn(page).join().includes('--prometheus') ? await startPrometheus({ history }) : null;
   const env = {
