@@ -5,6 +5,7 @@ import {
   ChevronRight,
   ChevronsLeft,
   ChevronsRight,
+  Funnel,
   Link,
   PanelLeftOpen,
   Pause,
@@ -117,16 +118,17 @@ function Playback() {
 
 function Position() {
   const { times } = useTrace().overview;
-  const [time, position, total] = useShallowSession(
-    (state) => [state.cursor.time, state.position, state.total] as const,
+  const [time, position, total, query] = useShallowSession(
+    (state) => [state.cursor.time, state.position, state.total, state.query] as const,
   );
+  const isNarrowed = (query.filter ?? query.incident ?? query.within) !== undefined;
   return (
     <p className="toolbar-position number">
       <span>
         snapshot <b>{exact(indexAtOrBefore(times, time) + 1)}</b> / {exact(times.length)}
       </span>
-      <span>
-        event <b>{exact(position)}</b> / {exact(total)}
+      <span title={isNarrowed ? 'Not all events: the Events tab says which' : undefined}>
+        event <b>{exact(position)}</b> / {exact(total)} {isNarrowed && <Funnel size={9} aria-label="narrowed" />}
       </span>
     </p>
   );

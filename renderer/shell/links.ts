@@ -6,6 +6,7 @@ import type { Command } from '../session/commands.ts';
 import { atRest } from '../session/navigation.ts';
 import { sessionState } from '../session/session.ts';
 import { type Viewpoint, viewpointOf } from '../session/viewpoint.ts';
+import { copyText } from '../ui/clipboard.ts';
 import { fragmentOf } from './address.ts';
 
 /** Opens the same place for someone who has the trace, and not this server. */
@@ -20,9 +21,7 @@ async function copy(what: 'link' | 'command'): Promise<void> {
   // Whoever follows it later should see what is shown now, and not what is live then.
   const viewpoint = { ...viewpointOf(state), at: isoTime(state.cursor.time) };
   const { path } = state.trace;
-  await navigator.clipboard.writeText(
-    what === 'link' ? `${location.origin}/${fragmentOf(path, viewpoint)}` : openCommand(path, viewpoint),
-  );
+  await copyText(what === 'link' ? `${location.origin}/${fragmentOf(path, viewpoint)}` : openCommand(path, viewpoint));
   remark(
     what === 'link' ? 'Copied a link to this place. It holds no token.' : 'Copied the command that opens this place.',
   );

@@ -27,7 +27,7 @@ export function useRowsInView(ref: RefObject<HTMLElement | null>, rows: RowsOfOn
   const [followed, setFollowed] = useState<{ target: string; offset?: number }>({ target: '' });
   const withinList = (offset: number) => Math.max(0, Math.min(offset, count * rowHeight - height));
 
-  const target = `${current} ${top} ${count}`;
+  const target = `${current} ${top} ${count} ${current >= 0 && height}`;
   if (height > 0 && target !== followed.target) {
     const offset = withinList(offsetFor(rows, scrolled, height));
     setFollowed(offset === scrolled ? { target } : { target, offset });

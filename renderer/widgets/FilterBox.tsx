@@ -94,6 +94,8 @@ export function FilterBox({ trace, label, target, value, icon: Icon = Search, ..
     store.setActiveId(null);
   };
   const onKey = (event: KeyboardEvent) => {
+    // An empty box has nothing to keep, so Escape leaves it at once.
+    if (event.key === 'Escape' && value === '') return store.hide();
     const active = candidates[Number(store.item(store.getState().activeId)?.element?.dataset.candidate)];
     const taken =
       event.key === 'Tab' && !event.shiftKey ? (active ?? first) : event.key === 'Enter' ? active : undefined;

@@ -3,6 +3,7 @@ import { useState } from 'react';
 import { visibleLines } from '../../shared/text/visible.ts';
 import { setPreferences, showError, useApp } from '../session/app.ts';
 import { type Command, perform } from '../session/commands.ts';
+import { copyText } from '../ui/clipboard.ts';
 import { IconButton, type IconButtonProps } from '../ui/inputs.tsx';
 import { hintOf } from '../ui/keys.ts';
 
@@ -12,7 +13,7 @@ export function CommandButton({ command, ...rest }: { command: Command } & Omit<
 
 export function CopyButton({ text, label }: { text: string; label: string }) {
   const [copied, setCopied] = useState(false);
-  const copy = () => navigator.clipboard.writeText(visibleLines(text)).then(() => setCopied(true), showError);
+  const copy = () => copyText(visibleLines(text)).then(() => setCopied(true), showError);
   return (
     <IconButton
       icon={copied ? Check : Copy}

@@ -19,6 +19,7 @@ export function Legend() {
   const node = trace.noun('node');
   const steps = trace.withRole('step');
   const hints = [
+    flow && `A ${node}'s rate is what it sends on all its outputs, or what it takes in if it has none.`,
     replication &&
       `An arrow for a ${replication.noun} leads from the leader of some ${plural(trace.noun('part'))} to a ${node} that copies them.`,
     byHost && `Only the ${plural(trace.noun('link'))} in trouble are drawn, and those of the selection or the answer.`,

@@ -36,7 +36,7 @@ export const Node = memo(function Node(props: ShapeProps<NodeShape> & { hosted: 
   return (
     <g className="node" {...attributes} data-heat={step} transform={`translate(${x},${y})`}>
       <title>{[entry.name, health.label, flowing].filter(Boolean).join('\n')}</title>
-      {outlined && <rect className="outline" x={-3.5} y={-3.5} width={width + 7} height={height + 7} rx={9} />}
+      {outlined && <rect className="outline" x={-2.5} y={-2.5} width={width + 5} height={height + 5} rx={8} />}
       <rect className="body" width={width} height={height} rx={6} />
       {step !== undefined && (
         <rect className="heat-bar" x={5} y={height - 4.5} width={((width - 10) * step) / HEAT_STEPS} height={2.5} />

@@ -19,7 +19,7 @@ const Figures = memo(function Figures({ nodes, flows }: { nodes: NodeShape[] } &
       {nodes.map(({ entry: { entity }, x, y, width, height }) => {
         const rate = flows.rateOf(entity);
         return (
-          <text key={entity} x={x + width / 2} y={y + height + 12.5}>
+          <text key={entity} x={x + width / 2} y={y + height + 14}>
             {rate !== undefined && perSecond(rate)}
           </text>
         );

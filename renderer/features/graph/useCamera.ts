@@ -92,6 +92,7 @@ function carryOut(move: CameraMove, camera: Camera, layout: Layout, extent: Box,
   } else {
     const boxes = boxesOf(layout, move.to === 'entity' ? move.entity : sessionState().selection);
     if (boxes.length > 1) camera.frame(boxes, extent);
+    else if (boxes[0] && !camera.placed) camera.frame(boxes, extent, [extent]);
     else if (boxes[0]) camera.reveal(boxes[0], extent);
     else camera.fit(extent);
   }

@@ -22,6 +22,8 @@ export function ImpactPanel() {
   const [rows, setRows] = useState(ROWS_AT_ONCE);
   if (!answer) return <Pending error={error} />;
   const { summary, affected, affects, toll, lags } = answer;
+  // That a cause is gone is why it has an impact, and no lack of evidence.
+  const lack = affects !== null && answer.notObserved?.reason === 'absent' ? null : answer.notObserved;
   const isPart = ({ entity }: Affected) => Number(trace.entry(entity)?.role === 'part');
   const entries = affected.map(({ entity }) => trace.entry(entity) ?? {});
   const count = howMany(trace.vocabulary, entries);
@@ -29,11 +31,9 @@ export function ImpactPanel() {
   return (
     <>
       <div className="answer">
-        <AskedAt question="impact" follows={affected.length === 0 && !isPlaceholderData} observed={answer.observed} />
+        <AskedAt question="impact" follows={affected.length === 0 && !isPlaceholderData} observed={!lack} />
         <p className="sentence">{summary}</p>
-        {answer.notObserved && answer.notObserved.summary !== summary && (
-          <p className="muted">{answer.notObserved.summary}</p>
-        )}
+        {lack && lack.summary !== summary && <p className="muted">{lack.summary}</p>}
       </div>
       {affects === 'items' && <LossFigures toll={toll} />}
       {lags.length > 0 && (

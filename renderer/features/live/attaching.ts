@@ -94,7 +94,7 @@ export const LIVE_COMMANDS = {
     when: ({ live }) => !live.recording,
   },
   alerts: {
-    title: 'Alerts',
+    title: 'Show alerts',
     keys: ['8'],
     run: () => showPanels({ trouble: 'alerts' }, 'alert-rows'),
     when: hasAlerts,

@@ -1,7 +1,7 @@
 import { memo, useMemo, useRef } from 'react';
 import type { HealthSpan } from '../../../shared/model/scene.ts';
 import { selectAndReveal } from '../../session/questions.ts';
-import { pointingAt, useTrace } from '../../session/session.ts';
+import { pointingAt, useSession, useTrace } from '../../session/session.ts';
 import { useRowsInView } from '../../ui/useRowsInView.ts';
 import { type Scale, scrubbing } from './scale.ts';
 
@@ -16,7 +16,9 @@ export function Lanes({ scale }: { scale: Scale }) {
     const involved = new Set(incidents.flatMap(({ groups }) => groups.map(({ entity }) => entity)));
     return lanes.toSorted((one, other) => Number(involved.has(other.entity)) - Number(involved.has(one.entity)));
   }, [lanes, incidents]);
-  const { indices, onScroll } = useRowsInView(ref, { count: lanes.length, rowHeight: LANE_HEIGHT });
+  const selected = useSession(({ selection }) => trace.enclosing(selection, 'group')?.entity);
+  const current = troubledFirst.findIndex(({ entity }) => entity === selected);
+  const { indices, onScroll } = useRowsInView(ref, { count: lanes.length, rowHeight: LANE_HEIGHT, current });
 
   return (
     <div ref={ref} className="timeline-lanes" onScroll={onScroll}>
