@@ -43,11 +43,22 @@ const UNHURRIED: (keyof Api)[] = ['changes', 'rootCauses', 'pastIncidents', 'ris
 
 let lastInLine: Promise<unknown> = Promise.resolve();
 
-/** Each job in view asks for its traffic. All at once, they would keep the user's next question waiting. */
-function inLine<Result>(ask: () => Promise<Result>): Promise<Result> {
-  const asked = lastInLine.then(ask);
-  lastInLine = asked.catch(() => {});
-  return asked;
+/**
+ * Each job in view asks for its traffic. All at once, they would keep the user's next question waiting. One that has
+ * left the view by its turn is not asked for.
+ */
+export function sparklineQuery(request: ApiRequest<'traffic'>) {
+  return queryOptions({
+    queryKey: ['traffic', request, 'in line'],
+    queryFn({ signal }) {
+      const asked = lastInLine.then(afterDrawing).then(() => {
+        signal.throwIfAborted();
+        return call('traffic', request);
+      });
+      lastInLine = asked.catch(() => {});
+      return asked;
+    },
+  });
 }
 
 export function apiQuery<Method extends keyof Api>(method: Method, request: ApiRequest<Method>) {
@@ -56,8 +67,7 @@ export function apiQuery<Method extends keyof Api>(method: Method, request: ApiR
     if (UNHURRIED.includes(method)) await afterOpening();
     if (!URGENT.includes(method)) await afterDrawing();
     // Risks are a second's work, which is given up once the cursor has left their time.
-    if (method === 'risks') return call(method, request, context.signal);
-    return method === 'traffic' ? inLine(() => call(method, request)) : call(method, request);
+    return method === 'risks' ? call(method, request, context.signal) : call(method, request);
   }
   return queryOptions<Reply<Method>>({
     queryKey: [method, request],

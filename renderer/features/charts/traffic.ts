@@ -1,8 +1,9 @@
+import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import type { Total, Traffic } from '../../../shared/api/status.ts';
 import { heldAt } from '../../../shared/model/curves.ts';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
 import { DAY, HOUR, MINUTE, type Millis } from '../../../shared/text/time.ts';
-import { useTraceQuery } from '../../session/queries.ts';
+import { sparklineQuery } from '../../api/queries.ts';
 import { useSession } from '../../session/session.ts';
 import { amount } from '../../ui/format.ts';
 import { useHasStayed, useSettled } from '../../ui/useSettled.ts';
@@ -59,7 +60,9 @@ export function useRecentPeriod(): Period {
 
 /** What is only scrolled or panned past asks for nothing. */
 export function useRecentTraffic(entity: EntityId, { from, to }: Period) {
-  return useTraceQuery('traffic', { entity, from, to }, useHasStayed());
+  const trace = useSession((state) => state.trace.path);
+  const enabled = useHasStayed();
+  return useQuery({ ...sparklineQuery({ trace, entity, from, to }), enabled, placeholderData: keepPreviousData });
 }
 
 /** At the cursor, once that lies in the period that was read. It changes far less often than the cursor does. */

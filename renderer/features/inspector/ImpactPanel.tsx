@@ -1,4 +1,4 @@
-import { useState } from 'react';
+import { useDeferredValue, useState } from 'react';
 import { howFarBehind, howMany } from '../../../shared/analysis/answers/sentences.ts';
 import type { Affected, Effect } from '../../../shared/model/incidents.ts';
 import { formatCount } from '../../../shared/text/numbers.ts';
@@ -15,11 +15,14 @@ import { AskedAt, EvidenceList, HopNumber, LossFigures, lossInWords } from './an
 const SEVERE_EFFECTS: Effect[] = ['down', 'failed', 'dropping', 'losing', 'offline', 'unwritable'];
 /** One node may hold thousands of parts. */
 const ROWS_AT_ONCE = 200;
+/** About a panel's height. The answer is drawn without waiting for the rest. */
+const FIRST_ROWS = 20;
 
 export function ImpactPanel() {
   const trace = useTrace();
   const { data: answer, error, isPlaceholderData } = useAnswer('impact');
   const [rows, setRows] = useState(ROWS_AT_ONCE);
+  const drawn = useDeferredValue(answer ? rows : FIRST_ROWS, FIRST_ROWS);
   if (!answer) return <Pending error={error} />;
   const { summary, affected, affects, toll, lags } = answer;
   // That a cause is gone is why it has an impact, and no lack of evidence.
@@ -27,7 +30,7 @@ export function ImpactPanel() {
   const isPart = ({ entity }: Affected) => Number(trace.entry(entity)?.role === 'part');
   const entries = affected.map(({ entity }) => trace.entry(entity) ?? {});
   const count = howMany(trace.vocabulary, entries);
-  const listed = affected.toSorted((one, other) => isPart(one) - isPart(other)).slice(0, rows);
+  const listed = affected.toSorted((one, other) => isPart(one) - isPart(other)).slice(0, drawn);
   return (
     <>
       <div className="answer">
