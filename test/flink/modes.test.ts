@@ -99,5 +99,7 @@ test('rescales and batches are no incidents, and each fault among them is one, l
       events.flatMap((each) => (each.field === field && each.entity.startsWith(under) ? (each.after ?? []) : [])),
     );
   expect(valuesOf('attempt', `job:${rescaled}`)).toEqual(new Set(['2', '3', '4']));
-  expect(valuesOf('state', `taskmanager:${lost}`)).toContain('LOST');
+  // Flink may drop it from the list before the exception that names it can be read.
+  const ofLost = events.filter(({ entity }) => entity === `taskmanager:${lost}`);
+  expect(ofLost.map(({ kind, after }) => after ?? kind)).toContainEqual(expect.stringMatching(/^(LOST|departed)$/));
 });

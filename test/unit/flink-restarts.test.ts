@@ -132,6 +132,22 @@ describe('two faults in one run', () => {
     expect(archived.entry('taskmanager:tm-0')).toMatchObject({ role: 'host' });
   });
 
+  test('are two when the TaskManager leaves the list before its exception can be read', async () => {
+    const left = { taskManagers: ['tm-0'] };
+    const script = staged({
+      6: { exceptions: first, ...down(0, 'parse') },
+      8: { exceptions: first, ...up(1) },
+      40: { exceptions: first, ...up(1), ...left },
+      42: { exceptions, ...down(1, 'sink'), ...left },
+      46: { exceptions, ...up(2), ...left },
+    });
+    const live = await watchFlink(flinkPolls(SHOP, 50, script));
+    const events = live.events.filter(({ entity, time }) => entity === 'taskmanager:tm-1' && time > START);
+    expect(told(live)).toEqual(BOTH);
+    expect(events.map(({ kind }) => kind)).toEqual(['departed', 'arrived', 'departed']);
+    expect(events[1].members['taskmanager:tm-1'].state).toBe('LOST');
+  });
+
   test('are two although the job never ran in between', async () => {
     const script = staged({ 6: { exceptions: first, ...down(0, 'parse') }, 40: { exceptions, ...down(0, 'parse') } });
     expect(told(await watchFlink(flinkPolls(SHOP, 42, script)))).toEqual(BOTH);
