@@ -1,11 +1,5 @@
 import { type Attributes, type Layout, type Snapshot, statedScopeKey } from '../../shared/model/snapshot.ts';
-import { commonLength } from '../../shared/text/lists.ts';
-
-/** A list that begins as the one before did. */
-interface Tail<Item> {
-  kept: number;
-  added: Item[];
-}
+import { type Tail, tailOf } from '../../shared/text/lists.ts';
 
 /** A snapshot on its way to another thread, without what it shares with the last of its scope. */
 export interface Parcel extends Omit<Snapshot, 'layout' | 'attributes' | 'changedAtOf' | 'batches'> {
@@ -50,11 +44,6 @@ export class Parcels {
     this.#last.set(statedScopeKey(rest.scope), { layout, attributes });
     return { ...rest, layout, attributes };
   }
-}
-
-function tailOf<Item>(items: Item[], before: Item[]): Tail<Item> {
-  const kept = commonLength(items, before);
-  return { kept, added: items.slice(kept) };
 }
 
 const joined = <Item>(before: Item[], { kept, added }: Tail<Item>) => before.slice(0, kept).concat(added);

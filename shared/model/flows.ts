@@ -1,4 +1,4 @@
-import { commonLength } from '../text/lists.ts';
+import { type Tail, tailOf } from '../text/lists.ts';
 import type { EntityId } from './snapshot.ts';
 
 /** Rates are per second. What is unknown is undefined. */
@@ -12,10 +12,7 @@ export interface Flow {
 }
 
 /** Thousands of flows on their way to the page, which as objects would take longer to send than to work out. */
-export interface PackedFlows {
-  /** How many entities are those that the flows before began with, and the rest. */
-  kept: number;
-  added: EntityId[];
+export interface PackedFlows extends Tail<EntityId> {
   /** Four for each entity, in the order of `Flow`. */
   figures: (number | null)[];
 }
@@ -23,12 +20,10 @@ export interface PackedFlows {
 const FIGURES = 4;
 
 export function packFlows(flows: ReadonlyMap<EntityId, Flow>, before: EntityId[] = []): PackedFlows {
-  const entities = [...flows.keys()];
-  const kept = commonLength(entities, before);
   const figures: PackedFlows['figures'] = [];
   for (const { rateIn = null, rateOut = null, congestion = null, cost = null } of flows.values())
     figures.push(rateIn, rateOut, congestion, cost);
-  return { kept, added: entities.slice(kept), figures };
+  return { ...tailOf([...flows.keys()], before), figures };
 }
 
 /** What passes through the nodes, steps and links at one time. */
@@ -47,7 +42,7 @@ export class Flows {
   /** The same object each time. */
   of(entity: EntityId): Flow {
     if (!this.#unpacked.has(entity)) {
-      const first = FIGURES * (this.#places.get(entity) ?? this.#places.size);
+      const first = this.#firstOf(entity);
       const known = this.#figures.slice(first, first + FIGURES).map((figure) => figure ?? undefined);
       const [rateIn, rateOut, congestion, cost] = known;
       this.#unpacked.set(entity, { rateIn, rateOut, congestion, cost });
@@ -57,7 +52,12 @@ export class Flows {
 
   /** What it sends per second or, if it only receives, takes in. */
   rateOf(entity: EntityId): number | undefined {
-    const first = FIGURES * (this.#places.get(entity) ?? this.#places.size);
+    const first = this.#firstOf(entity);
     return this.#figures[first + 1] ?? this.#figures[first] ?? undefined;
+  }
+
+  /** Past the last figure for one that is unknown. */
+  #firstOf(entity: EntityId): number {
+    return FIGURES * (this.#places.get(entity) ?? this.#places.size);
   }
 }

@@ -85,8 +85,9 @@ export class CaptureParser {
   parse(document: Document): Found {
     const snapshot = this.parseQuickly(document);
     if (snapshot) return { snapshot, line: document.line };
-    const found = parsePlainly(document, this.#previous.get(sortOf(document)));
-    if ('snapshot' in found) this.#previous.set(sortOf(document), found.snapshot);
+    const sort = sortOf(document);
+    const found = parsePlainly(document, this.#previous.get(sort));
+    if ('snapshot' in found) this.#previous.set(sort, found.snapshot);
     return found;
   }
 

@@ -54,8 +54,10 @@ export class UnionLayout {
       series.push(this.#placeSeries(info, entities[info.owner]!, taken));
 
     const direct = [entities, series].every((indexes) => indexes.every((to, from) => to === from));
-    this.#last = { layout, entities, series, direct };
-    return this.#mappings.set(layout, { entities, series, direct }).get(layout)!;
+    const mapping = { entities, series, direct };
+    this.#last = { ...mapping, layout };
+    this.#mappings.set(layout, mapping);
+    return mapping;
   }
 
   #placeEntity(info: EntityInfo, parent: number): number {
