@@ -101,5 +101,5 @@ test('rescales and batches are no incidents, and each fault among them is one, l
   expect(valuesOf('attempt', `job:${rescaled}`)).toEqual(new Set(['2', '3', '4']));
   // Flink may drop it from the list before the exception that names it can be read.
   const ofLost = events.filter(({ entity }) => entity === `taskmanager:${lost}`);
-  expect(ofLost.map(({ kind, after }) => after ?? kind)).toContainEqual(expect.stringMatching(/^(LOST|departed)$/));
+  expect(ofLost.map(({ summary }) => summary)).toContainEqual(expect.stringMatching(/(→|appeared as) LOST$/));
 });

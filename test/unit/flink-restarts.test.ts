@@ -145,6 +145,7 @@ describe('two faults in one run', () => {
     const events = live.events.filter(({ entity, time }) => entity === 'taskmanager:tm-1' && time > START);
     expect(told(live)).toEqual(BOTH);
     expect(events.map(({ kind }) => kind)).toEqual(['departed', 'arrived', 'departed']);
+    expect(events[1].summary).toBe('appeared as LOST');
     expect(events[1].members['taskmanager:tm-1'].state).toBe('LOST');
   });
 

@@ -61,7 +61,7 @@ export class Differ {
       into.push({ ...presence(earlier, 'departed'), name: this.catalog.nameOf(earlier.entity), makesWay: true });
     if (!earlier || isAnother) {
       this.catalog.add(state, isAnother);
-      into.push(this.told(state, presence(state, 'arrived')));
+      into.push(this.told(state, this.arrival(state)));
       return;
     }
     if (earlier === state) return;
@@ -81,6 +81,13 @@ export class Differ {
       if (was !== is && !(widened && was === null))
         into.push(this.told(state, this.change(state, before, field, was, is)));
     }
+  }
+
+  /** That something appeared would read as good news, where it is down already. */
+  private arrival(state: EntityState): Change {
+    const change = presence(state, 'arrived');
+    const { level, label } = healthOf(this.vocabulary, state.kind, { attributes: state.attributes, conditions: [] });
+    return level === 'error' ? { ...change, summary: `${change.summary} as ${label}` } : change;
   }
 
   /** Ids begin again when an instance is restarted, so only the submit time tells two jobs apart. */
