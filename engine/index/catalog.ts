@@ -50,14 +50,26 @@ interface Row {
   version: string;
   data: Buffer;
   head: CatalogEntry | undefined;
-  entries?: CatalogEntry[];
+  unpacked?: Unpacked;
+}
+
+interface Unpacked {
+  entries: CatalogEntry[];
+  byId?: Map<EntityId, CatalogEntry>;
   children?: Map<EntityId | null, CatalogEntry[]>;
 }
 
+/** So many jobs that have gone stay unpacked from one read to the next. */
+const MOST_GONE_KEPT = 100;
+
+/** Of a top-level entity that is not whole, only its own entry is wanted. */
+export type IsWhole = (top: CatalogEntry) => boolean;
+
 /** One connection's copy. */
 export class CatalogView {
-  readonly #byId = new Map<EntityId, CatalogEntry>();
   readonly #db: Database;
+  /** Those that are unpacked, the earliest first. */
+  readonly #gone = new Set<Row>();
   #rows = new Map<EntityId, Row>();
   #tops: CatalogEntry[] | undefined;
 
@@ -66,12 +78,12 @@ export class CatalogView {
   }
 
   entry(entity: EntityId): CatalogEntry | undefined {
-    const known = this.#byId.get(entity);
-    const row = known ? undefined : this.#rows.get(topOf(entity));
-    if (!row) return known;
-    if (this.#rows.has(entity)) return row.head;
-    this.#entriesOf(row);
-    return this.#byId.get(entity);
+    const top = topOf(entity);
+    const row = this.#rows.get(top);
+    if (!row || top === entity) return row?.head;
+    const unpacked = this.#unpack(row);
+    unpacked.byId ??= new Map(unpacked.entries.map((entry) => [entry.entity, entry]));
+    return unpacked.byId.get(entity);
   }
 
   children(parent: EntityId): readonly CatalogEntry[] {
@@ -80,16 +92,35 @@ export class CatalogView {
       return this.#tops;
     }
     const row = this.#rows.get(topOf(parent));
-    if (row) row.children ??= Map.groupBy(this.#entriesOf(row), (entry) => entry.parent);
-    return row?.children?.get(parent) ?? [];
+    if (!row) return [];
+    const unpacked = this.#unpack(row);
+    unpacked.children ??= Map.groupBy(unpacked.entries, (entry) => entry.parent);
+    return unpacked.children.get(parent) ?? [];
   }
 
-  /** Parents first. Of a top-level entity that is not `isWhole`, only its own entry. */
-  all(isWhole?: (top: CatalogEntry) => boolean): CatalogEntry[] {
-    return [...this.#rows.values()].flatMap((row) => {
-      const head = isWhole && row.head;
-      return head && !isWhole(head) ? head : this.#entriesOf(row);
-    });
+  /** Parents first. */
+  all(isWhole: IsWhole = () => true): CatalogEntry[] {
+    return [...this.#rows.values()].flatMap((row) =>
+      row.head && !isWhole(row.head) ? row.head : this.#unpack(row).entries,
+    );
+  }
+
+  /** The same as the items of a JSON list, straight from the file. */
+  allAsJson(isWhole: IsWhole = () => true): Buffer[] {
+    const comma = Buffer.from(',');
+    const parts = [...this.#rows.values()].flatMap(({ head, data }) =>
+      head ? [comma, isWhole(head) ? decompress(data).subarray(1, -1) : Buffer.from(JSON.stringify(head))] : [],
+    );
+    return parts.slice(1);
+  }
+
+  /** Lets go of what a look through a long trace has unpacked. */
+  trim(): void {
+    for (const row of this.#gone) {
+      if (this.#gone.size <= MOST_GONE_KEPT) return;
+      row.unpacked = undefined;
+      this.#gone.delete(row);
+    }
   }
 
   /** Differs for any two catalogs that do. */
@@ -111,18 +142,14 @@ export class CatalogView {
     };
     this.#rows = new Map(versions.raw().all().map(rowOf));
     this.#tops = undefined;
-    for (const [top, row] of before) {
-      if (this.#rows.get(top) === row) continue;
-      this.#byId.delete(top);
-      for (const { entity } of row.entries ?? []) this.#byId.delete(entity);
-    }
   }
 
-  #entriesOf(row: Row): CatalogEntry[] {
-    if (row.entries) return row.entries;
-    row.entries = unpack(row.data);
-    if (row.head) row.entries[0] = row.head;
-    for (const entry of row.entries) this.#byId.set(entry.entity, entry);
-    return row.entries;
+  #unpack(row: Row): Unpacked {
+    if (row.unpacked) return row.unpacked;
+    const entries = unpack(row.data);
+    if (row.head) entries[0] = row.head;
+    if (row.head?.departed !== undefined) this.#gone.add(row);
+    row.unpacked = { entries };
+    return row.unpacked;
   }
 }

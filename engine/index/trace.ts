@@ -32,7 +32,7 @@ import {
   whyUnwritable,
   withTraceFile,
 } from '../store/trace-file.ts';
-import { CatalogView } from './catalog.ts';
+import { CatalogView, type IsWhole } from './catalog.ts';
 import { readIncidents, withMarks } from './remembered.ts';
 import { type IndexPlace, indexVersion, storedThresholds } from './schema.ts';
 import { buildIndex } from './writer.ts';
@@ -130,6 +130,7 @@ export class Trace implements IncidentLookup, Disposable {
         return read();
       } finally {
         this.#heldVersion = undefined;
+        this.#catalog.trim();
       }
     })();
   }
@@ -144,10 +145,15 @@ export class Trace implements IncidentLookup, Disposable {
     return this.#catalog.children(parent);
   }
 
-  /** Parents first. Of a top-level entity that is not `isWhole`, only its own entry. */
-  catalog(isWhole?: (top: CatalogEntry) => boolean): CatalogEntry[] {
+  /** Parents first. */
+  catalog(isWhole?: IsWhole): CatalogEntry[] {
     this.refresh();
     return this.#catalog.all(isWhole);
+  }
+
+  catalogAsJson(isWhole?: IsWhole): Buffer[] {
+    this.refresh();
+    return this.#catalog.allAsJson(isWhole);
   }
 
   catalogEdition(): string {

@@ -75,7 +75,8 @@ export function createApp(state: ServerState, access: Access): Hono {
     const name = c.req.param('method') as keyof Api;
     if (!Object.hasOwn(REQUESTS, name)) return c.json({ error: 'There is no such method.' }, 404);
     const reply = await answer(name, await c.req.json().catch(() => undefined), state, c.req.raw.signal);
-    return c.body(JSON.stringify(reply ?? null), 200, { 'content-type': 'application/json' });
+    const json = reply instanceof Buffer ? reply : JSON.stringify(reply ?? null);
+    return c.body(json, 200, { 'content-type': 'application/json' });
   });
   app.get('*', serveStatic({ root: inPackage('dist', 'renderer') }));
 

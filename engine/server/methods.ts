@@ -27,7 +27,7 @@ import { logWindow, nextLogStop } from '../queries/logs/window.ts';
 import { flowMetricsAt, parametersAt, readingsAt } from '../queries/metrics/readings.ts';
 import { seriesOf } from '../queries/metrics/series.ts';
 import { askImpact, askWhy } from '../queries/overview/answers.ts';
-import { catalogAround } from '../queries/overview/catalog.ts';
+import { catalogAround, type Json } from '../queries/overview/catalog.ts';
 import { withoutOldRates } from '../queries/overview/not-observed.ts';
 import { overviewOf } from '../queries/overview/overview.ts';
 import { searchRecords } from '../queries/records/matching.ts';
@@ -99,7 +99,7 @@ function checked<Request>(request: Request): Request {
   return request;
 }
 
-const HANDLERS: { [Method in keyof Api]: Handler<Parsed<Method>, Api[Method]> } = {
+const HANDLERS: { [Method in keyof Api]: Handler<Parsed<Method>, Api[Method] | Json<Api[Method]>> } = {
   home: () => ({ version: VERSION, samples: listSamples(), ...readSettings() }),
   setPreferences,
   browse: ({ folder }) => browse(folder),
@@ -128,7 +128,7 @@ const HANDLERS: { [Method in keyof Api]: Handler<Parsed<Method>, Api[Method]> } 
       revision: traces.revisionOf(path),
     })),
   catalog: reading((trace, { around }) => catalogAround(trace, around)),
-  moment: reading((trace, { time, base }) => momentAt(trace, time, base)),
+  moment: reading((trace, { time, base, flowsIn }) => momentAt(trace, time, base, flowsIn)),
   searchEvents: reading((trace, { query }) => searchEvents(trace, query, SEARCH_BUDGET).done),
   events: reading((trace, { query, offset, limit }) => ({
     total: countEvents(trace, query),

@@ -1,9 +1,9 @@
 import type { Database } from 'better-sqlite3';
 import { LRUCache } from 'lru-cache';
 import type { ImportProgress } from '../../shared/api/api.ts';
-import { mayHaveSkipped, notSuperseded, reads } from '../../shared/model/coverage.ts';
+import { mayHaveSkipped, notSuperseded, reads, topOf } from '../../shared/model/coverage.ts';
 import { indexOfLayout } from '../../shared/model/layout-index.ts';
-import { type EntityId, type Scope, type Snapshot, statedScopeKey } from '../../shared/model/snapshot.ts';
+import { type EntityId, ROOT, type Scope, type Snapshot, statedScopeKey } from '../../shared/model/snapshot.ts';
 import { World } from '../../shared/model/world.ts';
 import type { Millis } from '../../shared/text/time.ts';
 import { SegmentReader, type SnapshotRow } from './segment-reader.ts';
@@ -21,6 +21,8 @@ const LATEST_OF_EACH_SCOPE = `WITH RECURSIVE scopes (scope) AS (
   ) SELECT snapshots.* FROM scopes CROSS JOIN snapshots ON id = (
     SELECT id FROM snapshots WHERE scope = scopes.scope AND time <= ? ORDER BY time DESC, id DESC LIMIT 1
   )`;
+
+const keyOf = (rows: SnapshotRow[]) => rows.map(({ segment, position }) => `${segment}.${position}`).join();
 
 /** Finds snapshots by time, and puts worlds together from them. */
 export class SnapshotReader extends SegmentReader {
@@ -74,10 +76,15 @@ export class SnapshotReader extends SegmentReader {
     const rows = this.#rowsAt(time);
     const build = () => rows.reduce((older, row) => older.after(this.snapshot(row, top)), this.#empty);
     if (top !== undefined) return build();
-    const key = rows.map(({ segment, position }) => `${segment}.${position}`).join();
-    const world = this.#worlds.get(key) ?? build();
-    this.#worlds.set(key, world);
+    const world = this.#worlds.get(keyOf(rows)) ?? build();
+    this.#worlds.set(keyOf(rows), world);
     return world;
+  }
+
+  /** One that has this entity: the whole if that is at hand, and else no more than its top-level entity. */
+  worldWith(entity: EntityId, time: Millis): World {
+    if (entity === ROOT) return this.worldAt(time);
+    return this.#worlds.get(keyOf(this.#rowsAt(time))) ?? this.worldAt(time, topOf(entity));
   }
 
   /** The same without any metrics, which are most of the work. */

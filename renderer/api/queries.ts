@@ -2,7 +2,8 @@ import { keepPreviousData, QueryClient, queryOptions, replaceEqualDeep, useQuery
 import type { Api, ApiReply, ApiRequest, Catalog, EventQuery, Overview } from '../../shared/api/api.ts';
 import { Flows } from '../../shared/model/flows.ts';
 import { overlaid } from '../../shared/model/replay.ts';
-import { SECOND } from '../../shared/text/time.ts';
+import type { EntityId } from '../../shared/model/snapshot.ts';
+import { type Millis, SECOND } from '../../shared/text/time.ts';
 import { call } from './client.ts';
 import { afterDrawing, afterOpening } from './drawing.ts';
 
@@ -27,19 +28,34 @@ type Reply<Method extends keyof Api> = Method extends 'moment' ? Moment : ApiRep
 let last: Moment | undefined;
 
 /** Asks only for what differs from the scene that came last. All else keeps its identity, and so is not drawn again. */
-async function fetchMoment({ trace, time }: ApiRequest<'moment'>): Promise<Moment> {
+async function fetchMoment(request: ApiRequest<'moment'>): Promise<Moment> {
   const base = last;
-  const { gone, ...moment } = await call('moment', { trace, time, base: base?.sceneId });
+  const { gone, ...moment } = await call('moment', { ...request, base: base?.sceneId });
   const absent = gone && Object.fromEntries(gone.map((entity) => [entity, undefined]));
   const scene = base && absent ? overlaid(base.scene, { ...moment.scene, ...absent }) : moment.scene;
   last = { ...moment, scene, flows: new Flows(moment.flows, base?.flows) };
   return last;
 }
 
+/** Stands in for the whole moment until `completeOpening`. */
+export function prefetchFirstMoment(trace: string, time: Millis, flowsIn: EntityId[]): Promise<void> {
+  const queryFn = () => fetchMoment({ trace, time, flowsIn });
+  return queryClient.prefetchQuery({ ...apiQuery('moment', { trace, time }), queryFn });
+}
+
 /** The user waits for these. */
-const URGENT: (keyof Api)[] = ['events', 'countEvents', 'why'];
-/** These take longer the longer a trace is, and only add to what is shown. */
-const UNHURRIED: (keyof Api)[] = ['changes', 'rootCauses', 'pastIncidents', 'risks'];
+const URGENT: (keyof Api)[] = ['events', 'countEvents', 'why', 'impact'];
+/** These only add to what is shown, and most take longer the larger a trace is. */
+const UNHURRIED: (keyof Api)[] = [
+  'changes',
+  'rootCauses',
+  'pastIncidents',
+  'risks',
+  'lags',
+  'marks',
+  'notes',
+  'otherRecordings',
+];
 
 let lastInLine: Promise<unknown> = Promise.resolve();
 

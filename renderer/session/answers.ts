@@ -5,14 +5,14 @@ import { apiQuery } from '../api/queries.ts';
 import { isQuestion, type Question } from './questions.ts';
 import { useSession, useShallowSession } from './session.ts';
 
-/** The answer about the selection. Why is also fetched behind Impact, where it tells a cause from a victim. */
+/** The answer about the selection. Each is also fetched behind the other, which it is mostly read with. */
 export function useAnswer<Asked extends Question>(question: Asked): UseQueryResult<ApiReply<Asked>> {
   const { enabled, ...request } = useShallowSession(({ trace, selection, askedAt, tab }) => ({
     trace: trace.path,
     entity: selection ?? '',
     time: askedAt,
     zone: trace.zone,
-    enabled: selection !== null && (tab === 'impact' || tab === question),
+    enabled: selection !== null && isQuestion(tab),
   }));
   return useQuery({
     ...apiQuery<Question>(question, request),

@@ -2,13 +2,13 @@ import type { ApiRequest, ImportReport } from '../../shared/api/api.ts';
 import { openingTime, worstIncident } from '../../shared/model/incident-record.ts';
 import { messageOf } from '../../shared/text/errors.ts';
 import { call, callUnparsed, persistently, upload } from '../api/client.ts';
-import { apiQuery, forgetReplies, queryClient } from '../api/queries.ts';
+import { forgetReplies, prefetchFirstMoment } from '../api/queries.ts';
 import { taskResult } from '../api/tasks.ts';
 import { type Progress, showError, useApp } from './app.ts';
 import { keepPlaying } from './navigation.ts';
 import { placeAt } from './place.ts';
-import { askingOf } from './questions.ts';
-import { completeCatalog } from './reloading.ts';
+import { askingOf, prefetchAnswer } from './questions.ts';
+import { completeOpening } from './reloading.ts';
 import { createSession } from './session.ts';
 import { zone } from './times.ts';
 import { Trace } from './trace.ts';
@@ -109,7 +109,7 @@ async function showTrace(
     around: (viewpoint.entity ?? viewpoint.within) ? undefined : time,
   });
   // The server reads the first moment while the page is busy with the catalog.
-  void queryClient.prefetchQuery(apiQuery('moment', { trace: path, time }));
+  void prefetchFirstMoment(path, time, incident?.groups.map(({ entity }) => entity) ?? []);
   const trace = new Trace(overview, await parseCatalog(), zone());
   const query = { blips: useApp.getState().preferences.showBlips };
   const place =
@@ -117,11 +117,7 @@ async function showTrace(
       ? await stateAt({ trace, listed: query }, viewpoint, time)
       : { ...(await placeAt(trace, query, { time, seq: null })), ...(incident && askingOf(incident)) };
   signal.throwIfAborted();
-  // And it works out the answer while the page draws all else.
-  if (place.selection && place.tab === 'why')
-    void queryClient.prefetchQuery(
-      apiQuery('why', { trace: path, entity: place.selection, time: place.askedAt!, zone: trace.zone }),
-    );
+  if (place.selection && place.tab === 'why') prefetchAnswer(trace, 'why', place.selection, place.askedAt!);
   const session = createSession({
     ...place,
     live: { ...live, revision: overview.revision },
@@ -132,5 +128,5 @@ async function showTrace(
   // The page behind a dialog is inert, and closing that any later would style all of it again.
   useApp.setState({ session, dialog: null, opening: null });
   showListsOf(viewpoint);
-  if (!trace.catalog.edition) completeCatalog(path).catch(showError);
+  completeOpening(trace, time).catch(showError);
 }

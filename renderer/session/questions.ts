@@ -3,11 +3,12 @@ import { openingTime } from '../../shared/model/incident-record.ts';
 import type { Incident } from '../../shared/model/incidents.ts';
 import type { EntityId } from '../../shared/model/snapshot.ts';
 import type { Millis } from '../../shared/text/time.ts';
-import { cached } from '../api/queries.ts';
+import { apiQuery, cached, queryClient } from '../api/queries.ts';
 import { remark } from './app.ts';
 import { noteJump } from './history.ts';
 import { atRest, type Direction, goToEvent, goToTime, stepWithin } from './navigation.ts';
 import { moveCamera, type SessionState, sessionState, type Tab, updateSession, whileOpen } from './session.ts';
+import type { Trace } from './trace.ts';
 
 export type Question = 'why' | 'impact';
 
@@ -98,11 +99,17 @@ export function askAt(question: Question, entity: EntityId, time: Millis): void 
   updateSession(asking(question, entity, time));
 }
 
+/** The server works it out while the page draws its panel, which would only then ask for it. */
+export function prefetchAnswer({ path, zone }: Trace, question: Question, entity: EntityId, time: Millis): void {
+  void queryClient.prefetchQuery(apiQuery(question, { trace: path, entity, time, zone }));
+}
+
 /** Asks at the cursor, about the selection or about the entity of the current event. */
 export async function ask(question: Question, about: 'selection' | 'event' = 'selection'): Promise<void> {
   await atRest();
-  const { selection, event, cursor } = sessionState();
+  const { trace, selection, event, cursor } = sessionState();
   const entity = about === 'event' ? (event?.entity ?? selection) : (selection ?? event?.entity ?? null);
+  if (entity) prefetchAnswer(trace, question, entity, cursor.time);
   updateSession(asking(question, entity, cursor.time));
 }
 

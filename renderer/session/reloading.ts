@@ -1,10 +1,10 @@
 import { replaceEqualDeep } from '@tanstack/react-query';
 import type { EventQuery } from '../../shared/api/api.ts';
 import type { Cursor } from '../../shared/api/breakpoints.ts';
-import { indexAtOrBefore } from '../../shared/text/time.ts';
+import { indexAtOrBefore, type Millis } from '../../shared/text/time.ts';
 import { call } from '../api/client.ts';
 import { afterOpening } from '../api/drawing.ts';
-import { cached, catalogFor, forgetReplies, queryClient } from '../api/queries.ts';
+import { apiQuery, cached, catalogFor, forgetReplies, queryClient } from '../api/queries.ts';
 import { remark } from './app.ts';
 import { enqueue } from './navigation.ts';
 import { placeAt } from './place.ts';
@@ -40,20 +40,6 @@ function sameQuery({ trace: before, listed: query }: SessionState, { overview }:
   return now?.id === was.id ? query : { ...query, incident: now?.id };
 }
 
-/** For the graph to be drawn first. */
-const FIRST_DRAWING = 1000;
-
-/** A long trace opens without the insides of most jobs that have gone. */
-export async function completeCatalog(path: string): Promise<void> {
-  await whileOpen(new Promise((resolve) => setTimeout(resolve, FIRST_DRAWING)).then(afterOpening));
-  const catalog = await whileOpen(call('catalog', { trace: path }));
-  await enqueue(async ({ trace, listed, cursor, position }) => {
-    // A live view may have read a newer one meanwhile.
-    if (trace.catalog.edition) return null;
-    return placeAt(new Trace(trace.overview, catalog, trace.zone), listed, cursor, position);
-  }, 'kept');
-}
-
 /** So are events. */
 async function sameCursor({ cursor, event, following }: SessionState, { path, overview }: Trace): Promise<Cursor> {
   const { start, end, times } = overview;
@@ -64,4 +50,30 @@ async function sameCursor({ cursor, event, following }: SessionState, { path, ov
   const { events } = await cached('moment', { trace: path, time });
   const same = events.find(({ entity, summary }) => entity === event.entity && summary === event.summary);
   return { time, seq: same?.seq ?? null };
+}
+
+/** The whole catalog holds the page up, which is left to the user for so long first. */
+const FIRST_LOOK: Millis = 1000;
+
+/** Fetches what a large trace opens without, once its graph is drawn. */
+export async function completeOpening({ path, catalog }: Trace, time: Millis): Promise<void> {
+  const first = apiQuery('moment', { trace: path, time });
+  const { hasAllFlows } = await whileOpen(queryClient.fetchQuery(first));
+  if (!hasAllFlows) {
+    await onceDrawn(0);
+    await whileOpen(queryClient.fetchQuery({ ...first, staleTime: 0 }));
+    await placeAgain(({ trace }) => trace);
+  }
+  if (catalog.edition) return;
+  await onceDrawn(FIRST_LOOK);
+  const whole = await whileOpen(call('catalog', { trace: path }));
+  // A live view may have read a newer one meanwhile.
+  await placeAgain(({ trace }) => (trace.catalog.edition ? trace : new Trace(trace.overview, whole, trace.zone)));
+}
+
+/** After any pause, the graph has begun to draw. */
+const onceDrawn = (pause: Millis) => whileOpen(new Promise((resolve) => setTimeout(resolve, pause)).then(afterOpening));
+
+function placeAgain(traceOf: (state: SessionState) => Trace): Promise<void> {
+  return whileOpen(enqueue((state) => placeAt(traceOf(state), state.listed, state.cursor, state.position), 'kept'));
 }

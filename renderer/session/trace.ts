@@ -24,12 +24,14 @@ export type LinkEntry = CatalogEntry & Required<Pick<CatalogEntry, 'link'>>;
 const healths = new WeakMap<SceneEntity, Health>();
 
 function indexOf(entries: CatalogEntry[]) {
+  const links = entries.filter((entry): entry is LinkEntry => entry.link !== undefined);
   return {
     entries: new Map(entries.map((entry) => [entry.entity, entry])),
     byParent: Map.groupBy(entries, (entry) => entry.parent),
     byRole: Map.groupBy(entries, (entry) => entry.role),
     rootHoldsNodes: entries.some(({ role, parent }) => role === 'node' && parent === ROOT),
-    links: entries.filter((entry): entry is LinkEntry => entry.link !== undefined),
+    links,
+    bySender: Map.groupBy(links, ({ link }) => link.from),
   };
 }
 
@@ -77,6 +79,10 @@ export class Trace {
 
   get links(): LinkEntry[] {
     return this.#index.links;
+  }
+
+  linksFrom(node: EntityId): LinkEntry[] {
+    return this.#index.bySender.get(node) ?? [];
   }
 
   entry(entity: EntityId | null): CatalogEntry | undefined {

@@ -2,6 +2,7 @@ import { type Progress, useApp } from '../session/app.ts';
 import { exact } from '../ui/format.ts';
 import { Button } from '../ui/inputs.tsx';
 import { Modal } from '../ui/Modal.tsx';
+import { useHasStayed } from '../ui/useSettled.ts';
 
 const TITLES: Record<Progress['phase'], string> = {
   opening: 'Opening',
@@ -13,7 +14,9 @@ const TITLES: Record<Progress['phase'], string> = {
 
 export function OpeningDialog() {
   const opening = useApp((app) => app.opening);
-  if (!opening) return null;
+  // A trace that the address names is mostly open by then, and a modal dialog would only put it off.
+  const isDue = useHasStayed();
+  if (!opening || !isDue) return null;
   const { phase, done, total } = opening.progress;
   return (
     <Modal title={`${TITLES[phase]}…`} className="opening" onCancel={opening.cancel}>

@@ -185,6 +185,7 @@ export interface Api {
     gone: EntityId[] | null;
     events: TraceEvent[];
     flows: PackedFlows;
+    hasAllFlows: boolean;
   };
   /**
    * Works on a query for a moment, and says what share of that is done. Until that is 1, `events` and `countEvents`

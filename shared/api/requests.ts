@@ -132,7 +132,8 @@ export const REQUESTS = {
 
   overview: ofTrace.extend({ zone }),
   catalog: ofTrace.extend({ around: time.optional() }),
-  moment: ofMoment.extend({ base: text.optional() }),
+  /** With `flowsIn`, a large system has flows only in those groups, since the others' are most of the work. */
+  moment: ofMoment.extend({ base: text.optional(), flowsIn: z.array(text).optional() }),
   searchEvents: ofEvents,
   events: ofEvents.extend({ offset: z.int().min(0), limit: z.int().min(0).max(MAX_EVENTS) }),
   countEvents: ofEvents.extend(cursor.shape),

@@ -20,6 +20,18 @@ const MOVES = 60;
 const spread = (times) =>
   `${percentile(times, 0.95).toFixed(0)} ms at p95, ${percentile(times, 0.5).toFixed(0)} at the median`;
 
+/** In the page. Playwright's own waiting would take a tenth of a second from it. */
+function timeOpening() {
+  window.opened = new Promise((resolve) => {
+    const observer = new MutationObserver(() => {
+      if (!document.querySelector('.graph .group')) return;
+      observer.disconnect();
+      requestAnimationFrame(() => resolve(performance.now()));
+    });
+    observer.observe(document, { subtree: true, childList: true });
+  });
+}
+
 async function withViewer(trace, scratch, args, use) {
   const server = spawn(process.execPath, [...MEASURED, BIN, 'serve'], {
     env: { ...process.env, HEADWATER_HOME: join(scratch, 'home') },
@@ -32,10 +44,9 @@ async function withViewer(trace, scratch, args, use) {
   try {
     const page = await browser.newPage({ viewport: VIEWPORT, reducedMotion: 'reduce' });
     await sleep(BROWSER_START);
+    await page.addInitScript(timeOpening);
     await page.goto(`${url}&trace=${encodeURIComponent(trace)}`, { waitUntil: 'commit' });
-    const opened = await (
-      await page.waitForFunction(() => document.querySelector('.graph .group') && performance.now())
-    ).jsonValue();
+    const opened = await page.evaluate(() => window.opened);
     await use({ page, opened, trace, api: (method, request) => callApi(url, method, { trace, ...request }) });
   } finally {
     await browser.close();
@@ -114,7 +125,8 @@ async function measureMoves({ page, api }) {
   for (const { root, start } of random.shuffled(incidents).slice(0, 15)) {
     await seek(page, start + 60_000);
     await selectByName(page, root.name);
-    for (const key of ['w', 'i']) answers.push(await keyToPaint(page, key, '.inspector-body .sentence'));
+    for (const key of random.shuffled(['w', 'i']))
+      answers.push(await keyToPaint(page, key, '.inspector-body .sentence'));
   }
   tell('Why or Impact, key to paint', spread(answers));
 

@@ -87,7 +87,7 @@ test('the catalog is the same in whatever order it is unpacked, and opens with a
   const rows = trace.db.prepare('SELECT data FROM catalog ORDER BY position').pluck().all();
   const all = rows.flatMap((data) => JSON.parse(decompress(data).toString()));
   for (const time of [trace.extent().start + 30_000, trace.extent().end]) {
-    const { entries, edition } = catalogAround(trace, time);
+    const { entries, edition } = JSON.parse(catalogAround(trace, time));
     const given = new Set(entries.map(({ entity }) => entity));
     expect([edition, entries.length < all.length]).toEqual(['', true]);
     expect(entries).toEqual(all.filter(({ entity }) => given.has(entity)));
@@ -99,7 +99,7 @@ test('the catalog is the same in whatever order it is unpacked, and opens with a
   using fresh = open();
   expect(all.toReversed().map(({ entity }) => fresh.entry(entity))).toEqual(all.toReversed());
   for (const { entity } of all) expect(trace.children(entity)).toEqual(all.filter(({ parent }) => parent === entity));
-  expect(catalogAround(trace, undefined)).toEqual({ entries: all, edition: trace.catalogEdition() });
+  expect(JSON.parse(catalogAround(trace, undefined))).toEqual({ entries: all, edition: trace.catalogEdition() });
 });
 
 test('the names for filters are the same in slices, also if the trace changes between them', () => {

@@ -1,9 +1,8 @@
 import { subjectOf } from '../../../shared/analysis/signals/catalog.ts';
 import type { History } from '../../../shared/api/diagnostics.ts';
-import { topOf } from '../../../shared/model/coverage.ts';
 import type { TraceEvent } from '../../../shared/model/events.ts';
 import type { Applicable } from '../../../shared/model/replay.ts';
-import type { EntityId } from '../../../shared/model/snapshot.ts';
+import type { Attributes, EntityId } from '../../../shared/model/snapshot.ts';
 import type { Millis } from '../../../shared/text/time.ts';
 import { prepared } from '../../store/prepared.ts';
 import type { Trace } from '../trace.ts';
@@ -39,7 +38,7 @@ export function* eventsNumbered(trace: Trace, seqs: readonly number[]): Generato
 
 /**
  * The changes of these entities' attributes, and the arrivals and departures of what is in or above them. Newest first.
- * Members are long to read, so the arrival of a whole job comes without them, and its departure with those asked for.
+ * Members are long to read, so only those asked for come, and with the arrival of a whole job none.
  */
 export function* changesOf(
   trace: Trace,
@@ -47,24 +46,30 @@ export function* changesOf(
   ignored: string[],
 ): Generator<Applicable & { time: Millis }> {
   const sql = `SELECT time, entity, kind, field, before, after,
-    CASE WHEN instr(entity, '/') THEN members WHEN kind = 'departed' THEN
-      iif(entity ${AMONG}, members, (SELECT json_object(key, json(value)) FROM json_each(members) WHERE key = entity))
+    CASE WHEN kind = 'departed' OR kind = 'arrived' AND instr(entity, '/') THEN
+      (SELECT json_group_array(json_array(key, value)) FROM json_each(members) WHERE key ${AMONG})
     END FROM events WHERE seq IN (
     SELECT seq FROM events WHERE subject ${AMONG} AND NOT coalesce(field, '') ${AMONG}
     UNION ALL SELECT seq FROM events WHERE subject ${AMONG} AND kind IN ('arrived', 'departed')
   ) AND (kind IN ('arrived', 'departed') OR kind IN ('changed', 'restarted') AND entity ${AMONG})
   ORDER BY seq DESC`;
   type Row = [Millis, EntityId, TraceEvent['kind'], string | null, string | null, string | null, string | null];
-  const opened = new Set(entities.flatMap((entity) => (topOf(entity) === entity ? [] : topOf(entity))));
   const subjects = new Set(entities.map((entity) => subjectOf(entity, (id) => trace.entry(id))));
   const around = new Set(entities);
   for (const entity of around) around.add(trace.entry(entity)?.parent ?? entity);
-  const lists = [opened, subjects, ignored, around.difference(subjects), entities];
+  const lists = [entities, subjects, ignored, around.difference(subjects), entities];
   const rows = prepared<string[], Row>(trace.db, sql)
     .raw()
     .iterate(...lists.map((list) => JSON.stringify([...list])));
   for (const [time, entity, kind, field, before, after, members] of rows)
-    yield { time, entity, kind, field, before, after, members: members === null ? null : JSON.parse(members) };
+    yield { time, entity, kind, field, before, after, members: members === null ? null : tableOf(JSON.parse(members)) };
+}
+
+/** Without a prototype, V8 makes no class for its keys, which no other table shares. */
+function tableOf(members: [EntityId, Attributes][]): Record<EntityId, Attributes> {
+  const table = Object.create(null);
+  for (const [entity, attributes] of members) table[entity] = attributes;
+  return table;
 }
 
 /** Those that came, went or changed from one time to another, other than in being stale. */

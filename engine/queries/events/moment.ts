@@ -10,13 +10,20 @@ import { sceneSince } from '../entities/scenes.ts';
 import { flowsOf } from '../metrics/flows.ts';
 import { Rates } from '../metrics/rates.ts';
 
-export function momentAt(trace: Trace, time: Millis, base?: string): ApiReply<'moment'> {
-  const latest = trace.reader.worldAt(time);
-  const world = latest.parts.size > 0 ? latest : trace.reader.worldAt(trace.extent().start);
+/** Of up to so many entities, all flows are worked out in no time. */
+const FEW = 3000;
+
+export function momentAt(trace: Trace, time: Millis, base?: string, flowsIn?: EntityId[]): ApiReply<'moment'> {
+  const { reader } = trace;
+  const at = Math.max(time, trace.extent().start);
+  const world = flowsIn ? reader.attributesAt(at) : reader.worldAt(at);
   const states = world.root.subtree();
+  if (flowsIn && states.length <= FEW) return momentAt(trace, time, base);
+  const flowing = flowsIn?.flatMap((group) => reader.worldAt(at, group).root.subtree()) ?? states;
   return {
     time: world.time,
-    ...sceneSince(trace, states, flowsOf(trace, states, world.time), world.time, base),
+    ...sceneSince(trace, states, flowsOf(trace, flowing, world.time), world.time, base),
+    hasAllFlows: !flowsIn,
     events: eventsAt(trace, world.time),
   };
 }

@@ -45,7 +45,7 @@ function findLack(trace: Trace, entity: EntityId, time: Millis): [EntityId, Lack
   const { start, end } = trace.extent();
   const wholly = (reason: Lack['reason']): [EntityId, Lack] => [entity, { what: 'all', reason, lastObserved: null }];
   if (time < start) return wholly('before-trace');
-  const world = trace.reader.worldAt(time);
+  const world = trace.reader.worldWith(entity, time);
   const asked = world.get(entity);
   if (!asked) return wholly(isOverdue(time - end, paceOf(trace).interval) ? 'after-trace' : 'absent');
   const inside = asked.subtree().filter(({ kind }) => JUDGED.includes(roleOf(trace.vocabulary, kind)));

@@ -1,5 +1,5 @@
 import { ChevronsDownUp, ChevronsUpDown, Info, Minus, Plus, Scan } from 'lucide-react';
-import { useMemo, useState } from 'react';
+import { memo, useMemo, useState } from 'react';
 import { counted, plural } from '../../../shared/text/numbers.ts';
 import type { HostedNodes } from '../../session/placement.ts';
 import { useSession, useTrace } from '../../session/session.ts';
@@ -35,18 +35,24 @@ export function GraphControls({ layout, camera, spotlight }: ControlsProps) {
         )}
         {layout.placement && <Regroup placement={layout.placement} />}
         {spotlight && <OutOfView layout={layout} camera={camera} spotlight={spotlight} />}
-        <div>
-          <ViewMenu />
-          <CollapseAll />
-          <CommandButton command={GRAPH_COMMANDS.zoomOut} icon={Minus} />
-          <CommandButton command={GRAPH_COMMANDS.zoomIn} icon={Plus} />
-          <CommandButton command={GRAPH_COMMANDS.fit} icon={Scan} />
-          <IconButton icon={Info} label="Legend" aria-pressed={legend} onClick={() => setLegend(!legend)} />
-        </div>
+        <Buttons legend={legend} onLegend={setLegend} />
       </div>
     </>
   );
 }
+
+const Buttons = memo(function Buttons({ legend, onLegend }: { legend: boolean; onLegend(shown: boolean): void }) {
+  return (
+    <div>
+      <ViewMenu />
+      <CollapseAll />
+      <CommandButton command={GRAPH_COMMANDS.zoomOut} icon={Minus} />
+      <CommandButton command={GRAPH_COMMANDS.zoomIn} icon={Plus} />
+      <CommandButton command={GRAPH_COMMANDS.fit} icon={Scan} />
+      <IconButton icon={Info} label="Legend" aria-pressed={legend} onClick={() => onLegend(!legend)} />
+    </div>
+  );
+});
 
 function OutOfView({ layout, camera, spotlight }: ControlsProps & { spotlight: Spotlight }) {
   const trace = useTrace();

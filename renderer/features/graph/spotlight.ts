@@ -50,8 +50,8 @@ export function useSpotlight(): Spotlight | null | undefined {
     ...apiQuery('impact', { trace: trace.path, entity: root?.entity ?? '', time: root?.time ?? 0 }),
     enabled: root !== undefined,
   });
-  const waiting = why.isFetching || impact.isFetching || spread.isFetching;
-  const reach = tab === 'why' ? spread.data : impact.data;
+  const waiting = why.isFetching || (tab === 'impact' && impact.isFetching) || spread.isFetching;
+  const reach = tab === 'impact' ? impact.data : spread.data;
   const unfolded = graphView.use((view) => view.unfolded);
   const ofRecord = useRecordSpotlight();
   return useMemo(() => {
@@ -78,10 +78,8 @@ function ofImpact(
   const first = affected.filter(({ hops }) => hops === 1).map((each) => ({ ...each, hops: undefined }));
   const { involved } = isFolded ? spotlightOf(trace, origin, first) : whole;
   // An answer names one link into each victim, but the others between victims of a flow are involved too.
-  for (const { entity, link } of trace.links) {
-    if (link.carries === 'items' && !involved.has(entity) && involved.has(link.from) && involved.has(link.to ?? ''))
-      involved.set(entity, {});
-  }
+  for (const { entity, link } of [...involved.keys()].flatMap((node) => trace.linksFrom(node)))
+    if (link.carries === 'items' && !involved.has(entity) && involved.has(link.to ?? '')) involved.set(entity, {});
   return { ...whole, involved, further };
 }
 

@@ -1,4 +1,5 @@
 import { useEffect } from 'react';
+import type { Cursor } from '../../../shared/api/breakpoints.ts';
 import type { RootCause } from '../../../shared/api/status.ts';
 import { type Health, worse } from '../../../shared/model/health.ts';
 import type { Named } from '../../../shared/model/incidents.ts';
@@ -16,23 +17,21 @@ export function useRootCauses(): void {
   useEffect(() => causes && knownCauses.set({ causes }), [causes]);
 }
 
-/** Worked out once for each state, since every shape asks. */
-const active = new WeakMap<SessionState, Map<EntityId, RootCause>>();
+/** Worked out once for each cursor, since every shape asks. */
+const active = new WeakMap<Cursor, { trace: Trace; known: RootCause[]; causes: Map<EntityId, RootCause> }>();
 
 /** By the root, and by what stands for that in the graph. */
-export function causesIn(state: SessionState): Map<EntityId, RootCause> {
-  if (!active.has(state)) {
-    const { trace, cursor } = state;
-    const now = knownCauses
-      .get()
-      .causes.filter(({ spans }) =>
-        spans.some(({ start, end }) => start <= cursor.time && cursor.time < (end ?? Infinity)),
-      );
-    const shownBy = (cause: RootCause) =>
-      [cause.entity, trace.drawnAs(cause.entity) ?? cause.entity].map((entity) => [entity, cause] as const);
-    active.set(state, new Map(now.flatMap(shownBy)));
-  }
-  return active.get(state)!;
+export function causesIn({ trace, cursor }: SessionState): Map<EntityId, RootCause> {
+  const [kept, known] = [active.get(cursor), knownCauses.get().causes];
+  if (kept?.trace === trace && kept.known === known) return kept.causes;
+  const now = known.filter(({ spans }) =>
+    spans.some(({ start, end }) => start <= cursor.time && cursor.time < (end ?? Infinity)),
+  );
+  const shownBy = (cause: RootCause) =>
+    [cause.entity, trace.drawnAs(cause.entity) ?? cause.entity].map((entity) => [entity, cause] as const);
+  const causes = new Map(now.flatMap(shownBy));
+  active.set(cursor, { trace, known, causes });
+  return causes;
 }
 
 const raised = new WeakMap<Health, WeakMap<RootCause, Health>>();
