@@ -1,4 +1,3 @@
-import type { CatalogEntry } from '../../shared/model/scene.ts';
 import type { EntityId } from '../../shared/model/snapshot.ts';
 import type { Trace } from './trace.ts';
 
@@ -17,10 +16,6 @@ export function untilChanged<Value>(make: (trace: Trace, outdated?: Value) => Va
     return value;
   };
 }
-
-export const catalogOf = untilChanged(
-  (trace): ReadonlyMap<EntityId, CatalogEntry> => new Map(trace.catalog().map((entry) => [entry.entity, entry])),
-);
 
 /** The entities and all that was ever under them. */
 export function subtreeOf(trace: Trace, ...tops: EntityId[]): Set<EntityId> {

@@ -3,7 +3,7 @@ import { LRUCache } from 'lru-cache';
 import type { EntityId, Layout, Scope, Snapshot } from '../../shared/model/snapshot.ts';
 import type { Millis } from '../../shared/text/time.ts';
 import { SERIES_PER_CHUNK } from './codec/chunk-codec.ts';
-import { DecodedChunk } from './codec/chunk-decoder.ts';
+import { DecodedChunk, type Stamps } from './codec/chunk-decoder.ts';
 import { LayoutDecoder, type LayoutPart } from './codec/layout-decoder.ts';
 import { AttributeDecoder, type StoredLayout } from './codec/structure-codec.ts';
 
@@ -69,22 +69,23 @@ export class SegmentReader {
     const segment = this.#segments.memo(id);
     const part = top === undefined ? undefined : this.part(segment.layout, top);
     const layout = part?.layout ?? this.#decoder.whole(this.#layouts.memo(segment.layout));
-    const chunks: DecodedChunk[] = [];
+    const stamps: Stamps[] = [];
     const numbers = { values: new Float64Array(layout.series.length), exact: new Map<number, bigint>() };
     if (!withValues) numbers.values.fill(Number.NaN);
     for (let at = 0, length = 0; withValues && at < layout.series.length; at += length) {
       const index = part ? part.series[at]! : at;
       const [block, first] = [Math.floor(index / SERIES_PER_CHUNK), index % SERIES_PER_CHUNK];
       length = part ? lengthOfRun(part.series, at, SERIES_PER_CHUNK - first) : SERIES_PER_CHUNK;
-      chunks[block] ??= this.#chunk(segment, block);
-      chunks[block].copyRow(position, first, first + length, numbers, at);
+      const chunk = this.#chunk(segment, block);
+      chunk.copyRow(position, first, first + length, numbers, at);
+      stamps[block] = chunk.changedAt;
     }
     const rows = this.#attributes.memo(id);
     const attributes = part ? rows.some(position, part.places) : rows.all(position);
     const stated = stated_time === null ? {} : { statedTime: stated_time };
     return withStamps({ time, ...stated, scope: segment.scope, layout, attributes, ...numbers }, (at) => {
       const index = part ? part.series[at]! : at;
-      return chunks[Math.floor(index / SERIES_PER_CHUNK)]?.changedAt(index % SERIES_PER_CHUNK, position) ?? Number.NaN;
+      return stamps[Math.floor(index / SERIES_PER_CHUNK)]?.(index % SERIES_PER_CHUNK, position) ?? Number.NaN;
     });
   }
 
@@ -133,7 +134,7 @@ export class SegmentReader {
       chunk = new DecodedChunk(this.#chunkData.get(id, block)!, isClock, times);
       const room = chunk.bytes * Math.ceil(seriesMetrics.length / SERIES_PER_CHUNK) + this.#spareBytes;
       if (room > this.#chunks.maxSize) {
-        const larger = new LRUCache<string, DecodedChunk>({ maxSize: room });
+        const larger = new LRUCache<string, DecodedChunk>({ maxSize: room, dispose: (old) => old.release() });
         larger.load(this.#chunks.dump());
         this.#chunks = larger;
       }

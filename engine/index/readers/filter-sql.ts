@@ -6,7 +6,6 @@ import { compare, type Values } from '../../../shared/filter/values.ts';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
 import { roleOf } from '../../../shared/model/vocabulary.ts';
 import type { Trace } from '../trace.ts';
-import { catalogOf } from '../trace-cache.ts';
 import { AMONG } from './events.ts';
 
 const SEARCHED = 'lower(name || char(10) || entity || char(10) || kind || char(10) || summary)';
@@ -59,10 +58,11 @@ export function filterSql(
     // A node's host changes with time, as do conditions, attributes and metrics.
     if (source === 'stored' || source === 'condition' || (owner && roleOf(vocabulary, owner) === 'host'))
       return undecided();
-    const catalog = catalogOf(trace);
+    const catalog = trace.catalog();
     // So do names, where ids have come back.
-    if (catalog.values().some(({ earlier }) => earlier)) return undecided();
-    const ofEntity = among('entity', catalog.keys(), (entity) => subjectOf(entity).read(comparison.field));
+    if (catalog.some(({ earlier }) => earlier)) return undecided();
+    const entities = catalog.map(({ entity }) => entity);
+    const ofEntity = among('entity', entities, (entity) => subjectOf(entity).read(comparison.field));
     return source === 'kind' && !owner ? `(${ofEntity} ${wanted ? 'OR' : 'AND'} ${ofEventKind()})` : ofEntity;
   }
 

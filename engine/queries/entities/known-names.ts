@@ -2,10 +2,12 @@ import { checkFilter } from '../../../shared/filter/check.ts';
 import { compileFilter, type Filter } from '../../../shared/filter/filter.ts';
 import { declaredNames, type KnownNames, type Target } from '../../../shared/filter/names.ts';
 import { isOnlyWords } from '../../../shared/filter/syntax.ts';
+import type { CatalogEntry } from '../../../shared/model/scene.ts';
+import { ROOT } from '../../../shared/model/snapshot.ts';
 import type { Millis } from '../../../shared/text/time.ts';
 import { attributesSince } from '../../index/readers/events.ts';
 import type { Trace } from '../../index/trace.ts';
-import { catalogOf, untilChanged } from '../../index/trace-cache.ts';
+import { subtreeOf, untilChanged } from '../../index/trace-cache.ts';
 import { layoutsSince, nearestSnapshotTime, readMetricNames, readScopes } from '../../store/contents.ts';
 import { recordPaths } from '../../store/record-samples.ts';
 import { namesOver } from './entries.ts';
@@ -13,10 +15,14 @@ import { namesOver } from './entries.ts';
 /** For each attribute and each kind. Enough for completion, where process ids would only be noise. */
 const VALUES_KEPT = 200;
 
-/** Gathers names as a trace grows, from its layouts, the first capture of each scope, and the events since. */
+/** Gathers names as a trace grows, from its catalog, its layouts, the first capture of each scope, and the events since. */
 class NameCollector {
   readonly attributes = new Map<string, Set<string>>();
   readonly metrics = new Set<string>();
+  /** By kind. */
+  readonly labels = new Map<string, Set<string>>();
+  /** Each is another object once anything under it has changed. */
+  readonly #tops = new WeakSet<CatalogEntry>();
   readonly #scopes = new Set<string>();
   readonly #layouts = new Set<number>();
   start = Number.POSITIVE_INFINITY;
@@ -26,6 +32,12 @@ class NameCollector {
   *catchUp(trace: Trace): Generator<void> {
     const since = this.#end;
     const { db, reader } = trace;
+    this.#addLabels(trace.entry(ROOT));
+    for (const top of trace.children(ROOT).filter((each) => !this.#tops.has(each))) {
+      for (const entity of subtreeOf(trace, top.entity)) this.#addLabels(trace.entry(entity));
+      this.#tops.add(top);
+      yield;
+    }
     for (const { scope, segment, position, time } of readScopes(db, since)) {
       for (const attributes of this.#scopes.has(scope) ? [] : reader.attributes(segment, position))
         for (const [name, value] of Object.entries(attributes ?? {})) this.add(name, value);
@@ -49,11 +61,24 @@ class NameCollector {
   }
 
   add(attribute: string, value: string | null): void {
-    const values = this.attributes.get(attribute) ?? new Set();
-    this.attributes.set(attribute, values);
-    if (value && values.size < VALUES_KEPT) values.add(value);
+    addTo(this.attributes, attribute, value);
+  }
+
+  #addLabels(entry: CatalogEntry | undefined): void {
+    // The labels of ports and links describe them, and name nothing.
+    const isNamed = !['input', 'output', 'link', 'channel'].includes(entry?.role ?? '');
+    for (const { kind, label } of entry ? namesOver(entry) : []) addTo(this.labels, kind, isNamed ? label : null);
   }
 }
+
+function addTo(sets: Map<string, Set<string>>, name: string, value: string | null): void {
+  const values = sets.get(name) ?? new Set();
+  sets.set(name, values);
+  if (value && values.size < VALUES_KEPT) values.add(value);
+}
+
+const listed = (sets: Map<string, Set<string>>) =>
+  Object.fromEntries([...sets].map(([name, values]) => [name, [...values]]));
 
 const collectingOf = untilChanged((trace, outdated?: { collector: NameCollector; rest: Generator<void> }) => {
   const collector =
@@ -76,15 +101,10 @@ export const knownNames = untilChanged((trace): KnownNames => {
   for (const [name, values] of Object.entries(declared.attributes)) {
     for (const value of [null, ...values]) collector.add(name, value);
   }
-  const kinds = [...Map.groupBy(catalogOf(trace).values(), ({ kind }) => kind)].map(([kind, entries]) => {
-    // The labels of ports and links describe them, and name nothing.
-    const named = entries.filter(({ role }) => !['input', 'output', 'link', 'channel'].includes(role ?? ''));
-    return [kind, [...new Set(named.flatMap(namesOver).map(({ label }) => label))].slice(0, VALUES_KEPT)];
-  });
   return {
     vocabulary: trace.vocabulary,
-    kinds: { ...declared.kinds, ...Object.fromEntries(kinds) },
-    attributes: Object.fromEntries([...collector.attributes].map(([name, values]) => [name, [...values]])),
+    kinds: { ...declared.kinds, ...listed(collector.labels) },
+    attributes: listed(collector.attributes),
     enumerated: declared.enumerated,
     metrics: [...new Set([...collector.metrics, ...declared.metrics])],
     recordPaths: recordPaths(trace.db),

@@ -11,8 +11,8 @@ export function decompress(blob: Uint8Array): Buffer {
   return zstdDecompressSync(blob, { chunkSize: Math.min(MOST_AT_ONCE, statedSize(blob)) + 64 });
 }
 
-/** Frees what `decompress` gave, at once. Left to the collector, a hundred megabytes pile up, and are never given back. */
-export function release({ buffer }: Buffer): void {
+/** Frees decoded data at once. Left to the collector, a hundred megabytes pile up, and are never given back. */
+export function release({ buffer }: ArrayBufferView): void {
   // Small ones share theirs.
   if (buffer.byteLength > Buffer.poolSize) (buffer as ArrayBuffer).transfer(0);
 }

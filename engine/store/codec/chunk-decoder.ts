@@ -208,45 +208,61 @@ function accumulate(numbers: Float64Array, start: number, rows: number): void {
   }
 }
 
-/** A chunk in memory. Times of last change are decoded on demand. */
+/** When each series of a chunk last changed. It is seldom asked, so until then this holds only the packed chunk. */
+export type Stamps = (series: number, row: number) => Millis;
+
+function stampsOf(blob: Uint8Array, isClock: readonly boolean[], times: readonly Millis[]): Stamps {
+  let stamps: Columns | undefined;
+  return (series, row) => {
+    stamps ??= decodeStamps(blob, isClock, times);
+    return stamps.at(series, row);
+  };
+}
+
+function decodeStamps(blob: Uint8Array, isClock: readonly boolean[], times: readonly Millis[]): Columns {
+  const rows = times.length;
+  const contents = new ChunkContents(blob, rows);
+  const { columns, codes } = contents.all(isClock.length);
+  columns.seal();
+  const [decoder, decoded] = [new StampDecoder(contents.stamps, times), new Columns(isClock.length, rows)];
+  const [values, changedAt] = [new Float64Array(rows), new Float64Array(rows)];
+  isClock.forEach((clock, series) => {
+    for (let row = 0; row < rows; row++) values[row] = columns.at(series, row);
+    if (codes[series] === ABSENT) decoded.set(series, Number.NaN);
+    else if (decoder.fill({ values, changedAt, isClock: clock }, codes[series] === CONSTANT))
+      decoded.set(series, changedAt[0]!);
+    else {
+      const start = decoded.allocate();
+      decoded.numbers.set(changedAt, start);
+      decoded.set(series, 0, 1, start);
+    }
+  });
+  release(contents.stamps);
+  return decoded.seal();
+}
+
+/** A chunk's values in memory. */
 export class DecodedChunk {
   /** Roughly, with the times of last change. */
   readonly bytes: number;
+  /** It outlasts `release`. */
+  readonly changedAt: Stamps;
   /** By `series * rows + row`. */
   readonly #exact: Map<number, bigint>;
   readonly #count: number;
   readonly #rows: number;
   readonly #values: Columns;
-  readonly #decodeStamps: () => Columns;
-  #stamps: Columns | undefined;
 
   constructor(blob: Uint8Array, isClock: readonly boolean[], times: readonly Millis[]) {
-    const rows = times.length;
-    const contents = new ChunkContents(blob, rows);
-    const { columns, exact, codes } = contents.all(isClock.length);
-    this.#rows = rows;
+    const contents = new ChunkContents(blob, times.length);
+    const { columns, exact } = contents.all(isClock.length);
+    this.#rows = times.length;
     this.#count = isClock.length;
     this.#values = columns.seal();
     this.#exact = exact;
     this.bytes = 4 * columns.numbers.byteLength + 48 * isClock.length + 1024;
-    const encoded = Uint8Array.prototype.slice.call(contents.stamps) as Buffer;
+    this.changedAt = stampsOf(blob, isClock, times);
     release(contents.stamps);
-    this.#decodeStamps = () => {
-      const [decoder, decoded] = [new StampDecoder(encoded, times), new Columns(isClock.length, rows)];
-      const [values, changedAt] = [new Float64Array(rows), new Float64Array(rows)];
-      isClock.forEach((clock, series) => {
-        for (let row = 0; row < rows; row++) values[row] = columns.at(series, row);
-        if (codes[series] === ABSENT) decoded.set(series, Number.NaN);
-        else if (decoder.fill({ values, changedAt, isClock: clock }, codes[series] === CONSTANT))
-          decoded.set(series, changedAt[0]!);
-        else {
-          const start = decoded.allocate();
-          decoded.numbers.set(changedAt, start);
-          decoded.set(series, 0, 1, start);
-        }
-      });
-      return decoded.seal();
-    };
   }
 
   /** Writes one row of its series from `first` and before `end` into a snapshot, from `at` on. */
@@ -259,8 +275,7 @@ export class DecodedChunk {
     }
   }
 
-  changedAt(series: number, row: number): Millis {
-    this.#stamps ??= this.#decodeStamps();
-    return this.#stamps.at(series, row);
+  release(): void {
+    release(this.#values.numbers);
   }
 }

@@ -2,7 +2,7 @@ import './graph.css';
 import './far.css';
 import './heat.css';
 import './overlays.css';
-import { useEffect, useLayoutEffect, useRef, useState } from 'react';
+import { useDeferredValue, useEffect, useLayoutEffect, useRef, useState } from 'react';
 import { plural } from '../../../shared/text/numbers.ts';
 import { select } from '../../session/questions.ts';
 import { sessionState, toggle, useTrace } from '../../session/session.ts';
@@ -27,7 +27,9 @@ export function Graph() {
   const { layout, error, progress } = useLayout();
   useRootCauses();
   useEffect(() => followNewestIncident(), []);
-  const answered = useSpotlight();
+  const newest = useSpotlight();
+  // The answer's words are drawn first, and do not wait for its shapes.
+  const answered = useDeferredValue(newest) === newest ? newest : undefined;
   // The last answer stays lit until the next has come, so that the graph does not flash.
   const [spotlight, setSpotlight] = useState<Spotlight | null>(null);
   if (answered !== undefined && answered !== spotlight) setSpotlight(answered);

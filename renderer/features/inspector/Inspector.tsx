@@ -4,6 +4,7 @@ import { BellRing, LayoutList, Maximize2, Minimize2 } from 'lucide-react';
 import { type ComponentType, Fragment, useEffect } from 'react';
 import type { CatalogEntry } from '../../../shared/model/scene.ts';
 import { hasRole } from '../../../shared/model/vocabulary.ts';
+import { useAnswersAhead } from '../../session/answers.ts';
 import { ASKING } from '../../session/commands.ts';
 import { useFiringAlerts } from '../../session/live.ts';
 import { isQuestion, showTab } from '../../session/questions.ts';
@@ -46,6 +47,7 @@ export function Inspector() {
   const record = useShownRecord();
   const isHome = !entry && !record;
   useEffect(chartZoom.followCursor, []);
+  useAnswersAhead();
   return (
     <section className="panel" aria-label="Inspector">
       <div className="panel-bar bar">

@@ -35,11 +35,11 @@ function followCursor(): () => void {
     hear();
   };
   let timer = setTimeout(ask, PAUSE);
-  const stopFollowing = session.subscribe(({ cursor, jumps, playing, following }, before) => {
+  const stopFollowing = session.subscribe(({ cursor, jumps, tab, playing, following }, before) => {
     // A jump is counted as it sets out, long before the cursor lands.
-    if (cursor === before.cursor && jumps === before.jumps) return;
+    if (cursor === before.cursor && jumps === before.jumps && tab === before.tab) return;
     const movesByItself = playing || following;
-    // This calls off a second's work, which would slow each of the user's next moves.
+    // This calls off a second's work, which would slow each of the user's next moves and questions.
     if (!movesByItself) stopAsking?.();
     movingSince = movesByItself ? (movingSince ?? performance.now()) : undefined;
     clearTimeout(timer);
