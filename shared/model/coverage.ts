@@ -104,6 +104,7 @@ class Settled {
 
 /** Leaves out captures that later ones have wholly superseded. The rest, oldest first as given, make the same world. */
 export function notSuperseded<Capture>(captures: Capture[], scopeOf: (capture: Capture) => Scope): Capture[] {
+  if (captures.length < 2) return captures;
   const settled = new Map<string, Settled>();
   const adds = (scope: Scope, kind: string, aspect: string) => {
     const key = `${kind} ${aspect}`;

@@ -6,7 +6,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import * as fc from 'fast-check';
 import { afterEach, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
-import { captures, scenario } from '../../engine/simulator/index.ts';
+import { captures, randomScenario, scenario } from '../../engine/simulator/index.ts';
 import { call, setServer } from '../../renderer/api/client.ts';
 import { byName } from '../../renderer/features/explorer/search.ts';
 import { followNewestIncident } from '../../renderer/features/incidents/following.ts';
@@ -28,6 +28,8 @@ import { closeTrace, openPaths } from '../../renderer/session/opening.ts';
 import { ask, select, showAt, showNextIncident, showRoot } from '../../renderer/session/questions.ts';
 import { currentSession, sessionState, slice, updateSession } from '../../renderer/session/session.ts';
 import { goToViewpoint, viewpointOf } from '../../renderer/session/viewpoint.ts';
+import { Flows } from '../../shared/model/flows.ts';
+import { simulated, writeSnapshots } from '../bench/write-trace.ts';
 import { BIN } from '../support/command.ts';
 import { importDocuments, simulate } from '../support/review.ts';
 import { PATIENTLY, printedUrl } from '../support/running-server.ts';
@@ -341,4 +343,23 @@ test('a live view follows the recording, explains a new incident, stays behind a
   await call('detach', { trace });
   await vi.waitUntil(() => refresh(currentSession()).then(() => !sessionState().following), PATIENTLY);
   expect(useApp.getState().remark.text).toBe('The recording was stopped.');
+});
+
+test('a large system opens with the flows of the jobs in its incident, and then has all', async () => {
+  const [played, path] = [randomScenario(1, { pes: 400 }), join(folder, 'large.hwtrace')];
+  played.disturbances.push({ kind: 'crash', pe: 'pe:150', at: 35_000 });
+  writeSnapshots(path, simulated(played, 8));
+  await openPaths([path]);
+  const { trace, cursor, flows: first } = sessionState();
+  const nodes = trace.withRole('node');
+  const whole = new Flows((await call('moment', { trace: path, time: cursor.time })).flows);
+  const hit = trace.overview.incidents[0].groups.map(({ entity }) => entity);
+  const flowsIn = (flows, those) => those.map(({ entity }) => flows.of(entity));
+  const { true: inside, false: outside } = Object.groupBy(nodes, ({ parent }) => hit.includes(parent));
+  expect(flowsIn(first, inside)).toEqual(flowsIn(whole, inside));
+  expect(outside.flatMap(({ entity }) => first.rateOf(entity) ?? [])).toEqual([]);
+
+  await vi.waitFor(() => expect(flowsIn(sessionState().flows, nodes)).toEqual(flowsIn(whole, nodes)), PATIENTLY);
+  expect(sessionState().cursor).toEqual(cursor);
+  expect(outside.filter(({ entity }) => whole.rateOf(entity) > 0).length).toBeGreaterThan(300);
 });

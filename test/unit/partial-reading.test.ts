@@ -9,6 +9,7 @@ import { filterFor, knownNames, readForNames } from '../../engine/queries/entiti
 import { findEvents } from '../../engine/queries/events/events.ts';
 import { momentsOf } from '../../engine/queries/events/filter-moments.ts';
 import { catalogAround } from '../../engine/queries/overview/catalog.ts';
+import { notObserved } from '../../engine/queries/overview/not-observed.ts';
 import { risksAt, risksInSlices } from '../../engine/queries/risks/risks.ts';
 import { scenario } from '../../engine/simulator/index.ts';
 import { decompress } from '../../engine/store/codec/bytes.ts';
@@ -100,6 +101,33 @@ test('the catalog is the same in whatever order it is unpacked, and opens with a
   expect(all.toReversed().map(({ entity }) => fresh.entry(entity))).toEqual(all.toReversed());
   for (const { entity } of all) expect(trace.children(entity)).toEqual(all.filter(({ parent }) => parent === entity));
   expect(JSON.parse(catalogAround(trace, undefined))).toEqual({ entries: all, edition: trace.catalogEdition() });
+});
+
+test('jobs that have gone are let go of after a read, and unpacked alike when asked for again', () => {
+  const often = { kind: 'submit', job: 'C', at: 10_000, for: 10_000, every: 20_000, unevenly: 0 };
+  writeSnapshots(join(folder, 'many'), simulated(scenario('A: a\nC(later): b > c', { disturbances: [often] }), 240));
+  using trace = new Trace(join(folder, 'many'));
+  const all = trace.read(() => trace.catalog());
+  const again = all.map(({ entity }) => trace.entry(entity));
+  expect(again).toEqual(all);
+  const renewed = new Set(all.flatMap((entry, at) => (entry === again[at] ? [] : topOf(entry.entity))));
+  expect(renewed.size).toBe(all.filter(({ role, departed }) => role === 'group' && departed).length - 100);
+});
+
+test('what was not observed is the same from one job as from the whole world', () => {
+  using whole = open();
+  using trace = open();
+  const decoded = vi.spyOn(trace.reader, 'worldAt');
+  const entities = trace.catalog().flatMap(({ entity, role }) => (['group', 'node'].includes(role) ? entity : []));
+  const reasons = new Set();
+  for (const time of [0, 13.2, 13.5, 19, 30].map((minute) => played.start + minute * MINUTE)) {
+    whole.reader.worldAt(time);
+    const lacks = entities.map((entity) => notObserved(trace, entity, time));
+    expect(lacks).toEqual(entities.map((entity) => notObserved(whole, entity, time)));
+    for (const lack of lacks) reasons.add(lack?.reason);
+  }
+  expect([...reasons]).toEqual(expect.arrayContaining([undefined, 'absent', 'unread', 'after-trace']));
+  expect(decoded.mock.calls.filter(([, top]) => top === undefined)).toEqual([]);
 });
 
 test('the names for filters are the same in slices, also if the trace changes between them', () => {

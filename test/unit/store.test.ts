@@ -54,12 +54,14 @@ test('any columns come back from a chunk exactly', async () => {
     );
     const copies = times.map(() => ({ values: new Float64Array(columns.length), exact: new Map() }));
     for (const [row, copy] of copies.entries()) chunk.copyRow(row, 0, columns.length, copy, 0);
+    chunk.release();
     const contents = new ChunkContents(blob, rows);
     columns.forEach(({ values, changedAt, exact }, series) => {
       expect(copies.map((copy) => copy.values[series])).toEqual([...values]);
       expect(copies.map((copy) => copy.exact.get(series))).toEqual(times.map((_, row) => exact.get(row)));
       expect(times.map((_, row) => chunk.changedAt(series, row))).toEqual([...changedAt]);
-      expect(contents.values([series])).toEqual([[...values]]);
+      for (let end = 1; end <= rows; end++)
+        expect(contents.values([series], end >> 1, end)).toEqual([[...values.slice(end >> 1, end)]]);
     });
   });
   await fc.assert(property, { seed: 1, numRuns: 1500 });

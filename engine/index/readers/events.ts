@@ -37,7 +37,7 @@ export function* eventsNumbered(trace: Trace, seqs: readonly number[]): Generato
 }
 
 /**
- * The changes of these entities' attributes, and the arrivals and departures of what is in or above them. Newest first.
+ * The changes of attributes in these entities, and the arrivals and departures of what is in or above them. Newest first.
  * Members are long to read, so only those asked for come, and with the arrival of a whole job none.
  */
 export function* changesOf(
@@ -51,13 +51,12 @@ export function* changesOf(
     END FROM events WHERE seq IN (
     SELECT seq FROM events WHERE subject ${AMONG} AND NOT coalesce(field, '') ${AMONG}
     UNION ALL SELECT seq FROM events WHERE subject ${AMONG} AND kind IN ('arrived', 'departed')
-  ) AND (kind IN ('arrived', 'departed') OR kind IN ('changed', 'restarted') AND entity ${AMONG})
-  ORDER BY seq DESC`;
+  ) AND kind IN ('arrived', 'departed', 'changed', 'restarted') ORDER BY seq DESC`;
   type Row = [Millis, EntityId, TraceEvent['kind'], string | null, string | null, string | null, string | null];
   const subjects = new Set(entities.map((entity) => subjectOf(entity, (id) => trace.entry(id))));
   const around = new Set(entities);
   for (const entity of around) around.add(trace.entry(entity)?.parent ?? entity);
-  const lists = [entities, subjects, ignored, around.difference(subjects), entities];
+  const lists = [entities, subjects, ignored, around.difference(subjects)];
   const rows = prepared<string[], Row>(trace.db, sql)
     .raw()
     .iterate(...lists.map((list) => JSON.stringify([...list])));

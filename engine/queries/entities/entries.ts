@@ -26,7 +26,10 @@ export function ancestryOf(trace: Trace, entity: EntityId | null | undefined): E
 
 /** The node, host or group that its metrics are collected with. */
 export function holderOf(trace: Trace, entity: EntityId): EntityId {
-  return ancestryOf(trace, entity).find((id) => isCollected(trace.vocabulary, trace.entry(id)?.kind ?? '')) ?? entity;
+  let entry = trace.entry(entity);
+  while (entry && !isCollected(trace.vocabulary, entry.kind))
+    entry = entry.parent ? trace.entry(entry.parent) : undefined;
+  return entry?.entity ?? entity;
 }
 
 /** The children that an entity ever has in one role. */

@@ -64,10 +64,13 @@ function* readVersions(trace: Trace, entities: EntityId[], ...ignored: string[])
       known.attributes = applyEvent(attributes && { attributes, conditions: [] }, undoing, entity)?.attributes;
     }
   }
-  for (const [entity, { attributes, later }] of all) {
-    const top = trace.entry(topOf(entity))?.kind ?? '';
-    const { time } = firstCaptures.find(({ kinds }) => kinds.includes(top)) ?? firstCaptures[0]!;
-    yield [entity, [{ time, attributes }, ...later.reverse()]];
+  for (const [top, under] of byTop) {
+    const kind = trace.entry(top)?.kind ?? '';
+    const { time } = firstCaptures.find(({ kinds }) => kinds.includes(kind)) ?? firstCaptures[0]!;
+    for (const entity of under) {
+      const { attributes, later } = all.get(entity)!;
+      yield [entity, [{ time, attributes }, ...later.reverse()]];
+    }
   }
 }
 

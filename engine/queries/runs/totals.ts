@@ -15,7 +15,7 @@ import { groupTreesOf, runsOf } from './runs.ts';
 type Key = keyof Totals;
 
 const KEYS = Object.keys(TOTALS) as Key[];
-const unknownTotals = () => Object.fromEntries(KEYS.map((key) => [key, null])) as Totals;
+const UNKNOWN = Object.fromEntries(KEYS.map((key) => [key, null])) as Totals;
 
 /** Of one group, or of all; and of one of its runs, or of all. */
 export function runSummaries(trace: Trace, only?: EntityId, number?: number): RunSummary[] {
@@ -30,33 +30,29 @@ export function runSummaries(trace: Trace, only?: EntityId, number?: number): Ru
   return runsOf(trace, trees).map((summary, index) => {
     const { run, nodes } = trees[index]!;
     const totals = totalsOf(trace).memo(run.entity);
-    const launches = [...nodes.values()]
-      .flat()
-      .map((each) => ({ ...each, totals: totals.get(keyOf(each)) ?? unknownTotals() }));
+    const launches = [...nodes.values()].flat().map((each) => ({ ...each, totals: totals.get(each) ?? UNKNOWN }));
     const isPartial = [...nodes.values()].some((runs) => {
-      const measured = runs.filter((each) => totals.has(keyOf(each)));
+      const measured = runs.filter((each) => totals.has(each));
       // One that is still starting has counted nothing yet. Those that no capture saw show only in the numbers.
       const expected = runs.findLast((each) => each.end !== null || measured.includes(each))?.number ?? 0;
       return measured.length > 0 && measured.length < expected;
     });
-    return { ...summary, totals: totals.get(keyOf(run)) ?? unknownTotals(), isPartial, launches };
+    return { ...summary, totals: totals.get(run) ?? UNKNOWN, isPartial, launches };
   });
 }
-
-const keyOf = ({ entity, start }: Run) => `${start} ${entity}`;
 
 const treesByGroup = untilChanged((trace) => Map.groupBy(groupTreesOf(trace), ({ run }) => run.entity));
 
 /** By group. Each reads every capture, for all the group's runs at once. */
 const totalsOf = untilChanged(
-  (trace) => new LRUCache<EntityId, Map<string, Totals>>({ max: 256, memoMethod: (group) => countGroup(trace, group) }),
+  (trace) => new LRUCache<EntityId, Map<Run, Totals>>({ max: 256, memoMethod: (group) => countGroup(trace, group) }),
 );
 
-function countGroup(trace: Trace, group: EntityId): Map<string, Totals> {
+function countGroup(trace: Trace, group: EntityId): Map<Run, Totals> {
   const trees = treesByGroup(trace).get(group)!;
-  const [totals, borders] = [new Map<string, Totals>(), new Map<string, Totals>()];
+  const [totals, borders] = [new Map<Run, Totals>(), new Map<Run, Totals>()];
   const add = (into: typeof totals, run: Run, key: Key, count: number) => {
-    const sums = into.get(keyOf(run)) ?? into.set(keyOf(run), unknownTotals()).get(keyOf(run))!;
+    const sums = into.get(run) ?? into.set(run, { ...UNKNOWN }).get(run)!;
     sums[key] = (sums[key] ?? 0) + count;
   };
   const treeOf = new Map(trees.flatMap((tree) => [...tree.nodes.values()].flat().map((run) => [run, tree])));
@@ -92,8 +88,8 @@ function countGroup(trace: Trace, group: EntityId): Map<string, Totals> {
   // What a group does not count itself is what crossed its border.
   for (const { run } of trees)
     for (const key of KEYS) {
-      const crossed = borders.get(keyOf(run))?.[key] ?? null;
-      if (crossed !== null && (totals.get(keyOf(run))?.[key] ?? null) === null) add(totals, run, key, crossed);
+      const crossed = borders.get(run)?.[key] ?? null;
+      if (crossed !== null && (totals.get(run)?.[key] ?? null) === null) add(totals, run, key, crossed);
     }
   return totals;
 }

@@ -98,7 +98,7 @@ export class ChunkContents {
     const needed = new Set(wanted);
     for (const series of needed) if (this.#places[4 * series + 3]! >= 0) needed.add(this.#places[4 * series + 3]!);
     const list = [...needed].sort((a, b) => a - b);
-    const { columns } = this.#decode(list);
+    const { columns } = this.#decode(list, end);
     return wanted.map((series) => {
       const [place, values] = [list.indexOf(series), [] as number[]];
       for (let row = first; row < end; row++) values.push(columns.at(place, row));
@@ -109,7 +109,7 @@ export class ChunkContents {
   /** The first `count` series. */
   all(count: number) {
     this.#place(count);
-    return this.#decode(ALL_SERIES.slice(0, count));
+    return this.#decode(ALL_SERIES.slice(0, count), this.#rows);
   }
 
   #seek(series: number): void {
@@ -147,9 +147,9 @@ export class ChunkContents {
     }
   }
 
-  /** `list` is ascending, and has all that its series follow. The results are by place in it. */
-  #decode(list: number[]) {
-    const [modes, firsts, residuals, rows] = [this.#modes, this.#firsts, this.#residuals, this.#rows];
+  /** Their first `rows`. `list` is ascending, and has all that its series follow. The results are by place in it. */
+  #decode(list: number[], rows: number) {
+    const [modes, firsts, residuals] = [this.#modes, this.#firsts, this.#residuals];
     const columns = new Columns(list.length, rows);
     const { numbers } = columns;
     const exact = new Map<number, bigint>();
