@@ -4,7 +4,7 @@ import { howFarBehind, whatHappened, whatItCost } from '../../shared/analysis/an
 import { type IncidentRecord, sumOfEstimates } from '../../shared/model/incident-record.ts';
 import type { Incident, Losses } from '../../shared/model/incidents.ts';
 import { kindWithRole, own } from '../../shared/model/vocabulary.ts';
-import { counted, maxBy } from '../../shared/text/numbers.ts';
+import { counted, formatCount, maxBy } from '../../shared/text/numbers.ts';
 import { capitalised, list } from '../../shared/text/strings.ts';
 import { duration } from '../../shared/text/time.ts';
 import { ancestryOf, entryIn } from '../queries/entities/entries.ts';
@@ -96,7 +96,7 @@ function subjectOf(outage: Outage): string {
 /** Empty where one capture is all that shows it. */
 function howLong({ stretches, bound }: Outage): string {
   const length = lengthOf(stretches);
-  return length === 0 ? '' : [bound, duration(length), stretches.length > 1 && 'in all'].filter(Boolean).join(' ');
+  return length === 0 ? '' : [stretches.length > 1 && 'a total of', bound, duration(length)].filter(Boolean).join(' ');
 }
 
 /** The gravest thing that the users of the applications met with. Undefined if they met with nothing. */
@@ -129,8 +129,13 @@ export function summaryBlocks(setting: Setting, all: Told[], untold: Incident[] 
   const hit = outages.filter(({ stretches }) => stretches.length > 0);
   const sentenceOf = (outage: Outage) => {
     const [[first], length] = [outage.stretches, howLong(outage)];
-    const time = !first ? '' : length ? ` for ${length}, from ${when(first.start)}` : ` at ${when(first.start)}`;
     const { fate, share, stretches } = outage;
+    const times = stretches.length > 1 ? ` ${formatCount(stretches.length)} times,` : '';
+    const time = !first
+      ? ''
+      : length
+        ? `${times} for ${length}, from ${when(first.start)}`
+        : ` at ${when(first.start)}`;
     const overall =
       fate === 'stopped' && share !== undefined
         ? ` Over the ${duration(stretches.at(-1)!.end - first!.start)} from its first stop to its last, it averaged ${percent(share)} of its usual rate.`

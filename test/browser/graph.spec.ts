@@ -49,6 +49,8 @@ test('groups the graph by host, which holds still until asked to follow the PEs 
   await ui.goTo('14:00:35');
   await pick(ui, 'Host');
   await expect(headings(ui).locator('.group-name')).toHaveText(['node01', 'node02', 'node03']);
+  await ui.press('Escape');
+  await expect(ui.graph.getByText('Select a PE to see its connections')).toBeVisible();
   const view = await ui.view();
   await ui.goTo('14:03:35');
   await expect(ui.button('Regroup: 1 PE elsewhere now')).toBeVisible();

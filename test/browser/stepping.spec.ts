@@ -108,3 +108,18 @@ test('sees a gap in the captures, and a brief pause only after asking for blips'
   await page.getByRole('checkbox', { name: 'Blips' }).check();
   await expect(blips).not.toHaveCount(0);
 });
+
+test('leaves an empty filter with one Escape, and sees that a filtered count is not of all events', async ({
+  orders,
+}) => {
+  const [filter, mark] = [orders.page.locator('#filter-events'), orders.position.getByLabel('narrowed')];
+  await orders.press('/');
+  await expect(filter).toBeFocused();
+  await orders.press('Escape');
+  await expect(filter).not.toBeFocused();
+  await expect(mark).toHaveCount(0);
+  await filter.fill('Enrich');
+  await expect(mark).toBeVisible();
+  await filter.fill('');
+  await expect(mark).toHaveCount(0);
+});

@@ -53,7 +53,9 @@ describe('what became of the output', () => {
     const rate = (from, to) => rateBetween(snapshots, SINK, 'nTuplesProcessed', at(from), at(to));
     expect(stretches.length).toBeGreaterThan(1);
     expect(share).toBeCloseTo(rate(100, 260) / rate(0, 85), 1);
-    expect(await report()).toMatch(/ in all, from .* first stop to its last, it averaged 1\d% of its usual rate\./);
+    expect(await report()).toMatch(
+      / stopped \d times, for a total of .*, from .* first stop to its last, it averaged 1\d% of its usual rate\./,
+    );
   });
 
   test('a title does not give the longest stop’s least length to a shorter one', async () => {

@@ -34,6 +34,7 @@ export function GraphControls({ layout, camera, spotlight }: ControlsProps) {
           <HeatScale key={JSON.stringify(colouring)} layout={layout} colouring={colouring} />
         )}
         {layout.placement && <Regroup placement={layout.placement} />}
+        {layout.placement && !spotlight && <LinksHint />}
         {spotlight && <OutOfView layout={layout} camera={camera} spotlight={spotlight} />}
         <Buttons legend={legend} onLegend={setLegend} />
       </div>
@@ -90,6 +91,19 @@ function Regroup({ placement }: { placement: HostedNodes[] }) {
       className="link clip"
       onClick={() => groupBy('host')}
     />
+  );
+}
+
+/** Among hosts, only the links in trouble and those of the selection are drawn. */
+function LinksHint() {
+  const trace = useTrace();
+  const isNeeded = useSession(({ selection }) => selection === null);
+  return (
+    isNeeded && (
+      <span className="muted clip">
+        Select a {trace.noun('node')} to see its {plural(trace.noun('link'))}
+      </span>
+    )
   );
 }
 

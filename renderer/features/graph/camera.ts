@@ -1,6 +1,6 @@
 import { pointer, select, type ZoomTransform, zoom, zoomIdentity, zoomTransform } from 'd3';
-import { fitting, keptWithin, READABLE_SCALE, readable, type View } from './framing.ts';
-import { type Box, contains, type Point, type Size } from './geometry.ts';
+import { fitting, isSeen, keptWithin, READABLE_SCALE, type Room, readable, uncovering, type View } from './framing.ts';
+import type { Box, Point, Size } from './geometry.ts';
 
 const GLIDE = 220;
 
@@ -107,18 +107,21 @@ export class Camera {
 
   /** Leaves the view alone if it already shows all of the boxes legibly. */
   frame(boxes: Box[], extent: Box, extras?: Box[]): void {
-    const visible = this.#visible();
+    const [visible, room] = [this.#visible(), this.#roomFor(extent)];
     const legible = this.scale >= READABLE_SCALE;
-    if (this.#placed && legible && boxes.every((box) => contains(visible, box))) return;
-    this.#show(keptWithin(readable(boxes, this.#room, extras), extent, this.#room));
+    if (this.#placed && legible && boxes.every((box) => isSeen(box, visible, room))) return;
+    this.#show(uncovering(boxes, room, (size) => readable(boxes, size, extras)));
   }
 
   /** Brings one box into view, at the present scale if that is legible. */
   reveal(box: Box, extent: Box): void {
-    const { k } = this.#transform();
-    if (this.#placed && k >= READABLE_SCALE && contains(this.#visible(), box)) return;
-    const view = readable([box], this.#room);
-    this.#show(keptWithin({ ...view, scale: Math.min(view.scale, Math.max(k, 0.85)) }, extent, this.#room));
+    const [{ k }, room] = [this.#transform(), this.#roomFor(extent)];
+    if (this.#placed && k >= READABLE_SCALE && isSeen(box, this.#visible(), room)) return;
+    const viewFor = (size: Size) => {
+      const view = readable([box], size);
+      return { ...view, scale: Math.min(view.scale, Math.max(k, 0.85)) };
+    };
+    this.#show(uncovering([box], room, viewFor));
   }
 
   zoomBy(factor: number): void {
@@ -175,6 +178,13 @@ export class Camera {
     this.#placed = true;
     this.#zoom.transform(glides ? select(this.#frame).transition().duration(GLIDE) : select(this.#frame), transform);
     this.#svg.dataset.placed = '';
+  }
+
+  #roomFor(extent: Box): Room {
+    const { right, bottom } = this.#frame.getBoundingClientRect();
+    const minimap = this.#frame.parentElement!.querySelector('.minimap')?.getBoundingClientRect();
+    const { left, top } = minimap ?? { left: right, top: bottom };
+    return { size: this.#room, corner: { width: right - left, height: bottom - top }, extent };
   }
 
   #transform(): ZoomTransform {

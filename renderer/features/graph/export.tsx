@@ -20,6 +20,7 @@ const INHERITED_STYLES = [
   'stroke-dasharray',
   'stroke-linecap',
   'stroke-linejoin',
+  'paint-order',
   'font-family',
   'font-size',
   'font-style',

@@ -1,4 +1,5 @@
-import { type Box, bounds, type Size } from './geometry.ts';
+import { maxBy } from '../../../shared/text/numbers.ts';
+import { type Box, bounds, contains, overlaps, type Size } from './geometry.ts';
 
 /** The point at the middle of the view, and the scale. */
 export interface View {
@@ -55,4 +56,33 @@ export function keptWithin(view: View, extent: Box, size: Size): View {
     y: along(view.y, extent.y, extent.height, size.height) + Math.min(spare, KEPT_FREE) / 2 / view.scale,
     scale: view.scale,
   };
+}
+
+/** The room for the graph. Unless all of `extent` is in view, the minimap covers its lower right `corner`. */
+export interface Room {
+  size: Size;
+  corner: Size;
+  extent: Box;
+}
+
+export function isSeen(box: Box, visible: Box, { size, corner, extent }: Room): boolean {
+  const scale = size.width / visible.width;
+  const [width, height] = [corner.width / scale, corner.height / scale];
+  const covered = { x: visible.x + visible.width - width, y: visible.y + visible.height - height, width, height };
+  return contains(visible, box) && (contains(visible, extent) || !overlaps(covered, box));
+}
+
+/** The view for all of the room, or for what is beside or above the minimap if more of the boxes are seen in that. */
+export function uncovering(boxes: Box[], room: Room, viewFor: (size: Size) => View): View {
+  const { size, corner, extent } = room;
+  const leaving = (right: number, below: number): View => {
+    const rest = { width: size.width - right, height: size.height - below };
+    const { x, y, scale } = keptWithin(viewFor(rest), extent, rest);
+    return { x: x + right / 2 / scale, y: y + below / 2 / scale, scale };
+  };
+  return maxBy([leaving(0, 0), leaving(corner.width, 0), leaving(0, corner.height)], ({ x, y, scale }) => {
+    const [width, height] = [size.width / scale, size.height / scale];
+    const visible = { x: x - width / 2, y: y - height / 2, width, height };
+    return boxes.filter((box) => isSeen(box, visible, room)).length;
+  })!;
 }

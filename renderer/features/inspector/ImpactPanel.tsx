@@ -10,7 +10,7 @@ import { pointingAt, useTrace } from '../../session/session.ts';
 import { clockTime } from '../../session/times.ts';
 import { Button } from '../../ui/inputs.tsx';
 import { Pending, Section } from '../../ui/sections.tsx';
-import { AskedAt, EvidenceList, HopNumber, LossFigures, lossInWords } from './answer-parts.tsx';
+import { AskedAt, EvidenceList, HopNumber, LossFigures, lackIn, lossInWords } from './answer-parts.tsx';
 
 const SEVERE_EFFECTS: Effect[] = ['down', 'failed', 'dropping', 'losing', 'offline', 'unwritable'];
 /** One node may hold thousands of parts. */
@@ -25,8 +25,7 @@ export function ImpactPanel() {
   const drawn = useDeferredValue(answer ? rows : FIRST_ROWS, FIRST_ROWS);
   if (!answer) return <Pending error={error} />;
   const { summary, affected, affects, toll, lags } = answer;
-  // That a cause is gone is why it has an impact, and no lack of evidence.
-  const lack = affects !== null && answer.notObserved?.reason === 'absent' ? null : answer.notObserved;
+  const lack = lackIn(answer, affects !== null);
   const isPart = ({ entity }: Affected) => Number(trace.entry(entity)?.role === 'part');
   const entries = affected.map(({ entity }) => trace.entry(entity) ?? {});
   const count = howMany(trace.vocabulary, entries);

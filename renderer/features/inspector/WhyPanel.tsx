@@ -10,7 +10,7 @@ import { Meter, Pending, Section, TextList } from '../../ui/sections.tsx';
 import { CopyButton } from '../../widgets/buttons.tsx';
 import { TellingEntries } from '../logs/rows.tsx';
 import { ChangeIcon } from '../timeline/Changes.tsx';
-import { AskedAt, EvidenceList, HopNumber } from './answer-parts.tsx';
+import { AskedAt, EvidenceList, HopNumber, lackIn } from './answer-parts.tsx';
 
 /** Below this confidence, its reasons show unasked. */
 const DOUBTFUL = 0.75;
@@ -22,9 +22,8 @@ export function WhyPanel() {
   const index = useSession((state) => state.causeIndex);
   if (!data) return <Pending error={error} />;
   const cause = data.causes[index];
-  // That a cause is gone is the evidence, and no lack of it.
-  const isGone = cause?.entity === data.entity && data.notObserved?.reason === 'absent';
-  const answer = isGone ? { ...data, observed: true, notObserved: null } : data;
+  const notObserved = lackIn(data, cause?.entity === data.entity);
+  const answer = { ...data, observed: !notObserved, notObserved };
   return (
     <>
       <div className="answer">

@@ -1,5 +1,6 @@
 import { EyeOff } from 'lucide-react';
 import { Children, createElement, useEffect } from 'react';
+import type { NotObserved, WithCoverage } from '../../../shared/model/coverage.ts';
 import type { Evidence, Losses } from '../../../shared/model/incidents.ts';
 import type { EntityId } from '../../../shared/model/snapshot.ts';
 import { atRest } from '../../session/navigation.ts';
@@ -10,6 +11,11 @@ import { compact, exact } from '../../ui/format.ts';
 import { Button } from '../../ui/inputs.tsx';
 import { Change } from '../../ui/sections.tsx';
 import { StackTrace } from '../../widgets/StackTrace.tsx';
+
+/** That a cause is gone is the evidence, and no lack of it. */
+export function lackIn({ notObserved }: WithCoverage<object>, isCause: boolean): NotObserved | null {
+  return isCause && notObserved?.reason === 'absent' ? null : notObserved;
+}
 
 /** An answer stays while the cursor moves, and says so. One with nothing to lose follows the cursor instead. */
 export function AskedAt({ question, follows, observed }: { question: Question; follows: boolean; observed: boolean }) {

@@ -11,7 +11,7 @@ export interface LongMean {
 }
 
 /** Changes the one `before`, if there is one. */
-export function withValue(before: LongMean | undefined, value: number, span: Millis): LongMean {
+export function addToMean(before: LongMean | undefined, value: number, span: Millis): LongMean {
   if (!before) return { mean: value, variance: 0, span };
   const known = Math.min(before.span + span, Math.max(span, MEMORY));
   const { mean, variance } = blended(before, value, span / known);

@@ -3,7 +3,7 @@ import type { Vocabulary } from '../../model/vocabulary.ts';
 import { median } from '../../text/numbers.ts';
 import { DAY, HOUR, type Millis, SECOND } from '../../text/time.ts';
 import type { Habits } from '../habits/habits.ts';
-import { withValue } from '../habits/long-mean.ts';
+import { addToMean } from '../habits/long-mean.ts';
 import type { Catalog } from './catalog.ts';
 import type { FlowGraph, Node } from './graph.ts';
 import { isDropping } from './pressure.ts';
@@ -65,7 +65,7 @@ export function noteOverrun(node: Node, span: Millis, thresholds: Thresholds): v
   const isOverrun = !blocked && (pressured || isDropping(node, thresholds));
   if (!isOverrun && !habit.overrun) return;
   const before = habit.overrun ?? { mean: 0, variance: 0, span: habit.seenAt - habit.since };
-  habit.overrun = withValue(before, Number(isOverrun), span);
+  habit.overrun = addToMean(before, Number(isOverrun), span);
 }
 
 /** From an untroubled `span`. */
@@ -73,7 +73,7 @@ export function learnHabit(node: Node, span: Millis): void {
   const { habit, work } = node;
   habit.rate = work.isIntermittent ? undefined : (work.rate ?? habit.rate);
   const cost = costOf(node);
-  if (cost !== null) habit.cost = withValue(habit.cost, cost, span);
+  if (cost !== null) habit.cost = addToMean(habit.cost, cost, span);
   if (habit.limit && !node.habitual && (work.usual ?? 0) > STEADY_FACTOR * habit.limit.mean)
     [habit.limit, habit.isStanding] = [undefined, undefined];
 }

@@ -1,6 +1,6 @@
 import { sum } from '../../text/numbers.ts';
 import { SECOND } from '../../text/time.ts';
-import { withValue } from '../habits/long-mean.ts';
+import { addToMean } from '../habits/long-mean.ts';
 import { isUp, type Node } from './graph.ts';
 
 /** A rate that changes by more than this share does not tell what was sent between two collections. */
@@ -30,7 +30,7 @@ export function noteInFlight(node: Node): void {
     node.inFlightWhenFull = undefined;
   else if (isFull && node.measured && work.rate && Math.abs(work.rate - (rateBefore ?? 0)) <= STEADY * work.rate) {
     const inFlight = inFlightTo(node);
-    if (Number.isFinite(inFlight)) node.inFlightWhenFull = withValue(node.inFlightWhenFull, inFlight, 1);
+    if (Number.isFinite(inFlight)) node.inFlightWhenFull = addToMean(node.inFlightWhenFull, inFlight, 1);
   }
 }
 

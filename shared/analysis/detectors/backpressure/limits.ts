@@ -1,6 +1,6 @@
 import { formatRate, maxBy, median } from '../../../text/numbers.ts';
 import { HOUR, MINUTE, type Millis, SECOND } from '../../../text/time.ts';
-import { withValue } from '../../habits/long-mean.ts';
+import { addToMean } from '../../habits/long-mean.ts';
 import type { Occurrence } from '../../habits/schedules.ts';
 import { downstreamOf, type Link, type Node } from '../../signals/graph.ts';
 import { costOf } from '../../signals/habit-keeping.ts';
@@ -131,7 +131,7 @@ export function weighPressure(scan: Scan, episode: Episode): Weighed {
 export function learnLimit(scan: Scan, { node, readings }: Episode): void {
   const { habit, work } = node;
   if (node.measured && readings > 1 && isAtLimit(scan, node, work.rate))
-    habit.limit = withValue(habit.limit, work.rate!, scan.graph.interval);
+    habit.limit = addToMean(habit.limit, work.rate!, scan.graph.interval);
 }
 
 /** Takes pressure that has ended into the habits. */
