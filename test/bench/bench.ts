@@ -29,6 +29,7 @@ function input(name, make) {
   return path;
 }
 const captures = () => input('captures', (path) => writeCaptures(path, PES, 120));
+const hour = () => input('hour-of-captures', (path) => writeCaptures(path, PES, 360));
 const short = () => input('20-minutes.hwtrace', (path) => writeTrace(path, PES, 120));
 const stretch = () => input('stretch.hwtrace', (path) => writeStretch(path, PES));
 const day = () => input('day.hwtrace', (path) => repeatStretch(stretch(), path, DAY));
@@ -36,6 +37,7 @@ const week = () => input('week.hwtrace', (path) => repeatStretch(stretch(), path
 
 const PARTS = {
   import: () => compareWithXmllint(captures(), join(folder, 'imported.hwtrace')),
+  hour: () => compareWithXmllint(hour(), join(folder, 'imported.hwtrace')),
   append: () => compareAppends(captures(), folder),
   size() {
     compareWithPrometheus(short(), folder, '20 minutes', 1);

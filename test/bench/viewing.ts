@@ -121,14 +121,18 @@ async function measureMoves({ page, api }) {
   tell('Step by snapshot, key to paint', spread(await repeat(MOVES, () => keyToPaint(page, '>', '.toolbar-position'))));
   tell('Seek anywhere, key to paint', spread(await repeat(MOVES, () => seek(page, random.pick(times)))));
 
-  const answers = [];
-  for (const { root, start } of random.shuffled(incidents).slice(0, 15)) {
+  const [answers, unprepared] = [[], []];
+  const answer = (key) => keyToPaint(page, key, '.inspector-body .sentence');
+  for (const { root, start } of random.shuffled(incidents).slice(0, 20)) {
     await seek(page, start + 60_000);
     await selectByName(page, root.name);
-    for (const key of random.shuffled(['w', 'i']))
-      answers.push(await keyToPaint(page, key, '.inspector-body .sentence'));
+    const [first, second] = random.shuffled(['w', 'i']);
+    answers.push(await answer(first), await answer(second));
+    await keyToPaint(page, '>', '.toolbar-position');
+    unprepared.push(await answer(first));
   }
-  tell('Why or Impact, key to paint', spread(answers));
+  tell('Why or Impact of a selection, key to paint', spread(answers));
+  tell('The same after a step, when neither is at hand', spread(unprepared));
 
   const nodes = (await api('catalog')).entries.filter(({ role, departed }) => role === 'node' && !departed);
   const charts = await repeat(20, async () => {
