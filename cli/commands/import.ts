@@ -43,8 +43,6 @@ export function addImportCommand(program: Command): void {
       // Left alone, V8 sets 128 MB aside for young objects in each thread. The first flag is for the analysis's.
       setFlagsFromString('--min-semi-space-size=16');
       setFlagsFromString('--semi-space-growth-factor=1');
-      // What it keeps hardly grows, so it can afford to collect less often than a server.
-      setFlagsFromString('--heap-growing-percent=60');
       const { importCaptures } = await import('../../engine/import/import.ts');
       const report = await (async () => {
         using onProgress = progressReporter();
