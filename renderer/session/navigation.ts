@@ -26,6 +26,9 @@ export type Direction = 1 | -1;
 /** Playing does not sit out a gap in the captures. */
 const LONGEST_PAUSE = 10 * SECOND;
 
+/** Scrubbing jumps again sooner, and would be slowed by work on a step that never comes. */
+const AFTER_JUMP: Millis = 150;
+
 /** Moves run one at a time, so that a held key visits every event, in order. No jump drops a `kept` one. */
 export function enqueue(move: Move, kept?: 'kept'): Promise<void> {
   const session = currentSession();
@@ -56,7 +59,10 @@ function jump(move: Move): void {
   pause();
   const session = currentSession();
   session.waiting = session.waiting.filter(({ kept }) => kept);
-  void enqueue(move);
+  void enqueue(move).then(() => {
+    const { cursor } = session.getState();
+    setTimeout(() => session.getState().cursor === cursor && prefetch(session, 'event', 1), AFTER_JUMP);
+  });
 }
 
 /** Resolves when the cursor has come to rest. */
@@ -97,17 +103,19 @@ export function unfoldEvents(): void {
   if (sessionState().panels.dock === 'events') setPanels({ folded: false });
 }
 
-export async function step(by: 'event' | 'snapshot', direction: Direction): Promise<void> {
+const NEXT = { event: nextEvent, snapshot: nextSnapshot };
+
+export async function step(by: keyof typeof NEXT, direction: Direction): Promise<void> {
   if (direction > 0 && sessionState().following) return atRest();
   pause();
   if (by === 'event') unfoldEvents();
-  const next = (state: SessionState) => (by === 'event' ? nextEvent : nextSnapshot)(state, direction);
-  const way = `${by} ${direction}`;
   void enqueue(async (state, { prefetched }) =>
-    prefetched?.way === way && startsAlike(prefetched.from, state) ? prefetched.place : next(state),
+    prefetched?.way === `${by} ${direction}` && startsAlike(prefetched.from, state)
+      ? prefetched.place
+      : NEXT[by](state, direction),
   );
   await atRest();
-  prefetch(currentSession(), way, next);
+  prefetch(currentSession(), by, direction);
 }
 
 function startsAlike(one: SessionState, other: SessionState): boolean {
@@ -115,10 +123,11 @@ function startsAlike(one: SessionState, other: SessionState): boolean {
 }
 
 /** Works out the likeliest next step once this one is painted, which leaves that step only its drawing. */
-function prefetch(session: Session, way: string, next: (state: SessionState) => Promise<Place | null>): void {
+function prefetch(session: Session, by: keyof typeof NEXT, direction: Direction): void {
   const work = async () => {
     const from = session.getState();
-    if (!session.running && isOpen(session)) session.prefetched = { way, from, place: await next(from) };
+    if (!session.running && !from.following && isOpen(session))
+      session.prefetched = { way: `${by} ${direction}`, from, place: await NEXT[by](from, direction) };
   };
   // If it fails, so will the real step, which then says so.
   afterDrawing()
