@@ -134,6 +134,24 @@ test('watches a live graph hold still while a job arrives, and sees an alert on 
   await expect(ui.inspector.getByRole('status')).toContainText('firing since');
 });
 
+test('sees the lane of a job that gets into trouble, among more jobs than the timeline shows', async ({ page, ui }) => {
+  const folder = test.info().outputPath('streamtool');
+  mkdirSync(folder, { recursive: true });
+  const topology = Array.from({ length: 20 }, (_, job) => `Job${job}: Read${job} > Store${job}`).join('\n');
+  const streamtool = installStreamtool(folder, { topology });
+  await page.goto(ui.url);
+  await ui.button('Attach…').click();
+  await page.getByLabel('Path of streamtool').fill(streamtool.path);
+  await page.getByLabel('Seconds between captures').fill('1');
+  await ui.button('Attach').click();
+  await ui.drawn();
+  const lane = page.locator('.timeline-lanes').getByRole('button', { name: 'Job19' });
+  await expect(lane).toHaveCount(0);
+  streamtool.inject({ kind: 'crash', pe: 'Store19' });
+  await expect(ui.node('Store19').locator('.alert-badge')).toBeAttached();
+  await expect(lane).toBeInViewport({ ratio: 0.9 });
+});
+
 test('sees a job that is submitted again and again in one place', async ({ ui }) => {
   const again = { kind: 'submit', job: 'Batch', at: 15_000, for: 30_000, every: 50_000 };
   await ui.open(

@@ -25,8 +25,9 @@ export function Lanes({ scale }: { scale: Scale }) {
       <div style={{ height: lanes.length * LANE_HEIGHT, paddingTop: (indices[0] ?? 0) * LANE_HEIGHT }}>
         {indices.map((index, position) => {
           const { entity, spans } = troubledFirst[index]!;
+          // By place, or the browser would scroll after a lane as troubled ones are put before it, and hide those.
           return (
-            <div key={entity} className="timeline-row" style={{ height: LANE_HEIGHT }}>
+            <div key={index} className="timeline-row" style={{ height: LANE_HEIGHT }}>
               {/* One stop for Tab, from which the arrow keys scroll the lanes. */}
               <button
                 type="button"
