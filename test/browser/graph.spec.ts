@@ -8,6 +8,19 @@ import { simulatedTrace } from './simulated.ts';
 const MENU = 'Colour and group the graph';
 const headings = (ui) => ui.graph.locator('.group-heading');
 
+async function attachTo(ui, topology) {
+  const folder = test.info().outputPath('streamtool');
+  mkdirSync(folder, { recursive: true });
+  const streamtool = installStreamtool(folder, { topology });
+  await ui.page.goto(ui.url);
+  await ui.button('Attach…').click();
+  await ui.page.getByLabel('Path of streamtool').fill(streamtool.path);
+  await ui.page.getByLabel('Seconds between captures').fill('1');
+  await ui.button('Attach').click();
+  await ui.drawn();
+  return streamtool;
+}
+
 async function pick(ui, name) {
   await ui.button(MENU).click();
   await ui.page.getByRole('menuitemradio', { name, exact: true }).click();
@@ -111,18 +124,8 @@ test('finds the trouble in a large instance from far out, and gets around it', a
   await expect(pe(290)).toBeInViewport();
 });
 
-test('watches a live graph hold still while a job arrives, and sees an alert on it', async ({ page, ui }) => {
-  const folder = test.info().outputPath('streamtool');
-  mkdirSync(folder, { recursive: true });
-  const streamtool = installStreamtool(folder, {
-    topology: 'Orders: Intake > Parse > Store\nAudit(later): Read > Archive',
-  });
-  await page.goto(ui.url);
-  await ui.button('Attach…').click();
-  await page.getByLabel('Path of streamtool').fill(streamtool.path);
-  await page.getByLabel('Seconds between captures').fill('1');
-  await ui.button('Attach').click();
-  await ui.drawn();
+test('watches a live graph hold still while a job arrives, and sees an alert on it', async ({ ui }) => {
+  const streamtool = await attachTo(ui, 'Orders: Intake > Parse > Store\nAudit(later): Read > Archive');
   const place = await ui.node('Parse').boundingBox();
   streamtool.inject({ kind: 'submit', job: 'Audit' });
   await expect(ui.node('Archive')).toBeAttached();
@@ -135,16 +138,8 @@ test('watches a live graph hold still while a job arrives, and sees an alert on 
 });
 
 test('sees the lane of a job that gets into trouble, among more jobs than the timeline shows', async ({ page, ui }) => {
-  const folder = test.info().outputPath('streamtool');
-  mkdirSync(folder, { recursive: true });
   const topology = Array.from({ length: 20 }, (_, job) => `Job${job}: Read${job} > Store${job}`).join('\n');
-  const streamtool = installStreamtool(folder, { topology });
-  await page.goto(ui.url);
-  await ui.button('Attach…').click();
-  await page.getByLabel('Path of streamtool').fill(streamtool.path);
-  await page.getByLabel('Seconds between captures').fill('1');
-  await ui.button('Attach').click();
-  await ui.drawn();
+  const streamtool = await attachTo(ui, topology);
   const lane = page.locator('.timeline-lanes').getByRole('button', { name: 'Job19' });
   await expect(lane).toHaveCount(0);
   streamtool.inject({ kind: 'crash', pe: 'Store19' });
