@@ -34,8 +34,8 @@ export class Screen {
 
   async open(trace) {
     const named = `trace=${encodeURIComponent(trace)}`;
-    // A start page that is there already is sent to the trace as by the browser's history, which saves loading it.
-    if (this.page.url().endsWith('#')) {
+    // This server's start page, if it is there, is sent to the trace as by the browser's history, which saves loading it.
+    if (this.page.url().startsWith(`${new URL(this.url).origin}/`) && this.page.url().endsWith('#')) {
       await this.page.evaluate((fragment) => {
         history.replaceState(history.state, '', fragment);
         dispatchEvent(new PopStateEvent('popstate'));
