@@ -119,7 +119,7 @@ export async function step(by: keyof typeof NEXT, direction: Direction): Promise
 }
 
 function startsAlike(one: SessionState, other: SessionState): boolean {
-  return (['trace', 'listed', 'cursor'] as const).every((key) => one[key] === other[key]);
+  return (['trace', 'listed', 'cursor', 'flows'] as const).every((key) => one[key] === other[key]);
 }
 
 /** Works out the likeliest next step once this one is painted, which leaves that step only its drawing. */
