@@ -20,7 +20,7 @@ const MOVES = 60;
 const spread = (times) =>
   `${percentile(times, 0.95).toFixed(0)} ms at p95, ${percentile(times, 0.5).toFixed(0)} at the median`;
 
-/** In the page. Playwright's own waiting would take a tenth of a second from it. */
+/** In the page. Playwright's own waiting polls on every frame, which takes time from the opening. */
 function timeOpening() {
   window.opened = new Promise((resolve) => {
     const observer = new MutationObserver(() => {
