@@ -131,7 +131,8 @@ export function summaryBlocks(setting: Setting, all: Told[], untold: Incident[] 
     const [[first], length] = [outage.stretches, howLong(outage)];
     const { fate, share, stretches } = outage;
     const times = stretches.length > 1 ? ` ${formatCount(stretches.length)} times,` : '';
-    const time = first ? `${length ? `${times} for ${length}, from` : ' at'} ${when(first.start)}` : '';
+    const lead = length ? `${times} for ${length}, from` : ' at';
+    const time = first ? `${lead} ${when(first.start)}` : '';
     const overall =
       fate === 'stopped' && share !== undefined
         ? ` Over the ${duration(stretches.at(-1)!.end - first!.start)} from its first stop to its last, it averaged ${percent(share)} of its usual rate.`

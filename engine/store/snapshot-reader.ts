@@ -74,22 +74,27 @@ export class SnapshotReader extends SegmentReader {
    */
   worldAt(time: Millis, top?: EntityId): World {
     const rows = this.#rowsAt(time);
-    const build = () => rows.reduce((older, row) => older.after(this.snapshot(row, top)), this.#empty);
-    if (top !== undefined) return build();
-    const world = this.#worlds.get(keyOf(rows)) ?? build();
-    this.#worlds.set(keyOf(rows), world);
+    if (top !== undefined) return this.#worldOf(rows, top);
+    const key = keyOf(rows);
+    const world = this.#worlds.get(key) ?? this.#worldOf(rows);
+    this.#worlds.set(key, world);
     return world;
   }
 
   /** One that has this entity: the whole if that is at hand, and else no more than its top-level entity. */
   worldWith(entity: EntityId, time: Millis): World {
     if (entity === ROOT) return this.worldAt(time);
-    return this.#worlds.get(keyOf(this.#rowsAt(time))) ?? this.worldAt(time, topOf(entity));
+    const rows = this.#rowsAt(time);
+    return this.#worlds.get(keyOf(rows)) ?? this.#worldOf(rows, topOf(entity));
   }
 
-  /** The same without any metrics, which are most of the work. */
+  /** As `worldAt`, without any metrics, which are most of the work. */
   attributesAt(time: Millis, top?: EntityId): World {
-    return this.#rowsAt(time).reduce((older, row) => older.after(this.snapshot(row, top, false)), this.#empty);
+    return this.#worldOf(this.#rowsAt(time), top, false);
+  }
+
+  #worldOf(rows: SnapshotRow[], top?: EntityId, withValues = true): World {
+    return rows.reduce((older, row) => older.after(this.snapshot(row, top, withValues)), this.#empty);
   }
 
   #rowsAt(time: Millis): SnapshotRow[] {

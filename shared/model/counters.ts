@@ -155,6 +155,7 @@ function riseAcrossFall(before: number, after: number, most: number): number {
 
 /** The first reading has nothing before it, so only the steady pace of the next shows it to be wrong. */
 export function startsWildly(readings: number[]): boolean {
+  // Many of the series that are asked about are absent, and this spares them the rest.
   if (!(readings[1]! > readings[0]!)) return false;
   const [first = 0, ...steps] = readings.slice(1, 6).map((reading, index) => reading - readings[index]!);
   return steps.length === 4 && steps.every((step) => step > 0 && first > 1000 * step);

@@ -117,7 +117,7 @@ test('jobs that have gone are let go of after a read, and unpacked alike when as
 test('what was not observed is the same from one job as from the whole world', () => {
   using whole = open();
   using trace = open();
-  const decoded = vi.spyOn(trace.reader, 'worldAt');
+  const decoded = vi.spyOn(trace.reader, 'snapshot');
   const entities = trace.catalog().flatMap(({ entity, role }) => (['group', 'node'].includes(role) ? entity : []));
   const reasons = new Set();
   for (const time of [0, 13.2, 13.5, 19, 30].map((minute) => played.start + minute * MINUTE)) {
@@ -127,6 +127,7 @@ test('what was not observed is the same from one job as from the whole world', (
     for (const lack of lacks) reasons.add(lack?.reason);
   }
   expect([...reasons]).toEqual(expect.arrayContaining([undefined, 'absent', 'unread', 'after-trace']));
+  expect(decoded).toHaveBeenCalled();
   expect(decoded.mock.calls.filter(([, top]) => top === undefined)).toEqual([]);
 });
 

@@ -32,10 +32,9 @@ export function encodeDirectory({ entities, series }: Layout): Buffer {
 
 /** In a directory that has been decompressed. */
 export function lookUp(text: Buffer, anchor: EntityId): Placement | undefined {
-  const key = `\n${JSON.stringify(anchor)}`;
+  const key = Buffer.from(`\n${JSON.stringify(anchor)}`);
   const at = text.indexOf(key);
   if (at < 0) return undefined;
-  const start = at + Buffer.byteLength(key);
-  const [first, checksum] = text.toString('latin1', start, start + 32).split(/\s/, 2);
+  const [first, checksum] = text.toString('latin1', at + key.length, at + key.length + 32).split(/\s/, 2);
   return [Number(first), Number(checksum)];
 }
